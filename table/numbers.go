@@ -1,0 +1,27 @@
+package table
+
+import "github.com/goglm/goglm/internal/vec"
+
+// Numbers is a read-only column of numbers, with NaN for a missing value. It
+// lets a fit read data where they lie, one cached block at a time.
+// Implementations are safe for concurrent use.
+type Numbers interface {
+	Len() int
+	At(row int) float64
+	// Read sets dst[i] to At(from+i) - shift.
+	Read(dst []float64, from int, shift float64)
+}
+
+// Floats is a slice seen as Numbers.
+type Floats []float64
+
+// Len returns the number of rows.
+func (f Floats) Len() int { return len(f) }
+
+// At returns the value in a row.
+func (f Floats) At(row int) float64 { return f[row] }
+
+// Read sets dst[i] to f[from+i] - shift.
+func (f Floats) Read(dst []float64, from int, shift float64) {
+	vec.Shift(dst, f[from:from+len(dst)], shift)
+}
