@@ -1,89 +1,36 @@
-// Package vec holds the vector primitives.
+// Package vec holds the vector primitives that do all the work per row.
+//
+// Each has a generated assembly kernel, for AVX2 with FMA and for AVX-512, and
+// a portable twin that is compiled everywhere. The tag noasm leaves only the
+// twins. A destination may be one of the sources unless a comment says otherwise.
 package vec
 
-import "math"
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vec
 
-// FlaggedFloat is a number stored beside a flag, as Gota stores it.
-type FlaggedFloat struct {
-	Value   float64
-	Missing bool
-}
+// Lanes is the number of elements that the widest kernel takes at once.
+const Lanes = 8
 
-// FlaggedInt is an integer stored beside a flag, as Gota stores it.
-type FlaggedInt struct {
-	Value   int
-	Missing bool
-}
+// accelerated and wide select the kernels. Only tests change them after start-up.
+var accelerated, wide = detect()
 
-// Shift sets dst to x - shift.
-func Shift(dst, x []float64, shift float64) {
-	for i := range dst {
-		dst[i] = x[i] - shift
+// Kernels names the kernels in use.
+func Kernels() string {
+	switch {
+	case !accelerated:
+		return "portable"
+	case wide:
+		return "AVX-512"
 	}
+	return "AVX2"
 }
 
-// ShiftFloats sets dst to x - shift, and to NaN where x is missing.
-func ShiftFloats(dst []float64, x []FlaggedFloat, shift float64) {
-	for i := range dst {
-		dst[i] = x[i].Value - shift
-		if x[i].Missing {
-			dst[i] = math.NaN()
-		}
-	}
-}
+// RoundUp returns the least multiple of step that is at least n.
+func RoundUp(n, step int) int { return (n + step - 1) / step * step }
 
-// ShiftInts sets dst to x - shift, and to NaN where x is missing.
-func ShiftInts(dst []float64, x []FlaggedInt, shift float64) {
-	for i := range dst {
-		dst[i] = float64(x[i].Value) - shift
-		if x[i].Missing {
-			dst[i] = math.NaN()
-		}
+// head returns how many of n elements the assembly takes. The twin takes the rest.
+func head(n int) int {
+	if !accelerated {
+		return 0
 	}
-}
-
-// Mul sets dst to a * b.
-func Mul(dst, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
-	}
-}
-
-// Exp sets dst to exp(x).
-func Exp(dst, x []float64) {
-	for i := range dst {
-		dst[i] = math.Exp(x[i])
-	}
-}
-
-// Log sets dst to log(x).
-func Log(dst, x []float64) {
-	for i := range dst {
-		dst[i] = math.Log(x[i])
-	}
-}
-
-// Log1p sets dst to log(1 + x).
-func Log1p(dst, x []float64) {
-	for i := range dst {
-		dst[i] = math.Log1p(x[i])
-	}
-}
-
-// Dot returns the sum of a * b.
-func Dot(a, b []float64) (sum float64) {
-	for i := range a {
-		sum += a[i] * b[i]
-	}
-	return sum
-}
-
-// Finite reports whether x holds no NaN and no infinity.
-func Finite(x []float64) bool {
-	for _, v := range x {
-		if v-v != 0 {
-			return false
-		}
-	}
-	return true
+	return n &^ (Lanes - 1)
 }

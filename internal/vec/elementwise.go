@@ -1,0 +1,137 @@
+package vec
+
+import "math"
+
+// FlaggedFloat is a number stored beside a flag, as Gota stores it.
+type FlaggedFloat struct {
+	Value   float64
+	Missing bool
+}
+
+// FlaggedInt is an integer stored beside a flag, as Gota stores it.
+type FlaggedInt struct {
+	Value   int
+	Missing bool
+}
+
+// Fill sets every element of dst to value.
+func Fill(dst []float64, value float64) {
+	for i := range dst[:min(len(dst), 16)] {
+		dst[i] = value
+	}
+	for done := 16; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
+}
+
+// Shift sets dst to x - shift.
+func Shift(dst, x []float64, shift float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		shiftAsm(dst[:n], x, shift)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = x[i] - shift
+	}
+}
+
+// ShiftFloats sets dst to x - shift, and to NaN where x is missing.
+func ShiftFloats(dst []float64, x []FlaggedFloat, shift float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		shiftFloatsAsm(dst[:n], &x[0].Value, shift)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = x[i].Value - shift
+		if x[i].Missing {
+			dst[i] = math.NaN()
+		}
+	}
+}
+
+// ShiftInts sets dst to x - shift, and to NaN where x is missing.
+func ShiftInts(dst []float64, x []FlaggedInt, shift float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		shiftIntsAsm(dst[:n], &x[0].Value, shift)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = float64(x[i].Value) - shift
+		if x[i].Missing {
+			dst[i] = math.NaN()
+		}
+	}
+}
+
+// Mul sets dst to x * y.
+func Mul(dst, x, y []float64) {
+	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))
+	if n > 0 {
+		mulAsm(dst[:n], x, y)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = x[i] * y[i]
+	}
+}
+
+// Div sets dst to x / y.
+func Div(dst, x, y []float64) {
+	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))
+	if n > 0 {
+		divAsm(dst[:n], x, y)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = x[i] / y[i]
+	}
+}
+
+// AddScaled sets dst to x + scale*y.
+func AddScaled(dst, x []float64, scale float64, y []float64) {
+	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))
+	if n > 0 {
+		addScaledAsm(dst[:n], x, scale, y)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = x[i] + scale*y[i]
+	}
+}
+
+// Dot returns the sum of x * y.
+func Dot(x, y []float64) (sum float64) {
+	y, i := y[:len(x)], head(len(x))
+	if i > 0 {
+		sum = dotAsm(x[:i], y)
+	}
+	var odd float64
+	for ; i+1 < len(x); i += 2 {
+		sum += x[i] * y[i]
+		odd += x[i+1] * y[i+1]
+	}
+	if i < len(x) {
+		sum += x[i] * y[i]
+	}
+	return sum + odd
+}
+
+// Range returns the least and the greatest element: +Inf and -Inf if there is
+// none, and both NaN if any is NaN.
+func Range(x []float64) (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	n, poison := head(len(x)), 0.0
+	if n > 0 {
+		lo, hi, poison = rangeAsm(x[:n])
+	}
+	for _, v := range x[n:] {
+		if v >= lo && v <= hi {
+			continue
+		}
+		lo, hi = min(lo, v), max(hi, v)
+	}
+	return lo + poison, hi + poison
+}
+
+// Finite reports whether x holds no NaN and no infinity.
+func Finite(x []float64) bool {
+	lo, hi := Range(x)
+	return lo >= -math.MaxFloat64 && hi <= math.MaxFloat64
+}

@@ -1,0 +1,125 @@
+package vec
+
+// Tile is the number of columns that the matrix kernels take at once.
+const Tile = 4
+
+// Columns is a block of rows, stored column by column. Rows and Stride are
+// multiples of Lanes, and Data has room for a multiple of Tile columns.
+type Columns struct {
+	Data                []float64
+	Rows, Stride, Count int
+}
+
+// NewColumns returns a block of zeros with room for the given size.
+func NewColumns(rows, count int) Columns {
+	rows = RoundUp(rows, Lanes)
+	// An odd number of cache lines keeps the columns out of each other's cache sets.
+	stride := rows | Lanes
+	return Columns{Data: aligned(stride * RoundUp(count, Tile)), Rows: rows, Stride: stride, Count: count}
+}
+
+// aligned relies on the allocator, whose size classes for multiples of 512 bytes start on a cache line.
+func aligned(n int) []float64 { return make([]float64, RoundUp(n, 64))[:n] }
+
+// Column returns column j.
+func (c Columns) Column(j int) []float64 { return c.Data[j*c.Stride:][:c.Rows] }
+
+// Padded returns the number of columns, rounded up to whole tiles.
+func (c Columns) Padded() int { return RoundUp(c.Count, Tile) }
+
+// tile returns the four columns from j on.
+func (c Columns) tile(j int) (x0, x1, x2, x3 []float64) {
+	return c.Column(j), c.Column(j + 1), c.Column(j + 2), c.Column(j + 3)
+}
+
+// Combine sets dst to Xβ, where β has Padded elements.
+func (c Columns) Combine(dst, beta []float64) {
+	dst, beta = dst[:c.Rows], beta[:c.Padded()]
+	if accelerated {
+		combineAsm(dst, c.Data, c.Stride, beta[:c.Count])
+		return
+	}
+	clear(dst)
+	for j := 0; j < c.Count; j += Tile {
+		x0, x1, x2, x3 := c.tile(j)
+		b0, b1, b2, b3 := beta[j], beta[j+1], beta[j+2], beta[j+3]
+		for i := range dst {
+			dst[i] += b0*x0[i] + b1*x1[i] + (b2*x2[i] + b3*x3[i])
+		}
+	}
+}
+
+// AddDots adds Xᵀr to dst, which has Padded elements.
+func (c Columns) AddDots(dst, r []float64) {
+	dst, r = dst[:c.Padded()], r[:c.Rows]
+	if accelerated {
+		dotsAsm(dst, c.Data, c.Stride, r)
+		return
+	}
+	for j := 0; j < c.Count; j += Tile {
+		x0, x1, x2, x3 := c.tile(j)
+		var s0, s1, s2, s3 float64
+		for i, v := range r {
+			s0, s1, s2, s3 = s0+v*x0[i], s1+v*x1[i], s2+v*x2[i], s3+v*x3[i]
+		}
+		addFour(dst[j:], s0, s1, s2, s3)
+	}
+}
+
+func addFour(dst []float64, s0, s1, s2, s3 float64) {
+	dst[3], dst[2], dst[1], dst[0] = dst[3]+s3, dst[2]+s2, dst[1]+s1, dst[0]+s0
+}
+
+// AddGram adds the lower triangle of XᵀWX to dst, a Padded × Padded matrix.
+// The panel is scratch space for Tile columns.
+func (c Columns) AddGram(dst, w, panel []float64) {
+	ld := c.Padded()
+	weighted := Columns{Data: panel, Rows: c.Rows, Stride: c.Stride, Count: Tile}
+	for i := 0; i < ld; i += Tile {
+		for k := range Tile {
+			Mul(weighted.Column(k), c.Column(i+k), w)
+		}
+		rows := dst[i*ld : (i+Tile)*ld]
+		if accelerated {
+			crossAsm(rows, ld, panel, c.Data, c.Stride, c.Rows, i+Tile)
+			continue
+		}
+		for k := 0; k < min(Tile, c.Count-i); k += 2 {
+			for j := 0; j <= i; j += Tile {
+				c.addTile(rows[k*ld+j:], rows[(k+1)*ld+j:], weighted.Column(k), weighted.Column(k+1), j)
+			}
+		}
+	}
+}
+
+// addTile adds the dot products of a and b with four columns to dstA and dstB.
+func (c Columns) addTile(dstA, dstB, a, b []float64, j int) {
+	x0, x1, x2, x3 := c.tile(j)
+	b, x0, x1, x2, x3 = b[:len(a)], x0[:len(a)], x1[:len(a)], x2[:len(a)], x3[:len(a)]
+	var a0, a1, a2, a3, b0, b1, b2, b3 float64
+	for i, u := range a {
+		v := b[i]
+		a0, b0 = a0+u*x0[i], b0+v*x0[i]
+		a1, b1 = a1+u*x1[i], b1+v*x1[i]
+		a2, b2 = a2+u*x2[i], b2+v*x2[i]
+		a3, b3 = a3+u*x3[i], b3+v*x3[i]
+	}
+	addFour(dstA, a0, a1, a2, a3)
+	addFour(dstB, b0, b1, b2, b3)
+}
+
+// AddByCode adds each row i, times w[i], to row codes[i] of a table whose rows
+// have Padded elements. The caller vouches that the codes lie within the table.
+func (c Columns) AddByCode(table []float64, codes []int32, w []float64) {
+	ld, n := c.Padded(), head(len(codes))
+	w = w[:len(codes)]
+	for j := 0; j < ld; j += Tile {
+		if n > 0 {
+			scatterColumnsAsm(table[j:], ld, codes[:n], c.Data[j*c.Stride:], c.Stride, w)
+		}
+		x0, x1, x2, x3 := c.tile(j)
+		for i := n; i < len(codes); i++ {
+			addFour(table[int(codes[i])*ld+j:], w[i]*x0[i], w[i]*x1[i], w[i]*x2[i], w[i]*x3[i])
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package vec
+
+import "math"
+
+// Exp sets dst to exp(x).
+func Exp(dst, x []float64) { apply(dst, x, exp) }
+
+// Log sets dst to log(x).
+func Log(dst, x []float64) { apply(dst, x, log) }
+
+// Log1p sets dst to log(1 + x).
+func Log1p(dst, x []float64) { apply(dst, x, log1p) }
+
+// Mills sets dst, which must not be x, to Φ(-|x|)/φ(x), the normal tail over
+// its density. Unlike the tail itself it never underflows.
+func Mills(dst, x []float64) {
+	x = x[:len(dst)]
+	for i, v := range x {
+		dst[i] = 1 - 2*millsCentre/(math.Abs(v)+millsCentre)
+	}
+	apply(dst, dst, millsPolynomial)
+	for i, v := range x {
+		dst[i] /= math.Abs(v) + millsCentre
+	}
+}
+
+// A function is named by a constant, not passed as a value, so that buffers stay on the stack.
+type function int
+
+const (
+	exp function = iota
+	log
+	log1p
+	millsPolynomial
+)
+
+// apply pads the tail to a whole vector, so that the result for an element
+// does not depend on its place in the slice.
+func apply(dst, x []float64, f function) {
+	x = x[:len(dst)]
+	if !accelerated {
+		f.portable(dst, x)
+		return
+	}
+	n := head(len(dst))
+	f.assembly(dst[:n], x)
+	if n < len(dst) {
+		var tail [Lanes]float64
+		copy(tail[:], x[n:])
+		f.assembly(tail[:], tail[:])
+		copy(dst[n:], tail[:])
+	}
+}
+
+func (f function) assembly(dst, x []float64) {
+	switch f {
+	case exp:
+		expAsm(dst, x)
+	case log:
+		logAsm(dst, x)
+	case log1p:
+		log1pAsm(dst, x)
+	case millsPolynomial:
+		polynomialAsm(dst, x, millsCoefficients)
+	}
+}
+
+func (f function) portable(dst, x []float64) {
+	switch f {
+	case exp:
+		expPortable(dst, x)
+	case log:
+		logPortable(dst, x, 0)
+	case log1p:
+		logPortable(dst, x, 1)
+	case millsPolynomial:
+		polynomialPortable(dst, x, millsCoefficients)
+	}
+}
+
+// ln2High has 32 bits, so that its product with an exponent is exact.
+const (
+	ln2High = 2977044471.0 / (1 << 32)
+	ln2Low  = math.Ln2 - ln2High
+)
+
+const expSteps = 128
+
+// rootsOfTwo holds the bits of 2^(j/expSteps).
+var rootsOfTwo = func() (bits [expSteps]uint64) {
+	for j := range bits {
+		bits[j] = math.Float64bits(math.Exp2(float64(j) / expSteps))
+	}
+	return bits
+}()
+
+// expPortable writes x as k·ln 2/expSteps + r, which leaves a short series in
+// r. It takes a third of the time of a call to math.Exp for each element.
+func expPortable(dst, x []float64) {
+	const rounder = 0x1.8p52
+	for i, v := range x {
+		if !(math.Abs(v) < 700) {
+			half := math.Exp(v / 2) // math.Exp overflows a little early on some machines
+			dst[i] = half * half
+			continue
+		}
+		k := v*(expSteps*math.Log2E) + rounder
+		steps := math.Float64bits(k)
+		k -= rounder
+		r := v - k*(ln2High/expSteps) - k*(ln2Low/expSteps)
+		scale := math.Float64frombits(rootsOfTwo[steps%expSteps] + steps/expSteps<<52)
+		square := r * r
+		dst[i] = scale + scale*(r+square*(1.0/2+r*(1.0/6)+square*(1.0/24+r*(1.0/120))))
+	}
+}
+
+const logSteps = 256
+
+// logsOfSteps holds log(j/logSteps).
+var logsOfSteps = func() (logs [2 * logSteps]float64) {
+	for j := range logs {
+		logs[j] = math.Log(float64(j) / logSteps)
+	}
+	return logs
+}()
+
+// logPortable sets dst to log(add + x). It writes the sum as 2^k·c·(1 + r),
+// where c is a multiple of 1/logSteps, which leaves a short series in r.
+func logPortable(dst, x []float64, add float64) {
+	const rounder = 0x1.8p52 / logSteps
+	lowest := math.Float64bits(math.Sqrt2 / 2)
+	for i, v := range x {
+		u := add + v
+		if !(u >= 0x1p-1022 && u < 0x1p1022) {
+			fraction, exponent := math.Frexp(u)
+			dst[i] = math.Log(fraction) + float64(exponent)*math.Ln2
+			continue
+		}
+		k := int64(math.Float64bits(u)-lowest) >> 52
+		scale := math.Float64frombits(uint64(1023-k) << 52)
+		m := u * scale
+		c := m + rounder
+		step := math.Float64bits(c) % (2 * logSteps)
+		c -= rounder
+		r := (m - c + (v-(u-add))*scale) / c // with what rounding took from u
+		square := r * r
+		series := square * (-1.0/2 + r*(1.0/3) + square*(-1.0/4+r*(1.0/5)-square*(1.0/6)))
+		dst[i] = float64(k)*math.Ln2 + logsOfSteps[step] + (r + series)
+	}
+}
+
+// polynomialPortable takes the coefficients highest first. It sums even and
+// odd powers apart, to halve the chain of dependent steps.
+func polynomialPortable(dst, x, coefficients []float64) {
+	for i, v := range x {
+		square, even, odd := v*v, coefficients[0], 0.0
+		for j := 2; j < len(coefficients); j += 2 {
+			odd = odd*square + coefficients[j-1]
+			even = even*square + coefficients[j]
+		}
+		dst[i] = even + v*odd
+	}
+}

@@ -1,0 +1,240 @@
+package vec
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// eachKernel runs a test under the portable twins and every width that the machine has.
+func eachKernel[T interface{ Run(string, func(T)) bool }](t T, test func(T)) {
+	avx2, avx512 := detect()
+	defer func() { accelerated, wide = avx2, avx512 }()
+	for _, mode := range [][2]bool{{false, false}, {true, false}, {true, true}} {
+		if (avx2 || !mode[0]) && (avx512 || !mode[1]) {
+			accelerated, wide = mode[0], mode[1]
+			t.Run(Kernels(), test)
+		}
+	}
+}
+
+var extremes = []float64{
+	0, math.Copysign(0, -1), 1, -1, math.NaN(), math.Inf(1), math.Inf(-1), 5e-324, 1e-310, 0x1p-1022, 1e-300, 1e-17, -1e-17,
+	1e300, -1e300, math.MaxFloat64, 709.7, 709.8, -708.5, -744, -746, 1 - 0x1p-53, -1 + 0x1p-53, 1 + 0x1p-52, math.Sqrt2, 0x1p53,
+}
+
+func draw(rng *rand.Rand, n int) []float64 {
+	x := make([]float64, n)
+	for i := range x {
+		switch rng.IntN(5) {
+		case 0:
+			x[i] = extremes[rng.IntN(len(extremes))]
+		case 1:
+			x[i] = 1 + rng.NormFloat64()/100
+		default:
+			x[i] = rng.NormFloat64() * math.Pow(10, 3-6*rng.Float64())
+		}
+	}
+	return x
+}
+
+func near(got, want, tolerance float64) bool {
+	if math.IsNaN(want) || math.IsInf(want, 0) {
+		return fmt.Sprint(got) == fmt.Sprint(want)
+	}
+	return math.Abs(got-want) <= tolerance*math.Abs(want)+1e-323
+}
+
+func TestElementwiseMatchesScalarArithmetic(t *testing.T) {
+	cases := map[string]struct {
+		vector func(dst, x, y []float64)
+		scalar func(x, y float64) float64
+	}{
+		"shift":     {func(d, x, _ []float64) { Shift(d, x, 2.5) }, func(x, _ float64) float64 { return x - 2.5 }},
+		"fill":      {func(d, _, _ []float64) { Fill(d, 3) }, func(_, _ float64) float64 { return 3 }},
+		"mul":       {Mul, func(x, y float64) float64 { return x * y }},
+		"div":       {Div, func(x, y float64) float64 { return x / y }},
+		"addScaled": {func(d, x, y []float64) { AddScaled(d, x, -1, y) }, func(x, y float64) float64 { return x - y }},
+		"exp":       {func(d, x, _ []float64) { Exp(d, x) }, func(x, _ float64) float64 { return math.Exp(x/2) * math.Exp(x/2) }},
+		"log1p":     {func(d, x, _ []float64) { Log1p(d, x) }, func(x, _ float64) float64 { return math.Log1p(x) }},
+		"log": {func(d, x, _ []float64) { Log(d, x) }, func(x, _ float64) float64 {
+			if x < 1e-300 { // math.Log misreads subnormal numbers on some machines
+				return math.Log(x*0x1p100) - 100*math.Ln2
+			}
+			return math.Log(x)
+		}},
+	}
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(1, 2))
+		for name, c := range cases {
+			for n := range 200 {
+				const guard = 12345
+				x, y, room := draw(rng, n), draw(rng, n), slices.Repeat([]float64{guard}, n+2)
+				c.vector(room[1:n+1], x, y)
+				if room[0] != guard || room[n+1] != guard {
+					t.Fatalf("%s wrote outside %d elements", name, n)
+				}
+				for i, got := range room[1 : n+1] {
+					if want := c.scalar(x[i], y[i]); !near(got, want, 1e-15) {
+						t.Fatalf("%s(%v, %v) = %v, want %v", name, x[i], y[i], got, want)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestMills(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		x := []float64{40, 1e3, 1e10, 1e300, math.Inf(1), math.NaN()}
+		for z := -9.0; z < 9; z += 1.0 / 64 {
+			x = append(x, z)
+		}
+		got := make([]float64, len(x))
+		Mills(got, x)
+		for i, z := range x {
+			z = math.Abs(z)
+			want, tolerance := math.Erfc(z/math.Sqrt2)*math.Exp(z*z/2)*math.SqrtPi/math.Sqrt2, 1e-15*(2+z*z/2)
+			if u := 1 / (z * z); z >= 40 { // the asymptotic series
+				want, tolerance = (1-u*(1-3*u*(1-5*u*(1-7*u*(1-9*u*(1-11*u))))))/z, 2e-15
+			}
+			if !near(got[i], want, tolerance) {
+				t.Errorf("Mills(%v) = %v, want %v", z, got[i], want)
+			}
+		}
+	})
+}
+
+func TestFlaggedElements(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(3, 4))
+		for n := range 50 {
+			floats, ints := make([]FlaggedFloat, n), make([]FlaggedInt, n)
+			for i, v := range draw(rng, n) {
+				floats[i] = FlaggedFloat{v, rng.IntN(4) == 0}
+				ints[i] = FlaggedInt{int(rng.Uint64()) >> rng.IntN(64), floats[i].Missing}
+			}
+			fromFloats, fromInts := make([]float64, n), make([]float64, n)
+			ShiftFloats(fromFloats, floats, 3)
+			ShiftInts(fromInts, ints, 3)
+			for i := range n {
+				wantFloat, wantInt := floats[i].Value-3, float64(ints[i].Value)-3
+				if floats[i].Missing {
+					wantFloat, wantInt = math.NaN(), math.NaN()
+				}
+				if !near(fromFloats[i], wantFloat, 0) || !near(fromInts[i], wantInt, 0) {
+					t.Fatalf("%v and %v gave %v and %v", floats[i], ints[i], fromFloats[i], fromInts[i])
+				}
+			}
+		}
+	})
+}
+
+// smallIntegers have sums that are exact in any order.
+func smallIntegers(rng *rand.Rand, x []float64) []float64 {
+	for i := range x {
+		x[i] = float64(rng.IntN(19) - 9)
+	}
+	return x
+}
+
+func TestReductions(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(5, 6))
+		for n := 1; n < 150; n++ {
+			x := draw(rng, n)
+			if lo, hi := Range(x); !near(lo, slices.Min(x), 0) || !near(hi, slices.Max(x), 0) {
+				t.Fatalf("Range(%v) = %v, %v", x, lo, hi)
+			}
+			y, want := smallIntegers(rng, make([]float64, n)), 0.0
+			for i, v := range smallIntegers(rng, x) {
+				want += v * y[i]
+			}
+			if got := Dot(x, y); got != want || !Finite(x) {
+				t.Fatalf("Dot of %d = %v, want %v; finite %v", n, got, want, Finite(x))
+			}
+			x[rng.IntN(n)] = []float64{math.NaN(), math.Inf(1), math.Inf(-1)}[n%3]
+			if Finite(x) || Finite([]float64{Dot(x, y)}) {
+				t.Fatalf("%v passed as finite", x)
+			}
+		}
+	})
+}
+
+func TestMatrixKernels(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(7, 8))
+		for range 200 {
+			const cells = 5
+			n, p := 1+rng.IntN(90), 1+rng.IntN(14)
+			x := NewColumns(n, p)
+			ld := x.Padded()
+			w, beta, codes := make([]float64, x.Rows), make([]float64, ld), make([]int32, n)
+			smallIntegers(rng, w[:n])
+			for j := range smallIntegers(rng, beta[:p]) {
+				smallIntegers(rng, x.Column(j)[:n])
+			}
+			var got, want [4][]float64
+			for k, size := range []int{x.Rows, ld, ld * ld, cells * ld} {
+				got[k], want[k] = make([]float64, size), make([]float64, size)
+			}
+			for i := range n {
+				codes[i] = rng.Int32N(cells)
+				for j := range p {
+					v := x.Column(j)[i]
+					want[0][i] += v * beta[j]
+					want[1][j] += v * w[i]
+					want[3][int(codes[i])*ld+j] += v * w[i]
+					for k := range j + 1 {
+						want[2][j*ld+k] += v * w[i] * x.Column(k)[i]
+					}
+				}
+			}
+			x.Combine(got[0], beta)
+			x.AddDots(got[1], w)
+			x.AddGram(got[2], w, NewColumns(n, Tile).Data)
+			x.AddByCode(got[3], codes, w)
+			for j := range ld {
+				clear(got[2][j*ld+j+1 : (j+1)*ld])
+			}
+			for k, name := range []string{"Combine", "AddDots", "AddGram", "AddByCode"} {
+				if !slices.Equal(got[k], want[k]) {
+					t.Fatalf("%s on %d × %d:\n got %v\nwant %v", name, n, p, got[k], want[k])
+				}
+			}
+		}
+	})
+}
+
+func BenchmarkFunctions(b *testing.B) {
+	x, dst := make([]float64, 256), make([]float64, 256)
+	for i := range x {
+		x[i] = 3 * rand.Float64()
+	}
+	for name, f := range map[string]func(dst, x []float64){"exp": Exp, "log": Log, "log1p": Log1p, "mills": Mills} {
+		b.Run(name, func(b *testing.B) {
+			eachKernel(b, func(b *testing.B) {
+				for b.Loop() {
+					f(dst, x)
+				}
+			})
+		})
+	}
+}
+
+func BenchmarkGram(b *testing.B) {
+	for _, p := range []int{22, 301} {
+		x, panel := NewColumns(256, p), NewColumns(256, Tile)
+		gram, w := make([]float64, x.Padded()*x.Padded()), make([]float64, x.Rows)
+		b.Run(fmt.Sprint(p), func(b *testing.B) {
+			eachKernel(b, func(b *testing.B) {
+				for b.Loop() {
+					x.AddGram(gram, w, panel.Data)
+				}
+				b.ReportMetric(float64(b.N*x.Rows*p*(p+1))/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+			})
+		})
+	}
+}
