@@ -1,5 +1,7 @@
 package table
 
+import "math"
+
 // Kind says what a column holds.
 type Kind int
 
@@ -22,6 +24,81 @@ type Column struct {
 	Codes  []int32
 	Levels []string
 
-	// Ordered reports that the user stated the order of Levels. Otherwise it is by code point.
+	// Ordered reports that the user stated the order of Levels. Otherwise it is by code point,
+	// or by value if all are numbers.
 	Ordered bool
+
+	// Doubt is set when the column is unlikely to be what the user takes it for: text that
+	// holds dates, row identifiers or spoilt numbers, or a numeric Gota series that lost all
+	// its values. It says what to do.
+	Doubt error
+}
+
+// NumberColumn returns a Number column that borrows values. NaN is a missing value.
+func NumberColumn(name string, values []float64) *Column {
+	return &Column{Name: name, Kind: Number, Numbers: Floats(values)}
+}
+
+// IntColumn returns a Number column with a copy of values.
+func IntColumn(name string, values []int) *Column {
+	numbers := make([]float64, len(values))
+	for i, value := range values {
+		numbers[i] = float64(value)
+	}
+	return NumberColumn(name, numbers)
+}
+
+// BoolColumn returns a Boolean column with a copy of values.
+func BoolColumn(name string, values []bool) *Column {
+	numbers := make(Floats, len(values))
+	for i, value := range values {
+		if value {
+			numbers[i] = 1
+		}
+	}
+	return &Column{Name: name, Kind: Boolean, Numbers: numbers}
+}
+
+// TextColumn returns a Text column, whatever the values look like. Padding is
+// trimmed, and "", "NA" and the like are missing values.
+func TextColumn(name string, values []string) *Column {
+	raw := encode(len(values), func(d *dictionary, codes []int32, from int) {
+		for i := range codes {
+			codes[i] = codeOf(d, values[from+i])
+		}
+	})
+	column := raw.text(name)
+	column.Doubt = new(Table).doubt(column)
+	return column
+}
+
+// Len returns the number of rows.
+func (c *Column) Len() int {
+	if c.Kind == Text {
+		return len(c.Codes)
+	}
+	if c.Numbers == nil {
+		return 0
+	}
+	return c.Numbers.Len()
+}
+
+// firstCell returns the first row of a Text column whose level is marked, and its label.
+func (c *Column) firstCell(marked func(level int) bool) (row int, label string, found bool) {
+	for row, code := range c.Codes {
+		if code > 0 && marked(int(code-1)) {
+			return row, c.Levels[code-1], true
+		}
+	}
+	return 0, "", false
+}
+
+// spread gives each row the value of its level, or NaN.
+func spread(codes []int32, byLevel []float64) Floats {
+	byCode := append([]float64{math.NaN()}, byLevel...)
+	values := make(Floats, len(codes))
+	for i, code := range codes {
+		values[i] = byCode[code]
+	}
+	return values
 }

@@ -1,6 +1,10 @@
 package table
 
-import "github.com/goglm/goglm/internal/vec"
+import (
+	"math"
+
+	"github.com/goglm/goglm/internal/vec"
+)
 
 // Numbers is a read-only column of numbers, with NaN for a missing value. It
 // lets a fit read data where they lie, one cached block at a time.
@@ -24,4 +28,20 @@ func (f Floats) At(row int) float64 { return f[row] }
 // Read sets dst[i] to f[from+i] - shift.
 func (f Floats) Read(dst []float64, from int, shift float64) {
 	vec.Shift(dst, f[from:from+len(dst)], shift)
+}
+
+// ReadAll returns a fresh copy of all the values.
+func ReadAll(numbers Numbers) []float64 {
+	values := make([]float64, numbers.Len())
+	numbers.Read(values, 0, 0)
+	return values
+}
+
+func allMissing(numbers Numbers) bool {
+	for row := range numbers.Len() {
+		if !math.IsNaN(numbers.At(row)) {
+			return false
+		}
+	}
+	return true
 }

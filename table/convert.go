@@ -1,0 +1,148 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// FormatNumber returns the label of a number as a level. Like R, it keeps 15
+// digits and uses an exponent only where that is shorter: 123456, but 1e+05.
+func FormatNumber(x float64) string {
+	switch {
+	case math.IsNaN(x):
+		return "NA"
+	case math.IsInf(x, 0):
+		return strings.TrimPrefix(strconv.FormatFloat(x, 'g', -1, 64), "+")
+	case x == math.Trunc(x) && math.Abs(x) < 1e5:
+		return strconv.Itoa(int(x))
+	}
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(x, 'e', 14, 64), "e")
+	mantissa = strings.TrimRight(mantissa, "0")
+	_, fraction, _ := strings.Cut(mantissa, ".")
+	power, _ := strconv.Atoi(exponent)
+	fixed := strconv.FormatFloat(x, 'f', max(0, len(fraction)-power), 64)
+	if scientific := strings.TrimSuffix(mantissa, ".") + "e" + exponent; len(scientific) < len(fixed) {
+		return scientific
+	}
+	return fixed
+}
+
+// AsText returns the column as Text. Numbers become levels in order of value,
+// labelled by FormatNumber; booleans become FALSE and TRUE. Only values that occur are levels.
+func (c *Column) AsText() *Column {
+	if c.Kind == Text {
+		return c
+	}
+	label := FormatNumber
+	if c.Kind == Boolean {
+		label = booleanLabel
+	}
+	return encode(c.Len(), func(d *dictionary, codes []int32, from int) {
+		encodeNumbers(d, codes, c.Numbers, from, label)
+	}).text(c.Name)
+}
+
+// encodeNumbers labels each distinct value once.
+func encodeNumbers(d *dictionary, codes []int32, numbers Numbers, from int, label func(float64) string) {
+	var small [4096]int32 // most factors are small whole numbers, which need no hashing
+	others := make(map[float64]int32)
+	buffer := make([]float64, min(len(codes), 512))
+	for done := 0; done < len(codes); done += len(buffer) {
+		block := buffer[:min(len(buffer), len(codes)-done)]
+		numbers.Read(block, from+done, 0)
+		for i, x := range block {
+			if k := int(x); uint(k) < uint(len(small)) && float64(k) == x {
+				if small[k] == 0 {
+					small[k] = codeOf(d, label(x))
+				}
+				codes[done+i] = small[k]
+			} else if !math.IsNaN(x) {
+				code, ok := others[x]
+				if !ok {
+					code = codeOf(d, label(x))
+					others[x] = code
+				}
+				codes[done+i] = code
+			}
+		}
+	}
+}
+
+// NumbersOf returns any column as numbers. For Text, the error names the first
+// cell that is neither a number nor a boolean.
+func (t *Table) NumbersOf(name string) (Numbers, error) {
+	c, err := t.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	if c.Kind != Text {
+		return c.Numbers, nil
+	}
+	if values := t.style.read(c.Levels); values != nil {
+		return spread(c.Codes, values), nil
+	}
+	if values := readLevels(c.Levels, parseBoolean); values != nil {
+		return spread(c.Codes, values), nil
+	}
+	isWord := make([]bool, len(c.Levels))
+	for i, label := range c.Levels {
+		isWord[i] = !isNumber(label) && !isPlaceholder(label)
+	}
+	if row, label, found := c.firstCell(func(level int) bool { return isWord[level] }); found {
+		return nil, t.CellError(name, row, "%q is not a number", shorten(label))
+	}
+	return nil, cmp.Or(t.doubtMarks(c), fmt.Errorf("column %q has levels that are not numbers", name))
+}
+
+// WithLevels returns a table in which the named column is Text with these
+// levels, in this order. A value that is not listed is an error.
+func (t *Table) WithLevels(name string, levels []string) (*Table, error) {
+	original, err := t.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	stated := make(map[string]int32, len(levels))
+	for i, level := range levels {
+		label := labelAs(original.Kind, trim(level))
+		if stated[label] != 0 {
+			return nil, fmt.Errorf("the level %q of column %q is listed more than once", level, name)
+		}
+		stated[label] = int32(i + 1)
+	}
+	c := original.AsText()
+	newCode := make([]int32, len(c.Levels)+1)
+	for i, label := range c.Levels {
+		newCode[i+1] = stated[label]
+	}
+	if row, label, found := c.firstCell(func(level int) bool { return newCode[level+1] == 0 }); found {
+		return nil, t.CellError(name, row, "%q is not among the stated levels %s", shorten(label), quoteSome(levels))
+	}
+	ordered := &Column{Name: name, Kind: Text, Codes: make([]int32, t.rows), Levels: slices.Clone(levels), Ordered: true}
+	for label, code := range stated {
+		ordered.Levels[code-1] = label
+	}
+	translate(ordered.Codes, c.Codes, newCode)
+	return t.with(ordered), nil
+}
+
+// labelAs respells a level as AsText would for a column of that kind, so that 1.0 finds 1.
+func labelAs(kind Kind, level string) string {
+	if value, ok := parsePlain(level, '.'); ok && kind == Number {
+		return FormatNumber(value)
+	}
+	if value, ok := parseBoolean(level); ok && kind == Boolean {
+		return booleanLabel(value)
+	}
+	return level
+}
+
+func booleanLabel(x float64) string {
+	if x == 0 {
+		return "FALSE"
+	}
+	return "TRUE"
+}

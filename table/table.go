@@ -1,0 +1,163 @@
+// Package table holds typed columns, taken from Gota frames, Go slices and CSV files.
+//
+// Data are cleaned in one way wherever they come from: padding is trimmed, and
+// the usual spellings of numbers, booleans and missing values are understood.
+// What cannot be read with certainty is an error, or a column's Doubt, that
+// names the cell and the remedy.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/goglm/goglm/internal/suggest"
+)
+
+// A Table is a set of named columns of one length. It is immutable and safe for concurrent use.
+type Table struct {
+	names    []string
+	index    map[string]int // nil when there are few names
+	unlisted []int          // columns that Names leaves out
+	rows     int
+	origins  []origin
+	style    notation
+
+	load   func(i int) (*Column, error)
+	loaded []lazyColumn
+}
+
+type lazyColumn struct {
+	once   sync.Once
+	column *Column
+	err    error
+}
+
+// fewNames is the most names for which a search is quicker than making a map.
+const fewNames = 32
+
+// New returns a table of the columns, which must have one length and distinct names.
+func New(columns ...*Column) (*Table, error) {
+	if len(columns) == 0 {
+		return nil, errors.New("a table needs at least one column")
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		if column == nil {
+			return nil, fmt.Errorf("column %d is nil", i+1)
+		}
+		if column.Len() != columns[0].Len() {
+			return nil, fmt.Errorf("column %q has %d rows, but column %q has %d",
+				column.Name, column.Len(), columns[0].Name, columns[0].Len())
+		}
+		names[i] = column.Name
+	}
+	columns = slices.Clone(columns)
+	return newTable(names, columns[0].Len(), func(i int) (*Column, error) { return columns[i], columns[i].check() })
+}
+
+// check guards against a Column that was filled in wrongly by hand.
+func (c *Column) check() error {
+	if c.Kind != Text && c.Numbers == nil {
+		return fmt.Errorf("column %q has no Numbers", c.Name)
+	}
+	for _, code := range c.Codes {
+		if uint(code) > uint(len(c.Levels)) {
+			return fmt.Errorf("column %q has the code %d but %d levels", c.Name, code, len(c.Levels))
+		}
+	}
+	return nil
+}
+
+func newTable(names []string, rows int, load func(i int) (*Column, error)) (*Table, error) {
+	t := &Table{names: names, rows: rows, load: load, loaded: make([]lazyColumn, len(names))}
+	if len(names) > fewNames {
+		t.index = positions(names)
+	}
+	for i, name := range names {
+		if t.find(name) != i {
+			return nil, duplicateName(name)
+		}
+	}
+	return t, nil
+}
+
+func duplicateName(name string) error {
+	return fmt.Errorf("the column name %q appears more than once: rename one of them", name)
+}
+
+// positions maps each name to its last index.
+func positions(names []string) map[string]int {
+	index := make(map[string]int, len(names))
+	for i, name := range names {
+		index[name] = i
+	}
+	return index
+}
+
+func (t *Table) find(name string) int {
+	if t.index == nil {
+		return slices.Index(t.names, name)
+	}
+	if i, ok := t.index[name]; ok {
+		return i
+	}
+	return -1
+}
+
+// Rows returns the number of rows.
+func (t *Table) Rows() int { return t.rows }
+
+// Names returns the names of the columns, in order.
+func (t *Table) Names() []string {
+	names := make([]string, 0, len(t.names))
+	for i, name := range t.names {
+		if !slices.Contains(t.unlisted, i) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Has reports whether there is a column of that name.
+func (t *Table) Has(name string) bool { return t.find(name) >= 0 }
+
+// Column returns the named column. The work of typing it is done on the first call.
+func (t *Table) Column(name string) (*Column, error) {
+	i := t.find(name)
+	if i < 0 {
+		return nil, t.unknownName(name)
+	}
+	lazy := &t.loaded[i]
+	lazy.once.Do(func() { lazy.column, lazy.err = t.load(i) })
+	if lazy.err != nil {
+		return nil, lazy.err
+	}
+	return lazy.column, nil
+}
+
+func (t *Table) unknownName(name string) error {
+	if nearest, ok := suggest.Nearest(name, t.names); ok {
+		return fmt.Errorf("there is no column %q: did you mean %q?", name, nearest)
+	}
+	if len(t.names) == 1 && strings.ContainsAny(t.names[0], separators) {
+		return fmt.Errorf("there is no column %q, only %q: the file was read with the wrong separator",
+			name, shorten(t.names[0]))
+	}
+	return fmt.Errorf("there is no column %q: the columns are %s", name, quoteSome(t.Names()))
+}
+
+// with returns a table in which column replaces the one of the same name.
+func (t *Table) with(column *Column) *Table {
+	changed := *t
+	changed.loaded = make([]lazyColumn, len(t.names))
+	changed.load = func(i int) (*Column, error) {
+		if t.names[i] == column.Name {
+			return column, nil
+		}
+		return t.Column(t.names[i])
+	}
+	return &changed
+}
