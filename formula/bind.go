@@ -1,0 +1,233 @@
+package formula
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/goglm/goglm/table"
+)
+
+// Options say which rows a formula learns from. The zero value means all complete rows.
+type Options struct {
+	// Context, if not nil, can cancel the work.
+	Context context.Context
+	// Omit lists rows that the caller leaves out, such as those of zero weight.
+	Omit []int
+	// Reserved lists columns that "." skips, such as weights and offsets.
+	Reserved []string
+	// Frequencies, if not nil, gives the number of rows that each row stands for.
+	Frequencies []float64
+	// TrustNumbers allows Bind to skip its search for gaps in bare numeric
+	// predictors when a probe finds none. See Frame.Unchecked.
+	TrustNumbers bool
+}
+
+// Bind learns levels, centres and knots from the rows of t that are neither
+// omitted nor missing a value, and builds the frame of all rows of t.
+func (f *Formula) Bind(t *table.Table, opts Options) (*Bound, *Frame, error) {
+	if t == nil || f.predictors == nil {
+		return nil, nil, errors.New("formula: Bind needs a parsed formula and a table")
+	}
+	var attempt training
+	b, frame, err := attempt.run(f, t, opts)
+	if err != nil && attempt.unchecked { // the fault may lie in a row that has an unnoticed gap
+		opts.TrustNumbers = false
+		return f.Bind(t, opts)
+	}
+	return b, frame, err
+}
+
+// A training is one attempt at Bind.
+type training struct {
+	compiler  compiler
+	rows      rowSet
+	responses []variable
+	unchecked bool
+}
+
+func (tr *training) run(f *Formula, t *table.Table, opts Options) (_ *Bound, _ *Frame, err error) {
+	defer rescue(&err, f.text)
+	c, r := &tr.compiler, &tr.rows
+	r.start(t, opts)
+	c.training, c.indexOf = r, map[string]int{}
+
+	b, removed := f.outline(f.dotColumns(t.Names(), opts.Reserved))
+	for _, n := range removed {
+		if n.kind == nameNode && !t.Has(n.text) {
+			c.unknownColumn(n)
+		}
+	}
+	c.inputs, r.columns = make([]Input, 0, len(b.variables)+2), make([]*table.Column, 0, len(b.variables)+2)
+	c.addInputsOf(b.variables)
+	b.inputs = slices.Clip(c.inputs)
+	tr.responses = f.responseVariables()
+	c.addInputsOf(tr.responses)
+	tr.scan(b, opts.TrustNumbers)
+
+	all, values := tr.learn(b)
+	r.checkSuspects(all)
+	b.layOut()
+	frame := b.frame(r, values)
+	for i := len(b.variables); i < len(all); i++ {
+		frame.Response = append(frame.Response, responseColumn(&all[i], values[i]))
+	}
+	frame.Unchecked = tr.unchecked
+	return b, frame, nil
+}
+
+func (r *rowSet) start(t *table.Table, opts Options) {
+	r.ctx, r.table, r.rows, r.frequencies = opts.Context, t, t.Rows(), opts.Frequencies
+	if r.ctx == nil {
+		r.ctx = context.Background()
+	}
+	if r.frequencies != nil && len(r.frequencies) != r.rows {
+		check(fmt.Errorf("there are %d frequencies for %d rows", len(r.frequencies), r.rows))
+	}
+	for _, row := range opts.Omit {
+		if row < 0 || row >= r.rows {
+			check(fmt.Errorf("cannot omit row %d of %d", row, r.rows))
+		}
+		r.mark(row, omittedRow)
+	}
+}
+
+func (f *Formula) responseVariables() []variable {
+	switch n := f.response; {
+	case n == nil:
+		return nil
+	case !n.isCall("cbind"):
+		return []variable{{node: n}}
+	case len(n.args) != 2:
+		fail(n, "a cbind response has two columns: cbind(successes, failures)")
+	}
+	return []variable{{node: f.response.args[0]}, {node: f.response.args[1]}}
+}
+
+func (c *compiler) addInputsOf(variables []variable) {
+	for i := range variables {
+		variables[i].node.walk(func(n *node) bool {
+			if n.kind == nameNode {
+				c.input(n.text)
+			}
+			return !n.isSummary()
+		})
+	}
+}
+
+// scan finds the gaps that are plain before any evaluation, so that the first
+// attempt at learning usually has the right rows.
+func (tr *training) scan(b *Bound, trustNumbers bool) {
+	const leastTrustedRows = 2048 // with fewer, a probe saves nothing
+	c, r := &tr.compiler, &tr.rows
+	needed, trustable := make([]bool, len(r.columns)), make([]bool, len(r.columns))
+	for i := range b.variables {
+		n := b.variables[i].node
+		if input, ok := c.indexOf[n.text]; ok && n.kind == nameNode && c.inputs[input].Kind == table.Number {
+			trustable[input] = true
+		} else {
+			markNeeded(needed, n, c.indexOf)
+		}
+	}
+	for i := range tr.responses {
+		markNeeded(needed, tr.responses[i].node, c.indexOf)
+	}
+	for i := range trustable {
+		trustable[i] = trustable[i] && !needed[i]
+	}
+	columns := selected(r.columns, trustable)
+	if tr.unchecked = trustNumbers && len(columns) > 0 && r.rows >= leastTrustedRows && r.looksComplete(columns); tr.unchecked {
+		columns = columns[:0]
+	}
+	r.scan(append(columns, selected(r.columns, needed)...))
+}
+
+// markNeeded marks the inputs without which an expression is sure to be missing.
+func markNeeded(needed []bool, n *node, indexOf map[string]int) {
+	n.walk(func(n *node) bool {
+		if input, ok := indexOf[n.text]; ok && n.kind == nameNode {
+			needed[input] = true
+		}
+		return !n.isSummary() && !n.isCall("ifelse") && !n.isCall("is.na") &&
+			!n.isOperator("&") && !n.isOperator("|") && !n.isOperator("%in%")
+	})
+}
+
+func selected(columns []*table.Column, keep []bool) []*table.Column {
+	kept := make([]*table.Column, 0, len(columns))
+	for i, column := range columns {
+		if keep[i] {
+			kept = append(kept, column)
+		}
+	}
+	return kept
+}
+
+// learn compiles and evaluates the variables, with the responses last. Evaluating
+// can reveal more missing rows, and then what was learned is learned again.
+// Centres and knots get only one more try: with a term such as cut(scale(x), ...)
+// each would lose further rows. Levels lose none.
+func (tr *training) learn(b *Bound) (all []variable, evaluated []values) {
+	c, r := &tr.compiler, &tr.rows
+	evaluated = make([]values, len(b.variables)+len(tr.responses))
+	for round := 0; ; round++ {
+		r.needFittedRow()
+		missing := r.missing.Load()
+		for i := range tr.responses {
+			tr.responses[i] = c.responseVariable(tr.responses[i].node)
+			if len(tr.responses) == 2 {
+				c.needNumber(tr.responses[i].expr)
+			}
+		}
+		b.compileVariables(c)
+		all = append(b.variables, tr.responses...) //nolint:gocritic // the predictors stay a slice of their own
+		for i := range all {
+			if round == 0 || all[i].learns {
+				evaluated[i] = r.values(&all[i])
+			}
+		}
+		switch {
+		case r.missing.Load() == missing:
+			return all, evaluated
+		case round == 0:
+			clear(c.memory)
+		default:
+			c.memory.forgetLevels()
+		}
+	}
+}
+
+func (r *rowSet) needFittedRow() {
+	for row := range r.rows {
+		if r.fitted(row) {
+			return
+		}
+	}
+	if r.rows == 0 {
+		check(errors.New("there are no rows to fit"))
+	}
+	for _, column := range r.columns {
+		if isEmpty(column, r.rows) {
+			check(fmt.Errorf("there are no rows to fit: the column %q is missing in every row", column.Name))
+		}
+	}
+	check(fmt.Errorf("there are no rows to fit: %d of the %d rows have a missing value and %d more are left out",
+		r.missing.Load(), r.rows, int64(r.rows)-r.missing.Load()))
+}
+
+func responseColumn(v *variable, evaluated values) *table.Column {
+	column := &table.Column{Name: v.label, Numbers: evaluated.numbers}
+	switch v.expr.kind {
+	case logical:
+		column.Kind = table.Boolean
+	case categorical:
+		f := v.expr.factor
+		column.Kind, column.Codes, column.Levels = table.Text, evaluated.codes, slices.Clone(f.levels)
+		column.Ordered = f.stated || f.ordered
+		if !slices.Equal(evaluated.levelOf, identityCodes(len(f.levels))) {
+			column.Codes = mapped(evaluated.codes, func(code int32) int32 { return evaluated.levelOf[code] })
+		}
+	}
+	return column
+}

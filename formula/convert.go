@@ -1,0 +1,150 @@
+package formula
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/goglm/goglm/table"
+)
+
+// A conversion reads a column as numbers or dates. The table does that for the
+// whole column at once, since other cells settle marks and the order of day and month.
+type conversion struct {
+	column string
+	date   bool
+	format string
+}
+
+func (cv conversion) of(t *table.Table) (table.Numbers, error) {
+	if cv.date {
+		return t.DaysOf(cv.column, cv.format)
+	}
+	return t.NumbersOf(cv.column)
+}
+
+// ofLabel converts a lone cell. The commonest spellings need no allocation.
+func (cv conversion) ofLabel(label string) (float64, error) {
+	switch {
+	case label == "":
+		return math.NaN(), nil
+	case !cv.date:
+		if value, err := strconv.ParseFloat(label, 64); err == nil {
+			return value, nil
+		}
+	case cv.format == "" || cv.format == "%Y-%m-%d":
+		if day, err := time.Parse(time.DateOnly, label); err == nil {
+			return float64(day.Unix()) / (24 * 60 * 60), nil
+		}
+	}
+	t, err := table.New(table.TextColumn(cv.column, []string{label}))
+	if err != nil {
+		return 0, err
+	}
+	numbers, err := cv.of(t)
+	if err != nil {
+		return 0, err
+	}
+	return numbers.At(0), nil
+}
+
+func (r *rowSet) convert(cv conversion) {
+	if r.converted[cv] != nil {
+		return
+	}
+	numbers, err := cv.of(r.table)
+	check(err)
+	if r.converted == nil {
+		r.converted = map[conversion]table.Numbers{}
+	}
+	r.converted[cv] = numbers
+}
+
+// converted applies a conversion to a bare column.
+func (c *compiler) converted(n *node, x *expr, cv conversion) *expr {
+	cv.column = c.inputs[x.input].Name
+	if c.training != nil {
+		c.training.convert(cv)
+	}
+	if !c.trainingOnly && !slices.Contains(c.conversions, cv) {
+		c.conversions = append(c.conversions, cv)
+	}
+	e := newExpr(n, numeric, []*expr{x}, func(b *block, dst []float64) {
+		if numbers := b.converted[cv]; numbers != nil {
+			numbers.Read(dst, b.from, 0)
+			return
+		}
+		value, err := cv.ofLabel(x.labelAt(b)) // an Encoder's single record
+		check(err)
+		dst[0] = value
+	})
+	e.input, e.makesGaps = manyInputs, true // it is read by row, never by level
+	return e
+}
+
+func (c *compiler) asDate(n *node) *expr {
+	args := match(n, 1, "x", "format")
+	x, cv := c.compile(args[0]), conversion{date: true}
+	if args[1] != nil {
+		cv.format = c.label(args[1])
+	}
+	if x.bare {
+		return c.converted(n, x, cv)
+	}
+	if x.input != noInput {
+		fail(args[0], "as.Date takes a column or a date in quotes")
+	}
+	cv.column = "date"
+	days, err := cv.ofLabel(c.label(args[0]))
+	if err != nil {
+		fail(n, "%s is not a date; write it as in as.Date(\"2024-12-31\")", n.brief())
+	}
+	return constantExpr(n, numeric, days)
+}
+
+// asNumeric reads text as numbers. For a factor it gives the levels' positions, as in R.
+func (c *compiler) asNumeric(n *node) *expr {
+	x := c.compile(match(n, 1, "x")[0])
+	switch {
+	case x.kind != textual:
+		return retyped(n, numeric, x)
+	case x.bare:
+		return c.converted(n, x, conversion{})
+	}
+	return ofText(n, numeric, x, spelledValue)
+}
+
+func (c *compiler) asInteger(n *node) *expr {
+	return unary(n, numeric, c.asNumeric(n), each(math.Trunc))
+}
+
+// spelledValue returns the number or truth value that a label spells, or NaN.
+func spelledValue(label string) float64 {
+	if label == "" {
+		return math.NaN()
+	}
+	if value, err := strconv.ParseFloat(label, 64); err == nil {
+		return value
+	}
+	if value, err := strconv.ParseBool(label); err == nil {
+		return truth(value)
+	}
+	return math.NaN()
+}
+
+// spelledNumber returns a constant that is a number or spells a number or a date.
+func (c *compiler) spelledNumber(n *node) float64 {
+	if c.compile(n).kind != textual {
+		return c.constant(n)
+	}
+	value := spelledValue(c.label(n))
+	if !math.IsNaN(value) {
+		return value
+	}
+	value, err := conversion{column: "date", date: true}.ofLabel(c.label(n))
+	if err != nil || math.IsNaN(value) {
+		fail(n, "%s is text, but it is matched with a number", n.brief())
+	}
+	return value
+}

@@ -1,0 +1,225 @@
+package formula
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// values holds a variable on all rows.
+type values struct {
+	numbers table.Numbers   // a number
+	basis   []table.Numbers // a basis
+
+	// A factor's level in a row is levelOf[codes[row]], or 0 for none. No two
+	// codes have the same level. The codes may be those of the table.
+	codes, levelOf []int32
+}
+
+// values evaluates a variable and marks the rows where it is not finite. A bare
+// column is left to scan.
+func (r *rowSet) values(v *variable) values {
+	switch e := v.expr; {
+	case v.basis != nil:
+		return values{basis: r.basisValues(v)}
+	case e.bare:
+		return values{numbers: r.columns[e.input].Numbers}
+	case e.kind == categorical:
+		return r.factorValues(v)
+	}
+	stored := make(table.Floats, r.rows)
+	read := r.reader(v.expr)
+	r.eachBlock(1, func(b *block, from int, buffer []float64) {
+		dst := stored[from : from+len(buffer)]
+		if read(b, dst); vec.Finite(dst) {
+			return
+		}
+		for i, x := range dst {
+			if !finite(x) {
+				r.judge(v, b, from+i)
+			}
+		}
+	})
+	return values{numbers: stored}
+}
+
+func (r *rowSet) basisValues(v *variable) []table.Numbers {
+	width := v.basis.width
+	stored := make([]table.Floats, width)
+	for j := range stored {
+		check(r.ctx.Err())
+		stored[j] = make(table.Floats, r.rows)
+	}
+	read := r.reader(v.expr)
+	r.eachBlock(width, func(b *block, from int, buffer []float64) {
+		read(b, buffer)
+		row := b.numbers.push(width)
+		for i, x := range buffer {
+			v.basis.fill(row, x)
+			for j, value := range row {
+				stored[j][from+i] = value
+			}
+			if !finite(x) || !allFinite(row) {
+				r.judge(v, b, from+i)
+			}
+		}
+		b.numbers.pop()
+	})
+	return mapped(stored, func(column table.Floats) table.Numbers { return column })
+}
+
+func (r *rowSet) factorValues(v *variable) values {
+	f := r.coded(v.expr)
+	everyCodeHasLevel := !hasZero(f.levelOf[1:])
+	if everyCodeHasLevel && v.node.kind == nameNode && r.columns[v.expr.input].Kind == table.Text {
+		return f // scan has found its gaps
+	}
+	r.eachBlock(1, func(b *block, from int, buffer []float64) {
+		codes := f.codes[from : from+len(buffer)]
+		if everyCodeHasLevel && !hasZero(codes) {
+			return
+		}
+		for i, code := range codes {
+			if f.levelOf[code] == 0 {
+				r.judge(v, b, from+i)
+			}
+		}
+	})
+	return f
+}
+
+// coded evaluates a factor, and shares a text column's codes where it can.
+func (r *rowSet) coded(e *expr) values {
+	levels := len(e.factor.levels)
+	if byCode := r.overLevels(e); byCode != nil {
+		levelOf := mapped(byCode, levelCode)
+		if levelOf[0] == 0 && oneToOne(levelOf, levels) {
+			return values{codes: r.columns[e.input].Codes, levelOf: levelOf}
+		}
+	}
+	codes := make([]int32, r.rows)
+	read := r.reader(e)
+	r.eachBlock(1, func(b *block, from int, buffer []float64) {
+		read(b, buffer)
+		for i, x := range buffer {
+			codes[from+i] = levelCode(x)
+		}
+	})
+	return values{codes: codes, levelOf: identityCodes(levels)}
+}
+
+func levelCode(x float64) int32 {
+	if x > 0 {
+		return int32(x)
+	}
+	return 0
+}
+
+func identityCodes(levels int) []int32 {
+	codes := make([]int32, levels+1)
+	for i := range codes {
+		codes[i] = int32(i)
+	}
+	return codes
+}
+
+func oneToOne(levelOf []int32, levels int) bool {
+	taken := make([]bool, levels+1)
+	for _, level := range levelOf {
+		if level != 0 && taken[level] {
+			return false
+		}
+		taken[level] = true
+	}
+	return true
+}
+
+// overLevels evaluates an expression of one text column once for each of the
+// column's codes. It returns nil for any other expression.
+func (r *rowSet) overLevels(e *expr) []float64 {
+	if e.input < 0 || r.columns[e.input].Kind != table.Text {
+		return nil
+	}
+	levels := r.columns[e.input].Levels
+	b := &block{columns: make([]*table.Column, e.input+1)}
+	b.columns[e.input] = &table.Column{Kind: table.Text, Codes: identityCodes(len(levels)), Levels: levels}
+	byCode := make([]float64, len(levels)+1)
+	for dst := range slices.Chunk(byCode, blockRows) {
+		check(r.ctx.Err())
+		e.read(b, dst)
+		b.from += len(dst)
+	}
+	return byCode
+}
+
+// reader returns the quickest way to read e on these rows.
+func (r *rowSet) reader(e *expr) func(*block, []float64) {
+	byCode := r.overLevels(e)
+	if byCode == nil {
+		return e.read
+	}
+	codes := r.columns[e.input].Codes
+	return func(b *block, dst []float64) {
+		for i, code := range codes[b.from : b.from+len(dst)] {
+			dst[i] = byCode[code]
+		}
+	}
+}
+
+// evaluate returns e on all rows, without judging any.
+func (r *rowSet) evaluate(e *expr) []float64 {
+	all := make([]float64, r.rows)
+	read := r.reader(e)
+	r.eachBlock(1, func(b *block, from int, buffer []float64) { read(b, all[from:from+len(buffer)]) })
+	return all
+}
+
+// observedLevels returns, in order, the labels that text or a factor has on the fitted rows.
+func (r *rowSet) observedLevels(e *expr) (observed []string) {
+	var f values
+	var levels []string
+	switch {
+	case e.bare:
+		levels = r.columns[e.input].Levels
+		f = values{codes: r.columns[e.input].Codes, levelOf: identityCodes(len(levels))}
+	case e.kind == categorical:
+		f, levels = r.coded(e), e.factor.levels
+	default:
+		return r.observedTexts(e)
+	}
+	seen := make([]bool, len(levels)+1)
+	seen[0] = true
+	unseen := len(levels)
+	for row, code := range f.codes {
+		if level := f.levelOf[code]; !seen[level] && r.fitted(row) {
+			seen[level] = true
+			if unseen--; unseen == 0 {
+				break
+			}
+		}
+	}
+	for i, label := range levels {
+		if seen[i+1] && label != "" {
+			observed = append(observed, label)
+		}
+	}
+	return observed
+}
+
+func (r *rowSet) observedTexts(e *expr) []string {
+	seen := map[string]bool{}
+	b := &block{columns: r.columns, converted: r.converted}
+	for buffer := make([]string, blockRows); b.from < r.rows; b.from += blockRows {
+		check(r.ctx.Err())
+		texts := buffer[:min(blockRows, r.rows-b.from)]
+		e.readText(b, texts)
+		for i, text := range texts {
+			if text != "" && r.fitted(b.from+i) {
+				seen[text] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}

@@ -1,0 +1,236 @@
+package formula
+
+import (
+	"math"
+	"slices"
+)
+
+// A factor describes the levels of a categorical expr.
+type factor struct {
+	levels   []string
+	stated   bool // the user gave the order of the levels
+	ordered  bool // R's ordered factor, whose default contrast is polynomial
+	observed bool // every level occurs in a fitted row
+	contrast contrast
+}
+
+// positions numbers the distinct labels from 1 by their first places.
+func positions(labels []string) map[string]int32 {
+	index := make(map[string]int32, len(labels))
+	for i, label := range slices.Backward(labels) {
+		index[label] = int32(i + 1)
+	}
+	return index
+}
+
+func distinctLabels(labels []string) (distinct []string) {
+	index := positions(labels)
+	for i, label := range labels {
+		if label != "" && index[label] == int32(i+1) {
+			distinct = append(distinct, label)
+		}
+	}
+	return distinct
+}
+
+func codeValue(code int32) float64 {
+	if code == 0 {
+		return math.NaN()
+	}
+	return float64(code)
+}
+
+// textFactor codes text. Other labels than the levels give NaN.
+func textFactor(n *node, x *expr, f factor) *expr {
+	index := positions(f.levels)
+	e := ofText(n, categorical, x, func(text string) float64 { return codeValue(index[text]) })
+	e.factor = &f
+	return e
+}
+
+// numberFactor codes numbers. Values that print alike share a level, and others give NaN.
+func numberFactor(n *node, x *expr, values []float64, f factor) *expr {
+	labels := mapped(values, func(value float64) string { return labelOf(x.kind, value) })
+	f.levels = distinctLabels(labels)
+	index := positions(f.levels)
+	var small [256]int32 // spares the usual codes a hash
+	others := map[float64]int32{}
+	for i, value := range values {
+		if j := uint8(value); float64(j) == value {
+			small[j] = index[labels[i]]
+		} else {
+			others[value] = index[labels[i]]
+		}
+	}
+	e := unary(n, categorical, x, func(dst, x []float64) {
+		for i, value := range x {
+			if j := uint8(value); float64(j) == value {
+				dst[i] = codeValue(small[j])
+			} else {
+				dst[i] = codeValue(others[value])
+			}
+		}
+	})
+	e.factor = &f
+	return e
+}
+
+// recoded gives a factor other levels: its level i becomes the one labelled becomes[i], if any.
+func recoded(n *node, x *expr, becomes []string, f factor) *expr {
+	index := positions(f.levels)
+	codes := mapped(becomes, func(label string) float64 { return codeValue(index[label]) })
+	e := unary(n, categorical, x, func(dst, x []float64) {
+		for i, code := range x {
+			if dst[i] = code; code > 0 {
+				dst[i] = codes[int(code)-1]
+			}
+		}
+	})
+	e.factor = &f
+	return e
+}
+
+// redescribed keeps a factor's codes.
+func redescribed(n *node, x *expr, f factor) *expr {
+	e := retyped(n, categorical, x)
+	e.factor = &f
+	return e
+}
+
+// termFactor makes the factor that a variable other than a number stands for in a term.
+func (c *compiler) termFactor(x *expr) *expr {
+	if x.kind == logical { // both levels, whatever the rows hold, as in R
+		return numberFactor(x.node, x, []float64{0, 1}, factor{})
+	}
+	c.believe(x)
+	return c.observedFactor(x)
+}
+
+// observedFactor makes a factor whose levels are the values of x on the fitted rows.
+func (c *compiler) observedFactor(x *expr) *expr {
+	if x.kind == categorical && x.factor.observed {
+		return x
+	}
+	n, l := x.node, c.lesson(x.node)
+	if !x.hasLabels() {
+		if l.Values == nil && c.training != nil {
+			l.Values = c.sample(x).distinct(maxColumns + 1)
+		}
+		needSaved(n, len(l.Values) > 0)
+		limitLevels(n, len(l.Values))
+		return numberFactor(n, x, l.Values, factor{observed: true})
+	}
+	if l.Levels == nil && c.training != nil {
+		if l.Levels = c.training.observedLevels(x); l.Levels == nil {
+			fail(n, "%s is missing in every row that could be fitted", n.brief())
+		}
+	}
+	limitLevels(n, len(l.Levels))
+	needSaved(n, c.training != nil || len(l.Levels) > 0 && len(distinctLabels(l.Levels)) == len(l.Levels))
+	if x.kind == textual {
+		stated := x.bare && c.training != nil && c.training.columns[x.input].Ordered
+		return textFactor(n, x, factor{levels: l.Levels, stated: stated, observed: true})
+	}
+	f := *x.factor
+	f.levels, f.observed = l.Levels, true
+	return recoded(n, x, x.factor.levels, f)
+}
+
+func limitLevels(n *node, levels int) {
+	if levels > maxColumns {
+		fail(n, "%s has more than the limit of %d levels", n.brief(), maxColumns)
+	}
+}
+
+// distinct returns the sample's distinct values in order, and stops at limit of them.
+func (s sample) distinct(limit int) (values []float64) {
+	seen := map[float64]bool{}
+	var small [256]bool
+	for i, x := range s.values {
+		if i%(1<<16) == 0 {
+			check(s.ctx.Err())
+		}
+		if j := uint8(x); float64(j) == x {
+			if small[j] {
+				continue
+			}
+			small[j], x = true, float64(j) // without the sign of -0
+		}
+		if !seen[x] {
+			if seen[x], values = true, append(values, x); len(values) == limit {
+				break
+			}
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
+func (c *compiler) factor(n *node) *expr {
+	args := match(n, 1, "x", "levels", "labels", "ordered")
+	x := c.compile(args[0])
+	var e *expr
+	switch {
+	case args[1] == nil:
+		e = c.observedFactor(x)
+	case x.hasLabels():
+		e = textFactor(n, c.asText(x), factor{levels: c.labels(args[1]), stated: true})
+		e.makesGaps = true
+	default:
+		values := mapped(c.elements(args[1]), c.spelledNumber)
+		e = numberFactor(n, x, values, factor{stated: true})
+		e.makesGaps = true
+	}
+	f := *e.factor
+	if args[1] != nil && (len(f.levels) == 0 || len(distinctLabels(f.levels)) != len(f.levels)) {
+		fail(args[1], "the levels must be distinct and not missing")
+	}
+	f.ordered = c.flag(args[3], n.text == "ordered" || n.text == "as.ordered" || x.kind == categorical && x.factor.ordered)
+	f.contrast = contrast{}
+	return c.labelled(n, e, args[2], f)
+}
+
+// labelled renames the levels of x, if labels are given. Levels with one label merge.
+func (c *compiler) labelled(n *node, x *expr, labels *node, f factor) *expr {
+	if labels == nil {
+		return redescribed(n, x, f)
+	}
+	names := c.labels(labels)
+	if len(names) != len(f.levels) || slices.Contains(names, "") {
+		fail(labels, "there must be a label for each of the %d levels: %s", len(f.levels), listed(f.levels))
+	}
+	f.levels = distinctLabels(names)
+	return recoded(n, x, names, f)
+}
+
+// anyFactor compiles an argument that is a factor or is to become one.
+func (c *compiler) anyFactor(n *node) *expr {
+	x := c.compile(n)
+	if x.kind == categorical {
+		return x
+	}
+	c.believe(x)
+	return c.observedFactor(x)
+}
+
+func (c *compiler) levelIndex(label *node, f *factor) int {
+	i := slices.Index(f.levels, c.label(label))
+	if i < 0 {
+		fail(label, "%s is not a level of the fitted rows; the levels are %s", label.brief(), listed(f.levels))
+	}
+	return i
+}
+
+func (c *compiler) relevel(n *node) *expr {
+	args := match(n, 2, "x", "ref")
+	x := c.anyFactor(args[0])
+	f := *x.factor
+	var i int
+	if c.compile(args[1]).kind == numeric {
+		i = c.whole(args[1], "a ref that is not in quotes is a position, and", 0, 1, len(f.levels)) - 1
+	} else {
+		i = c.levelIndex(args[1], &f)
+	}
+	f.levels = slices.Concat(f.levels[i:i+1], f.levels[:i], f.levels[i+1:])
+	return recoded(n, x, x.factor.levels, f)
+}

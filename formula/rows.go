@@ -1,0 +1,176 @@
+package formula
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// What can be wrong with a row.
+const (
+	missingRow uint8 = 1 << iota
+	omittedRow
+	suspectRow // some value is unusable, which matters only if the row is fitted
+)
+
+// A rowSet evaluates variables on the rows of a table and keeps track of the unusable rows.
+type rowSet struct {
+	ctx         context.Context
+	table       *table.Table
+	rows        int
+	columns     []*table.Column // one for each input
+	converted   map[conversion]table.Numbers
+	frequencies []float64
+
+	allocate sync.Once
+	flags    []uint8 // nil while all rows are fine
+	missing  atomic.Int64
+}
+
+func (r *rowSet) allFlags() []uint8 {
+	r.allocate.Do(func() { r.flags = make([]uint8, r.rows) })
+	return r.flags
+}
+
+// mark may be called at once for different rows.
+func (r *rowSet) mark(row int, flag uint8) {
+	flags := r.allFlags()
+	if flag&^flags[row] == missingRow {
+		r.missing.Add(1)
+	}
+	flags[row] |= flag
+}
+
+func (r *rowSet) fitted(row int) bool {
+	return r.flags == nil || r.flags[row]&(missingRow|omittedRow) == 0
+}
+
+func (r *rowSet) missingRows() []int {
+	rows := slices.Grow([]int(nil), int(r.missing.Load()))
+	for row, flag := range r.flags {
+		if flag&missingRow != 0 {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+var blocks = sync.Pool{New: func() any { return new(block) }}
+
+// eachBlock visits all rows on all cores, with a buffer as long as the block.
+// The width, in columns, sets how many rows are worth a goroutine.
+func (r *rowSet) eachBlock(width int, visit func(b *block, from int, buffer []float64)) {
+	taskRows := blockRows * max(1, 128/max(width, 4))
+	check(parallel.Ranges(r.ctx, r.rows, taskRows, func(from, to int) error {
+		b := blocks.Get().(*block)
+		b.columns, b.converted = r.columns, r.converted
+		buffer := b.numbers.push(blockRows)
+		for ; from < to && r.ctx.Err() == nil; from += blockRows {
+			b.from = from
+			visit(b, from, buffer[:min(blockRows, to-from)])
+		}
+		b.numbers.pop()
+		*b = block{numbers: b.numbers} // the pool must not keep data alive
+		blocks.Put(b)
+		return r.ctx.Err()
+	}))
+}
+
+// scan marks the rows in which one of the columns is missing or infinite.
+func (r *rowSet) scan(columns []*table.Column) {
+	r.eachBlock(len(columns), func(_ *block, from int, buffer []float64) {
+		for _, column := range columns {
+			if column.Kind == table.Text {
+				r.scanCodes(column.Codes[from:from+len(buffer)], from)
+			} else {
+				r.scanNumbers(column.Numbers, from, buffer)
+			}
+		}
+	})
+}
+
+func (r *rowSet) scanCodes(codes []int32, from int) {
+	if !hasZero(codes) {
+		return
+	}
+	for i, code := range codes {
+		if code == 0 {
+			r.mark(from+i, missingRow)
+		}
+	}
+}
+
+func hasZero(codes []int32) bool {
+	var signs int32
+	for ; len(codes) >= 4; codes = codes[4:] {
+		signs |= (codes[0] - 1) | (codes[1] - 1) | (codes[2] - 1) | (codes[3] - 1)
+	}
+	return signs < 0 || slices.Contains(codes, 0)
+}
+
+func (r *rowSet) scanNumbers(numbers table.Numbers, from int, buffer []float64) {
+	if floats, ok := numbers.(table.Floats); ok {
+		buffer = floats[from : from+len(buffer)]
+	} else {
+		numbers.Read(buffer, from, 0)
+	}
+	if vec.Finite(buffer) {
+		return
+	}
+	for i, x := range buffer {
+		if math.IsNaN(x) {
+			r.mark(from+i, missingRow)
+		} else if !finite(x) {
+			r.mark(from+i, suspectRow)
+		}
+	}
+}
+
+// looksComplete probes rows all over the columns, in runs that share a cache line.
+func (r *rowSet) looksComplete(columns []*table.Column) bool {
+	const runs = 64
+	run := make([]float64, 4)
+	for _, column := range columns {
+		for i := range int64(runs) {
+			if column.Numbers.Read(run, int(i*int64(r.rows-len(run))/(runs-1)), 0); !vec.Finite(run) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// judge marks a row in which a variable is not finite.
+func (r *rowSet) judge(v *variable, b *block, row int) {
+	if r.allFlags()[row]&missingRow != 0 {
+		return
+	}
+	if b.from = row; v.culprit(b) == nil {
+		r.mark(row, missingRow)
+	} else {
+		r.mark(row, suspectRow)
+	}
+}
+
+// checkSuspects fails at the first fitted row that has an unusable value.
+func (r *rowSet) checkSuspects(variables []variable) {
+	for row, flag := range r.flags {
+		if flag != suspectRow {
+			continue
+		}
+		check(r.ctx.Err())
+		b := &block{columns: r.columns, converted: r.converted, from: row}
+		for i := range variables {
+			if e := variables[i].culprit(b); e != nil {
+				column, message := variables[i].explain(b, e)
+				check(r.table.CellError(column, row, "%s", message))
+			}
+		}
+	}
+}

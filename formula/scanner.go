@@ -1,0 +1,158 @@
+package formula
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A token is a leaf of the syntax tree, or else a symbol, or else the end.
+type token struct {
+	position int
+	symbol   string
+	leaf     *node
+}
+
+func (t token) String() string {
+	switch {
+	case t.leaf != nil:
+		return t.leaf.brief()
+	case t.symbol == "":
+		return "the end of the formula"
+	}
+	return strconv.Quote(t.symbol)
+}
+
+var symbols = []string{
+	"+", "~", "(", ")", ",", ":", "-", "**", "*", "/", "^", "%in%", "%%", "%/%",
+	"<=", ">=", "==", "!=", "<", ">", "=", "!", "&&", "&", "||", "|",
+}
+
+var synonyms = map[string]string{"**": "^", "&&": "&", "||": "|"}
+
+// keyword returns the constant that a reserved word stands for.
+func keyword(word string) (k nodeKind, value float64, ok bool) {
+	switch word {
+	case "TRUE":
+		return logicalNode, 1, true
+	case "FALSE":
+		return logicalNode, 0, true
+	case "NA":
+		return logicalNode, math.NaN(), true
+	case "Inf":
+		return numberNode, math.Inf(1), true
+	case ".":
+		return dotNode, 0, true
+	}
+	return nameNode, 0, false
+}
+
+type scanner struct {
+	text   string
+	offset int
+}
+
+func (s *scanner) scan() (token, error) {
+	rest := strings.TrimLeftFunc(s.text[s.offset:], unicode.IsSpace)
+	s.offset = len(s.text) - len(rest)
+	t := token{position: s.offset}
+	first, _ := utf8.DecodeRuneInString(rest)
+	var err error
+	switch {
+	case rest == "":
+	case startsNumber(rest):
+		t.leaf, err = s.number(rest)
+	case startsName(first):
+		word := rest[:nameLength(rest)]
+		k, value, _ := keyword(word)
+		t.leaf = &node{kind: k, position: s.offset, text: word, value: value}
+		s.offset += len(word)
+	case first == '`' || first == '"' || first == '\'':
+		t.leaf, err = s.quoted(rest)
+	default:
+		t.symbol, err = s.symbol(rest)
+	}
+	return t, err
+}
+
+func (s *scanner) symbol(rest string) (string, error) {
+	for _, symbol := range symbols {
+		if strings.HasPrefix(rest, symbol) {
+			s.offset += len(symbol)
+			if len(symbol) == 2 && synonyms[symbol] != "" {
+				return synonyms[symbol], nil
+			}
+			return symbol, nil
+		}
+	}
+	first, _ := utf8.DecodeRuneInString(rest)
+	return "", errorAt(s.offset, "unexpected character %q; put a column name that has one in `back quotes`", first)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func startsNumber(s string) bool {
+	return isDigit(s[0]) || s[0] == '.' && len(s) > 1 && isDigit(s[1])
+}
+
+func startsName(r rune) bool { return r == '.' || r == '_' || unicode.IsLetter(r) }
+
+func nameLength(s string) int {
+	for i, r := range s {
+		if !startsName(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) {
+			return i
+		}
+	}
+	return len(s)
+}
+
+func (s *scanner) number(rest string) (*node, error) {
+	end := nameLength(rest)
+	if last := rest[end-1]; (last == 'e' || last == 'E') && end < len(rest) && (rest[end] == '+' || rest[end] == '-') {
+		end += 1 + nameLength(rest[end+1:])
+	}
+	digits, integer := strings.CutSuffix(rest[:end], "L")
+	value, err := strconv.ParseFloat(digits, 64)
+	if err != nil || strings.Contains(digits, "_") {
+		return nil, errorAt(s.offset, "%s is not a number; put a column name that starts with a digit in `back quotes`",
+			shorten(rest[:end], 40))
+	}
+	n := numberAt(s.offset, value)
+	if integer {
+		n.text = formatLiteral(value) + "L"
+	}
+	s.offset += end
+	return n, nil
+}
+
+func (s *scanner) quoted(rest string) (*node, error) {
+	quote := rest[0]
+	n := &node{kind: textNode, position: s.offset}
+	var content []byte
+	for rest = rest[1:]; rest != "" && rest[0] != quote; {
+		switch {
+		case rest[0] != '\\' || len(rest) == 1:
+			content, rest = append(content, rest[0]), rest[1:]
+		case strings.IndexByte("`'\"", rest[1]) >= 0:
+			content, rest = append(content, rest[1]), rest[2:]
+		default:
+			r, _, tail, err := strconv.UnquoteChar(rest, 0)
+			if err != nil {
+				return nil, errorAt(len(s.text)-len(rest), `unknown escape; write \\ for a backslash`)
+			}
+			content, rest = utf8.AppendRune(content, r), tail
+		}
+	}
+	if rest == "" {
+		return nil, errorAt(n.position, "this %c is never closed", quote)
+	}
+	if quote == '`' {
+		if n.kind = nameNode; len(content) == 0 {
+			return nil, errorAt(n.position, "a name cannot be empty")
+		}
+	}
+	n.text, s.offset = string(content), len(s.text)-len(rest)+1
+	return n, nil
+}
