@@ -88,11 +88,11 @@ func (t *Table) NumbersOf(name string) (Numbers, error) {
 	if values := readLevels(c.Levels, parseBoolean); values != nil {
 		return spread(c.Codes, values), nil
 	}
-	isWord := make([]bool, len(c.Levels))
+	stray := make([]bool, len(c.Levels))
 	for i, label := range c.Levels {
-		isWord[i] = !isNumber(label) && !isPlaceholder(label)
+		stray[i] = isWord(label)
 	}
-	if row, label, found := c.firstCell(func(level int) bool { return isWord[level] }); found {
+	if row, label, found := c.firstCell(func(level int) bool { return stray[level] }); found {
 		return nil, t.CellError(name, row, "%q is not a number", shorten(label))
 	}
 	return nil, cmp.Or(t.doubtMarks(c), fmt.Errorf("column %q has levels that are not numbers", name))

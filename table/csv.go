@@ -1,3 +1,204 @@
 package table
 
-const separators = "\t;|,"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Limits on what is read. They are far above real use, and make a wrong file fail quickly.
+const (
+	MaxColumns     = 100_000
+	MaxRecordBytes = 16 << 20 // of one row, with any quoted line breaks
+	MaxRows        = math.MaxInt32
+)
+
+// An Option changes how CSV is read.
+type Option func(*settings)
+
+type settings struct {
+	encoding           string
+	separator, decimal rune
+	choose             func(header []string) []string
+	keepText           []string
+	chunkSize          int
+}
+
+// Encoding names the text's encoding, as a web page would: "windows-1252",
+// "shift_jis". Without it the text must be UTF-8, or UTF-16 with a byte-order mark.
+func Encoding(name string) Option { return func(s *settings) { s.encoding = name } }
+
+// Separator states the ASCII character between fields. A space stands for any
+// run of spaces. Without it, or with 0, the first rows decide.
+func Separator(separator rune) Option { return func(s *settings) { s.separator = separator } }
+
+// DecimalMark states the decimal mark, '.' or ','. Without it, or with 0, the numbers decide.
+func DecimalMark(mark rune) Option { return func(s *settings) { s.decimal = mark } }
+
+// Select reads only the columns that choose returns, given the names in the
+// first file. Names that are not there are ignored. The table still lists every name.
+func Select(choose func(header []string) []string) Option {
+	return func(s *settings) { s.choose = choose }
+}
+
+// KeepText reads the named columns as Text whatever they hold, so that a label such as 007 stays as typed.
+func KeepText(names ...string) Option {
+	return func(s *settings) { s.keepText = append(s.keepText, names...) }
+}
+
+func newSettings(opts []Option) (*settings, error) {
+	s := &settings{chunkSize: 256 << 10}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(s)
+		}
+	}
+	if s.separator < 0 || s.separator > '~' || strings.ContainsRune("\"\r\n.+-0123456789eE", s.separator) {
+		return nil, fmt.Errorf("cannot use %q as the separator", s.separator)
+	}
+	if s.decimal != 0 && s.decimal != '.' && s.decimal != ',' {
+		return nil, fmt.Errorf("the decimal mark must be '.' or ',', not %q", s.decimal)
+	}
+	return s, nil
+}
+
+// ReadCSV reads delimited text, which may be gzipped. It finds the separator,
+// the decimal mark and the header, and types each column from all of its cells.
+func ReadCSV(r io.Reader, opts ...Option) (*Table, error) {
+	s, err := newSettings(opts)
+	if err != nil {
+		return nil, err
+	}
+	file, err := scanCSV(r, "", s)
+	if err != nil {
+		return nil, err
+	}
+	return assemble([]*csvFile{file}, s)
+}
+
+// ReadFiles reads the rows of all the files as ReadCSV would. Columns are
+// matched by name, and each file may be written in its own way.
+func ReadFiles(paths []string, opts ...Option) (*Table, error) {
+	s, err := newSettings(opts)
+	if err != nil {
+		return nil, err
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("no files to read")
+	}
+	files := make([]*csvFile, len(paths))
+	for i, path := range paths {
+		handle, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer handle.Close()
+		if files[i], err = scanCSV(handle, path, s); err != nil {
+			return nil, err
+		}
+		if len(files[i].chunks) == 1 {
+			handle.Close() // it is all in memory, and there may be thousands more
+		}
+	}
+	return assemble(files, s)
+}
+
+// A csvFile is a file whose layout is known and whose rows are cut into chunks.
+type csvFile struct {
+	name string
+	layout
+	again  io.ReaderAt // nil if the chunks keep their bytes
+	chunks []chunk
+}
+
+func scanCSV(r io.Reader, name string, s *settings) (*csvFile, error) {
+	file := &csvFile{name: name}
+	in, err := openText(r, s.encoding)
+	if err != nil {
+		return nil, file.wrap(err)
+	}
+	if file.layout, err = in.readLayout(s); err != nil {
+		return nil, file.wrap(err)
+	}
+	file.again = in.again
+	for {
+		c, err := in.next(&file.dialect, s.chunkSize)
+		if err != nil {
+			return nil, file.wrap(err)
+		}
+		file.chunks = append(file.chunks, c)
+		if in.done() {
+			return file, file.wrap(file.checkTotals(c))
+		}
+	}
+}
+
+func (f *csvFile) wrap(err error) error {
+	if err == nil || f.name == "" {
+		return err
+	}
+	return fmt.Errorf("file %q: %w", f.name, err)
+}
+
+// assemble parses the files into one table.
+func assemble(files []*csvFile, s *settings) (*Table, error) {
+	names := files[0].variables()
+	chosen := names
+	if s.choose != nil {
+		chosen = s.choose(slices.Clone(names))
+	} else if err := checkNoExtras(files, names); err != nil {
+		return nil, err
+	}
+	wanted, kept := positions(chosen), positions(s.keepText)
+	targets := make([]*target, len(names))
+	for i, name := range names {
+		if _, ok := wanted[name]; ok {
+			_, keep := kept[name]
+			targets[i] = &target{name: name, keepText: keep}
+		}
+	}
+	job, err := newJob(files, slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t == nil }))
+	if err != nil {
+		return nil, err
+	}
+	if err := job.run(); err != nil {
+		return nil, err
+	}
+	rows, origins := job.closeGaps()
+	if rows == 0 {
+		return nil, files[0].wrap(errors.New("there is a header but no data rows"))
+	}
+	var t *Table
+	t, err = newTable(names, rows, func(i int) (*Column, error) {
+		if targets[i] == nil {
+			return nil, fmt.Errorf("column %q %w", names[i], errNotSelected)
+		}
+		column := targets[i].column(t)
+		targets[i] = nil // frees the dictionaries
+		return column, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.origins, t.style = origins, files[0].style
+	if !all(files, func(f *csvFile) bool { return f.style == t.style }) {
+		t.style = notation{wary: true}
+	}
+	return t, nil
+}
+
+func checkNoExtras(files []*csvFile, names []string) error {
+	known := positions(names)
+	for _, file := range files[1:] {
+		for _, name := range file.variables() {
+			if _, ok := known[name]; !ok {
+				return files[0].wrap(fmt.Errorf("there is no column %q, which %q has", name, file.name))
+			}
+		}
+	}
+	return nil
+}

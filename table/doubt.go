@@ -109,7 +109,7 @@ func (t *Table) doubtUnits(c *Column) error {
 
 // doubtStrayWord finds numbers among which a few cells are something else.
 func (t *Table) doubtStrayWord(c *Column) error {
-	isWord := make([]bool, len(c.Levels))
+	stray := make([]bool, len(c.Levels))
 	var words []string
 	numbers, whole := 0, true
 	for i, label := range c.Levels {
@@ -119,7 +119,7 @@ func (t *Table) doubtStrayWord(c *Column) error {
 			numbers++
 			whole = whole && ok && value == math.Trunc(value)
 		case !isPlaceholder(label):
-			isWord[i], words = true, append(words, label)
+			stray[i], words = true, append(words, label)
 		}
 	}
 	if numbers == 0 || len(words) == 0 || whole && numbers <= mostCountedLevels && all(words, openClass.MatchString) {
@@ -127,7 +127,7 @@ func (t *Table) doubtStrayWord(c *Column) error {
 	}
 	wordRows := 0
 	for _, code := range c.Codes {
-		if code > 0 && isWord[code-1] {
+		if code > 0 && stray[code-1] {
 			wordRows++
 		}
 	}
@@ -138,7 +138,7 @@ func (t *Table) doubtStrayWord(c *Column) error {
 	if mostlyWords || repeatedCodes {
 		return nil
 	}
-	row, label, _ := c.firstCell(func(level int) bool { return isWord[level] })
+	row, label, _ := c.firstCell(func(level int) bool { return stray[level] })
 	return t.CellError(c.Name, row, "%q is not a number, unlike most of the column: fix the cell, or write factor(%s)",
 		shorten(label), inFormula(c.Name))
 }

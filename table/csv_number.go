@@ -1,0 +1,86 @@
+package table
+
+import (
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+// scanRoom is how many bytes scanNumber may look at.
+const scanRoom = 40
+
+var powersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
+
+// leadingDigits returns how many of the eight bytes of a word are digits
+// before any other, and their value. It has no branch to mispredict.
+func leadingDigits(word uint64) (value uint64, count int) {
+	word ^= '0' * eachByte
+	count = bits.TrailingZeros64((word+(0x7f-9)*eachByte|word)&(0x80*eachByte)) / 8
+	word <<= uint(64 - 8*count)
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32, count
+}
+
+// scanNumber reads as much of text as is a plain decimal such as -12.5, and
+// returns its size. That is 0 if there is none, or if the value may be inexact.
+//
+// An integer below 2⁵³ and a power of ten up to 10²² are both exact, so their
+// quotient is correctly rounded.
+func scanNumber(text *[scanRoom]byte, mark byte) (value float64, size int) {
+	sign := bit(text[0] == '-')
+	mantissa, digits := leadingDigits(load64(text[sign:]))
+	size = sign + digits
+	if digits == 8 {
+		rest, count := leadingDigits(load64(text[size:]))
+		mantissa, digits, size = mantissa*powersOfTen[count]+rest, digits+count, size+count
+	}
+	decimals := 0
+	if text[size] == mark {
+		var rest uint64
+		rest, decimals = leadingDigits(load64(text[size+1:]))
+		mantissa = mantissa*powersOfTen[decimals] + rest
+		if decimals == 8 {
+			rest, count := leadingDigits(load64(text[size+9:]))
+			mantissa, decimals = mantissa*powersOfTen[count]+rest, decimals+count
+		}
+		digits, size = digits+decimals, size+1+decimals
+	}
+	if digits == 0 || digits > 19 || mantissa > 1<<53 {
+		return 0, 0
+	}
+	value = float64(int64(mantissa)) / float64(int64(powersOfTen[decimals]))
+	return math.Float64frombits(math.Float64bits(value) | uint64(sign)<<63), size
+}
+
+// parseCell reads a cell of a numeric column, whose capacity may run on into the text behind it.
+// mark is 0 where only whole numbers are certain.
+func parseCell(cell []byte, mark byte) (float64, bool) {
+	if len(cell) == 0 {
+		return math.NaN(), true
+	}
+	if mark == 0 {
+		mark = oneColumn
+	}
+	if cap(cell) >= scanRoom {
+		if value, size := scanNumber((*[scanRoom]byte)(cell[:scanRoom]), mark); size == len(cell) {
+			return value, true
+		}
+	}
+	// Beyond decimals, strconv takes only hexadecimal, underscores and words.
+	if mark == '.' && isDigit(cell[len(cell)-1]) && indexEither(cell, 0, 'x', 'X') == len(cell) && indexEither(cell, 0, '_', '_') == len(cell) {
+		if value, err := strconv.ParseFloat(string(cell), 64); err == nil {
+			return value, true
+		}
+	}
+	if isMissing(string(cell)) {
+		return math.NaN(), true
+	}
+	label := trim(string(cell))
+	if isPlaceholder(label) {
+		return math.NaN(), true
+	}
+	return parsePlain(label, mark)
+}
