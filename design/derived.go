@@ -45,3 +45,21 @@ func (p product) Read(dst []float64, from int, shift float64) {
 	}
 	vec.Shift(dst, dst, shift)
 }
+
+type shifted struct {
+	table.Numbers
+	by float64
+}
+
+func (s shifted) At(row int) float64 { return s.Numbers.At(row) - s.by }
+
+func (s shifted) Read(dst []float64, from int, shift float64) { s.Numbers.Read(dst, from, s.by+shift) }
+
+// readOrOnes reads a column, where nil stands for a column of ones.
+func readOrOnes(dst []float64, values table.Numbers, from int, shift float64) {
+	if values == nil {
+		vec.Fill(dst, 1)
+	} else {
+		values.Read(dst, from, shift)
+	}
+}

@@ -63,6 +63,52 @@ func ShiftInts(dst []float64, x []FlaggedInt, shift float64) {
 	}
 }
 
+// Scale sets dst to scale * x.
+func Scale(dst, x []float64, scale float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		scaleAsm(dst[:n], x, scale)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = scale * x[i]
+	}
+}
+
+// Over sets dst to numerator / x.
+func Over(dst []float64, numerator float64, x []float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		overAsm(dst[:n], x, numerator)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = numerator / x[i]
+	}
+}
+
+// MinusAbs sets dst to -|x|.
+func MinusAbs(dst, x []float64) {
+	x, n := x[:len(dst)], head(len(dst))
+	if n > 0 {
+		minusAbsAsm(dst[:n], x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = -math.Abs(x[i])
+	}
+}
+
+// SwapWherePositive exchanges the elements of x and y where the sign bit of by is clear.
+func SwapWherePositive(x, y, by []float64) {
+	y, by, n := y[:len(x)], by[:len(x)], head(len(x))
+	if n > 0 {
+		swapAsm(x[:n], y, by)
+	}
+	for i := n; i < len(x); i++ {
+		a, b := math.Float64bits(x[i]), math.Float64bits(y[i])
+		change := (a ^ b) &^ uint64(int64(math.Float64bits(by[i]))>>63)
+		x[i], y[i] = math.Float64frombits(a^change), math.Float64frombits(b^change)
+	}
+}
+
 // Mul sets dst to x * y.
 func Mul(dst, x, y []float64) {
 	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))

@@ -8,6 +8,18 @@ package vec
 func shiftAsm(dst []float64, x []float64, shift float64)
 
 //go:noescape
+func scaleAsm(dst []float64, x []float64, scale float64)
+
+//go:noescape
+func overAsm(dst []float64, x []float64, numerator float64)
+
+//go:noescape
+func minusAbsAsm(dst []float64, x []float64)
+
+//go:noescape
+func swapAsm(dst []float64, y []float64, by []float64)
+
+//go:noescape
 func shiftFloatsAsm(dst []float64, x *float64, shift float64)
 
 //go:noescape

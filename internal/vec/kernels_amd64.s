@@ -52,15 +52,14 @@ test2:
 	VZEROUPPER
 	RET
 
-// func shiftFloatsAsm(dst []float64, x *float64, shift float64)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, SSE2
-TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
+// func scaleAsm(dst []float64, x []float64, scale float64)
+// Requires: AVX, AVX2, AVX512F, SSE2
+TEXT ·scaleAsm(SB), NOSPLIT, $0-56
 	CMPB         ·wide+0(SB), $0x00
 	JNE          avx512
-	MOVQ         x+24(FP), AX
-	MOVSD        shift+32(FP), X0
+	MOVQ         x_base+24(FP), AX
+	MOVSD        scale+48(FP), X0
 	VBROADCASTSD X0, Y0
-	VMOVUPD      constant0<>+0(SB), Y1
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
@@ -68,18 +67,9 @@ TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
 	JMP          test3
 
 loop3:
-	VMOVUPD   (AX), Y2
-	VMOVUPD   32(AX), Y3
-	ADDQ      $0x00000040, AX
-	VUNPCKLPD Y3, Y2, Y4
-	VUNPCKHPD Y3, Y2, Y2
-	VANDPD    constant1<>+0(SB), Y2, Y2
-	VSUBPD    Y0, Y4, Y3
-	VPSUBQ    Y2, Y1, Y2
-	VORPD     Y2, Y3, Y2
-	VPERMPD   $0xd8, Y2, Y2
-	VMOVUPD   Y2, (CX)(BX*8)
-	ADDQ      $0x00000004, BX
+	VMULPD  (AX)(BX*8), Y0, Y1
+	VMOVUPD Y1, (CX)(BX*8)
+	ADDQ    $0x00000004, BX
 
 test3:
 	CMPQ BX, DX
@@ -88,10 +78,9 @@ test3:
 	RET
 
 avx512:
-	MOVQ         x+24(FP), AX
-	MOVSD        shift+32(FP), X0
+	MOVQ         x_base+24(FP), AX
+	MOVSD        scale+48(FP), X0
 	VBROADCASTSD X0, Z0
-	VMOVUPD      constant0<>+0(SB), Z1
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
@@ -99,19 +88,9 @@ avx512:
 	JMP          test4
 
 loop4:
-	VMOVUPD   (AX), Z2
-	VMOVUPD   64(AX), Z3
-	ADDQ      $0x00000080, AX
-	VUNPCKLPD Z3, Z2, Z4
-	VUNPCKHPD Z3, Z2, Z2
-	VANDPD    constant1<>+0(SB), Z2, Z2
-	VSUBPD    Z0, Z4, Z3
-	VPSUBQ    Z2, Z1, Z2
-	VORPD     Z2, Z3, Z2
-	VMOVUPD   constant2<>+0(SB), Z3
-	VPERMPD   Z2, Z3, Z2
-	VMOVUPD   Z2, (CX)(BX*8)
-	ADDQ      $0x00000008, BX
+	VMULPD  (AX)(BX*8), Z0, Z1
+	VMOVUPD Z1, (CX)(BX*8)
+	ADDQ    $0x00000008, BX
 
 test4:
 	CMPQ BX, DX
@@ -119,15 +98,169 @@ test4:
 	VZEROUPPER
 	RET
 
-DATA constant0<>+0(SB)/8, $0x0000000000000000
-DATA constant0<>+8(SB)/8, $0x0000000000000000
-DATA constant0<>+16(SB)/8, $0x0000000000000000
-DATA constant0<>+24(SB)/8, $0x0000000000000000
-DATA constant0<>+32(SB)/8, $0x0000000000000000
-DATA constant0<>+40(SB)/8, $0x0000000000000000
-DATA constant0<>+48(SB)/8, $0x0000000000000000
-DATA constant0<>+56(SB)/8, $0x0000000000000000
+// func overAsm(dst []float64, x []float64, numerator float64)
+// Requires: AVX, AVX2, AVX512F, SSE2
+TEXT ·overAsm(SB), NOSPLIT, $0-56
+	CMPB         ·wide+0(SB), $0x00
+	JNE          avx512
+	MOVQ         x_base+24(FP), AX
+	MOVSD        numerator+48(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -4(DX), DX
+	JMP          test5
+
+loop5:
+	VDIVPD  (AX)(BX*8), Y0, Y1
+	VMOVUPD Y1, (CX)(BX*8)
+	ADDQ    $0x00000004, BX
+
+test5:
+	CMPQ BX, DX
+	JLE  loop5
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ         x_base+24(FP), AX
+	MOVSD        numerator+48(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -8(DX), DX
+	JMP          test6
+
+loop6:
+	VDIVPD  (AX)(BX*8), Z0, Z1
+	VMOVUPD Z1, (CX)(BX*8)
+	ADDQ    $0x00000008, BX
+
+test6:
+	CMPQ BX, DX
+	JLE  loop6
+	VZEROUPPER
+	RET
+
+// func minusAbsAsm(dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·minusAbsAsm(SB), NOSPLIT, $0-48
+	CMPB    ·wide+0(SB), $0x00
+	JNE     avx512
+	MOVQ    x_base+24(FP), AX
+	VMOVUPD constant0<>+0(SB), Y0
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	XORQ    BX, BX
+	LEAQ    -4(DX), DX
+	JMP     test7
+
+loop7:
+	VORPD   (AX)(BX*8), Y0, Y1
+	VMOVUPD Y1, (CX)(BX*8)
+	ADDQ    $0x00000004, BX
+
+test7:
+	CMPQ BX, DX
+	JLE  loop7
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ    x_base+24(FP), AX
+	VMOVUPD constant0<>+0(SB), Z0
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	XORQ    BX, BX
+	LEAQ    -8(DX), DX
+	JMP     test8
+
+loop8:
+	VORPD   (AX)(BX*8), Z0, Z1
+	VMOVUPD Z1, (CX)(BX*8)
+	ADDQ    $0x00000008, BX
+
+test8:
+	CMPQ BX, DX
+	JLE  loop8
+	VZEROUPPER
+	RET
+
+DATA constant0<>+0(SB)/8, $0x8000000000000000
+DATA constant0<>+8(SB)/8, $0x8000000000000000
+DATA constant0<>+16(SB)/8, $0x8000000000000000
+DATA constant0<>+24(SB)/8, $0x8000000000000000
+DATA constant0<>+32(SB)/8, $0x8000000000000000
+DATA constant0<>+40(SB)/8, $0x8000000000000000
+DATA constant0<>+48(SB)/8, $0x8000000000000000
+DATA constant0<>+56(SB)/8, $0x8000000000000000
 GLOBL constant0<>(SB), RODATA|NOPTR, $64
+
+// func swapAsm(dst []float64, y []float64, by []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·swapAsm(SB), NOSPLIT, $0-72
+	CMPB    ·wide+0(SB), $0x00
+	JNE     avx512
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    y_base+24(FP), CX
+	MOVQ    by_base+48(FP), DX
+	VMOVUPD constant1<>+0(SB), Y0
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    DI, DI
+	LEAQ    -4(SI), SI
+	JMP     test9
+
+loop9:
+	VMOVUPD (DX)(DI*8), Y1
+	VPSRLQ  $0x3f, Y1, Y1
+	VPSUBQ  Y0, Y1, Y1
+	VMOVUPD (AX)(DI*8), Y2
+	VXORPD  (CX)(DI*8), Y2, Y2
+	VANDPD  Y2, Y1, Y1
+	VXORPD  (CX)(DI*8), Y1, Y2
+	VMOVUPD Y2, (CX)(DI*8)
+	VXORPD  (AX)(DI*8), Y1, Y1
+	VMOVUPD Y1, (BX)(DI*8)
+	ADDQ    $0x00000004, DI
+
+test9:
+	CMPQ DI, SI
+	JLE  loop9
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    y_base+24(FP), CX
+	MOVQ    by_base+48(FP), DX
+	VMOVUPD constant1<>+0(SB), Z0
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    DI, DI
+	LEAQ    -8(SI), SI
+	JMP     test10
+
+loop10:
+	VMOVUPD (DX)(DI*8), Z1
+	VPSRLQ  $0x3f, Z1, Z1
+	VPSUBQ  Z0, Z1, Z1
+	VMOVUPD (AX)(DI*8), Z2
+	VXORPD  (CX)(DI*8), Z2, Z2
+	VANDPD  Z2, Z1, Z1
+	VXORPD  (CX)(DI*8), Z1, Z2
+	VMOVUPD Z2, (CX)(DI*8)
+	VXORPD  (AX)(DI*8), Z1, Z1
+	VMOVUPD Z1, (BX)(DI*8)
+	ADDQ    $0x00000008, DI
+
+test10:
+	CMPQ DI, SI
+	JLE  loop10
+	VZEROUPPER
+	RET
 
 DATA constant1<>+0(SB)/8, $0x0000000000000001
 DATA constant1<>+8(SB)/8, $0x0000000000000001
@@ -139,15 +272,92 @@ DATA constant1<>+48(SB)/8, $0x0000000000000001
 DATA constant1<>+56(SB)/8, $0x0000000000000001
 GLOBL constant1<>(SB), RODATA|NOPTR, $64
 
+// func shiftFloatsAsm(dst []float64, x *float64, shift float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, SSE2
+TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
+	CMPB         ·wide+0(SB), $0x00
+	JNE          avx512
+	MOVQ         x+24(FP), AX
+	MOVSD        shift+32(FP), X0
+	VBROADCASTSD X0, Y0
+	VMOVUPD      constant2<>+0(SB), Y1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -4(DX), DX
+	JMP          test11
+
+loop11:
+	VMOVUPD   (AX), Y2
+	VMOVUPD   32(AX), Y3
+	ADDQ      $0x00000040, AX
+	VUNPCKLPD Y3, Y2, Y4
+	VUNPCKHPD Y3, Y2, Y2
+	VANDPD    constant1<>+0(SB), Y2, Y2
+	VSUBPD    Y0, Y4, Y3
+	VPSUBQ    Y2, Y1, Y2
+	VORPD     Y2, Y3, Y2
+	VPERMPD   $0xd8, Y2, Y2
+	VMOVUPD   Y2, (CX)(BX*8)
+	ADDQ      $0x00000004, BX
+
+test11:
+	CMPQ BX, DX
+	JLE  loop11
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ         x+24(FP), AX
+	MOVSD        shift+32(FP), X0
+	VBROADCASTSD X0, Z0
+	VMOVUPD      constant2<>+0(SB), Z1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -8(DX), DX
+	JMP          test12
+
+loop12:
+	VMOVUPD   (AX), Z2
+	VMOVUPD   64(AX), Z3
+	ADDQ      $0x00000080, AX
+	VUNPCKLPD Z3, Z2, Z4
+	VUNPCKHPD Z3, Z2, Z2
+	VANDPD    constant1<>+0(SB), Z2, Z2
+	VSUBPD    Z0, Z4, Z3
+	VPSUBQ    Z2, Z1, Z2
+	VORPD     Z2, Z3, Z2
+	VMOVUPD   constant3<>+0(SB), Z3
+	VPERMPD   Z2, Z3, Z2
+	VMOVUPD   Z2, (CX)(BX*8)
+	ADDQ      $0x00000008, BX
+
+test12:
+	CMPQ BX, DX
+	JLE  loop12
+	VZEROUPPER
+	RET
+
 DATA constant2<>+0(SB)/8, $0x0000000000000000
-DATA constant2<>+8(SB)/8, $0x0000000000000002
-DATA constant2<>+16(SB)/8, $0x0000000000000004
-DATA constant2<>+24(SB)/8, $0x0000000000000006
-DATA constant2<>+32(SB)/8, $0x0000000000000001
-DATA constant2<>+40(SB)/8, $0x0000000000000003
-DATA constant2<>+48(SB)/8, $0x0000000000000005
-DATA constant2<>+56(SB)/8, $0x0000000000000007
+DATA constant2<>+8(SB)/8, $0x0000000000000000
+DATA constant2<>+16(SB)/8, $0x0000000000000000
+DATA constant2<>+24(SB)/8, $0x0000000000000000
+DATA constant2<>+32(SB)/8, $0x0000000000000000
+DATA constant2<>+40(SB)/8, $0x0000000000000000
+DATA constant2<>+48(SB)/8, $0x0000000000000000
+DATA constant2<>+56(SB)/8, $0x0000000000000000
 GLOBL constant2<>(SB), RODATA|NOPTR, $64
+
+DATA constant3<>+0(SB)/8, $0x0000000000000000
+DATA constant3<>+8(SB)/8, $0x0000000000000002
+DATA constant3<>+16(SB)/8, $0x0000000000000004
+DATA constant3<>+24(SB)/8, $0x0000000000000006
+DATA constant3<>+32(SB)/8, $0x0000000000000001
+DATA constant3<>+40(SB)/8, $0x0000000000000003
+DATA constant3<>+48(SB)/8, $0x0000000000000005
+DATA constant3<>+56(SB)/8, $0x0000000000000007
+GLOBL constant3<>(SB), RODATA|NOPTR, $64
 
 // func shiftIntsAsm(dst []float64, x *int, shift float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, SSE2
@@ -157,23 +367,23 @@ TEXT ·shiftIntsAsm(SB), NOSPLIT, $0-40
 	MOVQ         x+24(FP), AX
 	MOVSD        shift+32(FP), X0
 	VBROADCASTSD X0, Y0
-	VMOVUPD      constant0<>+0(SB), Y1
+	VMOVUPD      constant2<>+0(SB), Y1
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	LEAQ         -4(DX), DX
-	JMP          test5
+	JMP          test13
 
-loop5:
+loop13:
 	VMOVUPD   (AX), Y2
 	VMOVUPD   32(AX), Y3
 	ADDQ      $0x00000040, AX
 	VUNPCKLPD Y3, Y2, Y4
-	VANDPD    constant3<>+0(SB), Y4, Y5
-	VORPD     constant4<>+0(SB), Y5, Y5
+	VANDPD    constant4<>+0(SB), Y4, Y5
+	VORPD     constant5<>+0(SB), Y5, Y5
 	VPSRLQ    $0x20, Y4, Y4
-	VXORPD    constant5<>+0(SB), Y4, Y4
-	VSUBPD    constant6<>+0(SB), Y4, Y4
+	VXORPD    constant6<>+0(SB), Y4, Y4
+	VSUBPD    constant7<>+0(SB), Y4, Y4
 	VADDPD    Y5, Y4, Y4
 	VUNPCKHPD Y3, Y2, Y2
 	VANDPD    constant1<>+0(SB), Y2, Y2
@@ -184,9 +394,9 @@ loop5:
 	VMOVUPD   Y2, (CX)(BX*8)
 	ADDQ      $0x00000004, BX
 
-test5:
+test13:
 	CMPQ BX, DX
-	JLE  loop5
+	JLE  loop13
 	VZEROUPPER
 	RET
 
@@ -194,14 +404,14 @@ avx512:
 	MOVQ         x+24(FP), AX
 	MOVSD        shift+32(FP), X0
 	VBROADCASTSD X0, Z0
-	VMOVUPD      constant0<>+0(SB), Z1
+	VMOVUPD      constant2<>+0(SB), Z1
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	LEAQ         -8(DX), DX
-	JMP          test6
+	JMP          test14
 
-loop6:
+loop14:
 	VMOVUPD   (AX), Z2
 	VMOVUPD   64(AX), Z3
 	ADDQ      $0x00000080, AX
@@ -212,56 +422,56 @@ loop6:
 	VSUBPD    Z0, Z4, Z3
 	VPSUBQ    Z2, Z1, Z2
 	VORPD     Z2, Z3, Z2
-	VMOVUPD   constant2<>+0(SB), Z3
+	VMOVUPD   constant3<>+0(SB), Z3
 	VPERMPD   Z2, Z3, Z2
 	VMOVUPD   Z2, (CX)(BX*8)
 	ADDQ      $0x00000008, BX
 
-test6:
+test14:
 	CMPQ BX, DX
-	JLE  loop6
+	JLE  loop14
 	VZEROUPPER
 	RET
 
-DATA constant3<>+0(SB)/8, $0x00000000ffffffff
-DATA constant3<>+8(SB)/8, $0x00000000ffffffff
-DATA constant3<>+16(SB)/8, $0x00000000ffffffff
-DATA constant3<>+24(SB)/8, $0x00000000ffffffff
-DATA constant3<>+32(SB)/8, $0x00000000ffffffff
-DATA constant3<>+40(SB)/8, $0x00000000ffffffff
-DATA constant3<>+48(SB)/8, $0x00000000ffffffff
-DATA constant3<>+56(SB)/8, $0x00000000ffffffff
-GLOBL constant3<>(SB), RODATA|NOPTR, $64
-
-DATA constant4<>+0(SB)/8, $0x4330000000000000
-DATA constant4<>+8(SB)/8, $0x4330000000000000
-DATA constant4<>+16(SB)/8, $0x4330000000000000
-DATA constant4<>+24(SB)/8, $0x4330000000000000
-DATA constant4<>+32(SB)/8, $0x4330000000000000
-DATA constant4<>+40(SB)/8, $0x4330000000000000
-DATA constant4<>+48(SB)/8, $0x4330000000000000
-DATA constant4<>+56(SB)/8, $0x4330000000000000
+DATA constant4<>+0(SB)/8, $0x00000000ffffffff
+DATA constant4<>+8(SB)/8, $0x00000000ffffffff
+DATA constant4<>+16(SB)/8, $0x00000000ffffffff
+DATA constant4<>+24(SB)/8, $0x00000000ffffffff
+DATA constant4<>+32(SB)/8, $0x00000000ffffffff
+DATA constant4<>+40(SB)/8, $0x00000000ffffffff
+DATA constant4<>+48(SB)/8, $0x00000000ffffffff
+DATA constant4<>+56(SB)/8, $0x00000000ffffffff
 GLOBL constant4<>(SB), RODATA|NOPTR, $64
 
-DATA constant5<>+0(SB)/8, $0x4530000080000000
-DATA constant5<>+8(SB)/8, $0x4530000080000000
-DATA constant5<>+16(SB)/8, $0x4530000080000000
-DATA constant5<>+24(SB)/8, $0x4530000080000000
-DATA constant5<>+32(SB)/8, $0x4530000080000000
-DATA constant5<>+40(SB)/8, $0x4530000080000000
-DATA constant5<>+48(SB)/8, $0x4530000080000000
-DATA constant5<>+56(SB)/8, $0x4530000080000000
+DATA constant5<>+0(SB)/8, $0x4330000000000000
+DATA constant5<>+8(SB)/8, $0x4330000000000000
+DATA constant5<>+16(SB)/8, $0x4330000000000000
+DATA constant5<>+24(SB)/8, $0x4330000000000000
+DATA constant5<>+32(SB)/8, $0x4330000000000000
+DATA constant5<>+40(SB)/8, $0x4330000000000000
+DATA constant5<>+48(SB)/8, $0x4330000000000000
+DATA constant5<>+56(SB)/8, $0x4330000000000000
 GLOBL constant5<>(SB), RODATA|NOPTR, $64
 
-DATA constant6<>+0(SB)/8, $0x4530000080100000
-DATA constant6<>+8(SB)/8, $0x4530000080100000
-DATA constant6<>+16(SB)/8, $0x4530000080100000
-DATA constant6<>+24(SB)/8, $0x4530000080100000
-DATA constant6<>+32(SB)/8, $0x4530000080100000
-DATA constant6<>+40(SB)/8, $0x4530000080100000
-DATA constant6<>+48(SB)/8, $0x4530000080100000
-DATA constant6<>+56(SB)/8, $0x4530000080100000
+DATA constant6<>+0(SB)/8, $0x4530000080000000
+DATA constant6<>+8(SB)/8, $0x4530000080000000
+DATA constant6<>+16(SB)/8, $0x4530000080000000
+DATA constant6<>+24(SB)/8, $0x4530000080000000
+DATA constant6<>+32(SB)/8, $0x4530000080000000
+DATA constant6<>+40(SB)/8, $0x4530000080000000
+DATA constant6<>+48(SB)/8, $0x4530000080000000
+DATA constant6<>+56(SB)/8, $0x4530000080000000
 GLOBL constant6<>(SB), RODATA|NOPTR, $64
+
+DATA constant7<>+0(SB)/8, $0x4530000080100000
+DATA constant7<>+8(SB)/8, $0x4530000080100000
+DATA constant7<>+16(SB)/8, $0x4530000080100000
+DATA constant7<>+24(SB)/8, $0x4530000080100000
+DATA constant7<>+32(SB)/8, $0x4530000080100000
+DATA constant7<>+40(SB)/8, $0x4530000080100000
+DATA constant7<>+48(SB)/8, $0x4530000080100000
+DATA constant7<>+56(SB)/8, $0x4530000080100000
+GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
 // func mulAsm(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
@@ -274,17 +484,17 @@ TEXT ·mulAsm(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	LEAQ -4(BX), BX
-	JMP  test7
+	JMP  test15
 
-loop7:
+loop15:
 	VMOVUPD (AX)(SI*8), Y0
 	VMULPD  (CX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
-test7:
+test15:
 	CMPQ SI, BX
-	JLE  loop7
+	JLE  loop15
 	VZEROUPPER
 	RET
 
@@ -295,17 +505,17 @@ avx512:
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	LEAQ -8(BX), BX
-	JMP  test8
+	JMP  test16
 
-loop8:
+loop16:
 	VMOVUPD (AX)(SI*8), Z0
 	VMULPD  (CX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
-test8:
+test16:
 	CMPQ SI, BX
-	JLE  loop8
+	JLE  loop16
 	VZEROUPPER
 	RET
 
@@ -320,17 +530,17 @@ TEXT ·divAsm(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	LEAQ -4(BX), BX
-	JMP  test9
+	JMP  test17
 
-loop9:
+loop17:
 	VMOVUPD (AX)(SI*8), Y0
 	VDIVPD  (CX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
-test9:
+test17:
 	CMPQ SI, BX
-	JLE  loop9
+	JLE  loop17
 	VZEROUPPER
 	RET
 
@@ -341,17 +551,17 @@ avx512:
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	LEAQ -8(BX), BX
-	JMP  test10
+	JMP  test18
 
-loop10:
+loop18:
 	VMOVUPD (AX)(SI*8), Z0
 	VDIVPD  (CX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
-test10:
+test18:
 	CMPQ SI, BX
-	JLE  loop10
+	JLE  loop18
 	VZEROUPPER
 	RET
 
@@ -368,17 +578,17 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -4(BX), BX
-	JMP          test11
+	JMP          test19
 
-loop11:
+loop19:
 	VMULPD  (CX)(SI*8), Y0, Y1
 	VADDPD  (AX)(SI*8), Y1, Y1
 	VMOVUPD Y1, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
-test11:
+test19:
 	CMPQ SI, BX
-	JLE  loop11
+	JLE  loop19
 	VZEROUPPER
 	RET
 
@@ -391,17 +601,17 @@ avx512:
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -8(BX), BX
-	JMP          test12
+	JMP          test20
 
-loop12:
+loop20:
 	VMULPD  (CX)(SI*8), Z0, Z1
 	VADDPD  (AX)(SI*8), Z1, Z1
 	VMOVUPD Z1, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
-test12:
+test20:
 	CMPQ SI, BX
-	JLE  loop12
+	JLE  loop20
 	VZEROUPPER
 	RET
 
@@ -412,16 +622,16 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	JNE     avx512
 	MOVQ    x_base+0(FP), AX
 	MOVQ    y_base+24(FP), CX
-	VMOVUPD constant0<>+0(SB), Y0
-	VMOVUPD constant0<>+0(SB), Y1
-	VMOVUPD constant0<>+0(SB), Y2
-	VMOVUPD constant0<>+0(SB), Y3
+	VMOVUPD constant2<>+0(SB), Y0
+	VMOVUPD constant2<>+0(SB), Y1
+	VMOVUPD constant2<>+0(SB), Y2
+	VMOVUPD constant2<>+0(SB), Y3
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -16(DX), SI
-	JMP     test13
+	JMP     test21
 
-loop13:
+loop21:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	VMOVUPD     32(AX)(BX*8), Y4
@@ -432,20 +642,20 @@ loop13:
 	VFMADD231PD 96(CX)(BX*8), Y4, Y3
 	ADDQ        $0x00000010, BX
 
-test13:
+test21:
 	CMPQ BX, SI
-	JLE  loop13
+	JLE  loop21
 	LEAQ -4(DX), DX
-	JMP  test14
+	JMP  test22
 
-loop14:
+loop22:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	ADDQ        $0x00000004, BX
 
-test14:
+test22:
 	CMPQ         BX, DX
-	JLE          loop14
+	JLE          loop22
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -460,16 +670,16 @@ test14:
 avx512:
 	MOVQ    x_base+0(FP), AX
 	MOVQ    y_base+24(FP), CX
-	VMOVUPD constant0<>+0(SB), Z0
-	VMOVUPD constant0<>+0(SB), Z1
-	VMOVUPD constant0<>+0(SB), Z2
-	VMOVUPD constant0<>+0(SB), Z3
+	VMOVUPD constant2<>+0(SB), Z0
+	VMOVUPD constant2<>+0(SB), Z1
+	VMOVUPD constant2<>+0(SB), Z2
+	VMOVUPD constant2<>+0(SB), Z3
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -32(DX), SI
-	JMP     test15
+	JMP     test23
 
-loop15:
+loop23:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	VMOVUPD     64(AX)(BX*8), Z4
@@ -480,20 +690,20 @@ loop15:
 	VFMADD231PD 192(CX)(BX*8), Z4, Z3
 	ADDQ        $0x00000020, BX
 
-test15:
+test23:
 	CMPQ BX, SI
-	JLE  loop15
+	JLE  loop23
 	LEAQ -8(DX), DX
-	JMP  test16
+	JMP  test24
 
-loop16:
+loop24:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	ADDQ        $0x00000008, BX
 
-test16:
+test24:
 	CMPQ          BX, DX
-	JLE           loop16
+	JLE           loop24
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -514,15 +724,15 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	JNE     avx512
 	MOVQ    x_base+0(FP), AX
 	XORQ    CX, CX
-	VMOVUPD constant0<>+0(SB), Y0
-	VMOVUPD constant7<>+0(SB), Y1
-	VMOVUPD constant8<>+0(SB), Y2
-	VMOVUPD constant0<>+0(SB), Y3
+	VMOVUPD constant2<>+0(SB), Y0
+	VMOVUPD constant8<>+0(SB), Y1
+	VMOVUPD constant9<>+0(SB), Y2
+	VMOVUPD constant2<>+0(SB), Y3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -4(DX), DX
-	JMP     test17
+	JMP     test25
 
-loop17:
+loop25:
 	VMOVUPD   (AX)(CX*8), Y4
 	VMINPD    Y4, Y1, Y1
 	VMAXPD    Y4, Y2, Y2
@@ -531,9 +741,9 @@ loop17:
 	VORPD     Y4, Y3, Y3
 	ADDQ      $0x00000004, CX
 
-test17:
+test25:
 	CMPQ         CX, DX
-	JLE          loop17
+	JLE          loop25
 	VEXTRACTF128 $0x01, Y1, X0
 	VMINPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -555,15 +765,15 @@ test17:
 avx512:
 	MOVQ    x_base+0(FP), AX
 	XORQ    CX, CX
-	VMOVUPD constant0<>+0(SB), Z0
-	VMOVUPD constant7<>+0(SB), Z1
-	VMOVUPD constant8<>+0(SB), Z2
-	VMOVUPD constant0<>+0(SB), Z3
+	VMOVUPD constant2<>+0(SB), Z0
+	VMOVUPD constant8<>+0(SB), Z1
+	VMOVUPD constant9<>+0(SB), Z2
+	VMOVUPD constant2<>+0(SB), Z3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -8(DX), DX
-	JMP     test18
+	JMP     test26
 
-loop18:
+loop26:
 	VMOVUPD   (AX)(CX*8), Z4
 	VMINPD    Z4, Z1, Z1
 	VMAXPD    Z4, Z2, Z2
@@ -572,9 +782,9 @@ loop18:
 	VORPD     Z5, Z3, Z3
 	ADDQ      $0x00000008, CX
 
-test18:
+test26:
 	CMPQ          CX, DX
-	JLE           loop18
+	JLE           loop26
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMINPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -599,25 +809,25 @@ test18:
 	VZEROUPPER
 	RET
 
-DATA constant7<>+0(SB)/8, $0x7ff0000000000000
-DATA constant7<>+8(SB)/8, $0x7ff0000000000000
-DATA constant7<>+16(SB)/8, $0x7ff0000000000000
-DATA constant7<>+24(SB)/8, $0x7ff0000000000000
-DATA constant7<>+32(SB)/8, $0x7ff0000000000000
-DATA constant7<>+40(SB)/8, $0x7ff0000000000000
-DATA constant7<>+48(SB)/8, $0x7ff0000000000000
-DATA constant7<>+56(SB)/8, $0x7ff0000000000000
-GLOBL constant7<>(SB), RODATA|NOPTR, $64
-
-DATA constant8<>+0(SB)/8, $0xfff0000000000000
-DATA constant8<>+8(SB)/8, $0xfff0000000000000
-DATA constant8<>+16(SB)/8, $0xfff0000000000000
-DATA constant8<>+24(SB)/8, $0xfff0000000000000
-DATA constant8<>+32(SB)/8, $0xfff0000000000000
-DATA constant8<>+40(SB)/8, $0xfff0000000000000
-DATA constant8<>+48(SB)/8, $0xfff0000000000000
-DATA constant8<>+56(SB)/8, $0xfff0000000000000
+DATA constant8<>+0(SB)/8, $0x7ff0000000000000
+DATA constant8<>+8(SB)/8, $0x7ff0000000000000
+DATA constant8<>+16(SB)/8, $0x7ff0000000000000
+DATA constant8<>+24(SB)/8, $0x7ff0000000000000
+DATA constant8<>+32(SB)/8, $0x7ff0000000000000
+DATA constant8<>+40(SB)/8, $0x7ff0000000000000
+DATA constant8<>+48(SB)/8, $0x7ff0000000000000
+DATA constant8<>+56(SB)/8, $0x7ff0000000000000
 GLOBL constant8<>(SB), RODATA|NOPTR, $64
+
+DATA constant9<>+0(SB)/8, $0xfff0000000000000
+DATA constant9<>+8(SB)/8, $0xfff0000000000000
+DATA constant9<>+16(SB)/8, $0xfff0000000000000
+DATA constant9<>+24(SB)/8, $0xfff0000000000000
+DATA constant9<>+32(SB)/8, $0xfff0000000000000
+DATA constant9<>+40(SB)/8, $0xfff0000000000000
+DATA constant9<>+48(SB)/8, $0xfff0000000000000
+DATA constant9<>+56(SB)/8, $0xfff0000000000000
+GLOBL constant9<>(SB), RODATA|NOPTR, $64
 
 // func expAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512F, FMA3
@@ -629,26 +839,25 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test19
+	JMP  test27
 
-loop19:
+loop27:
 	VMOVUPD      (AX)(BX*8), Y0
-	VMOVUPD      constant9<>+0(SB), Y1
-	VMOVUPD      constant10<>+0(SB), Y2
+	VMOVUPD      constant10<>+0(SB), Y1
+	VMOVUPD      constant11<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
 	VMAXPD       Y0, Y1, Y0
-	VMULPD       constant12<>+0(SB), Y0, Y1
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VSUBPD       constant11<>+0(SB), Y1, Y1
-	VFNMADD231PD constant13<>+0(SB), Y1, Y0
+	VMULPD       constant13<>+0(SB), Y0, Y1
+	VADDPD       constant12<>+0(SB), Y1, Y1
+	VSUBPD       constant12<>+0(SB), Y1, Y1
 	VFNMADD231PD constant14<>+0(SB), Y1, Y0
-	VMULPD       constant15<>+0(SB), Y1, Y2
-	VADDPD       constant11<>+0(SB), Y2, Y2
-	VSUBPD       constant11<>+0(SB), Y2, Y3
+	VFNMADD231PD constant15<>+0(SB), Y1, Y0
+	VMULPD       constant16<>+0(SB), Y1, Y2
+	VADDPD       constant12<>+0(SB), Y2, Y2
+	VSUBPD       constant12<>+0(SB), Y2, Y3
 	VSUBPD       Y3, Y1, Y1
-	VADDPD       constant11<>+0(SB), Y1, Y1
-	VMOVUPD      constant16<>+0(SB), Y3
-	VFMADD213PD  constant17<>+0(SB), Y0, Y3
+	VADDPD       constant12<>+0(SB), Y1, Y1
+	VMOVUPD      constant17<>+0(SB), Y3
 	VFMADD213PD  constant18<>+0(SB), Y0, Y3
 	VFMADD213PD  constant19<>+0(SB), Y0, Y3
 	VFMADD213PD  constant20<>+0(SB), Y0, Y3
@@ -658,9 +867,10 @@ loop19:
 	VFMADD213PD  constant24<>+0(SB), Y0, Y3
 	VFMADD213PD  constant25<>+0(SB), Y0, Y3
 	VFMADD213PD  constant26<>+0(SB), Y0, Y3
-	VFMADD213PD  constant15<>+0(SB), Y0, Y3
 	VFMADD213PD  constant27<>+0(SB), Y0, Y3
-	VFMADD213PD  constant27<>+0(SB), Y0, Y3
+	VFMADD213PD  constant16<>+0(SB), Y0, Y3
+	VFMADD213PD  constant28<>+0(SB), Y0, Y3
+	VFMADD213PD  constant28<>+0(SB), Y0, Y3
 	VPSLLQ       $0x34, Y2, Y0
 	VMULPD       Y0, Y3, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -668,9 +878,9 @@ loop19:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test19:
+test27:
 	CMPQ BX, DX
-	JLE  loop19
+	JLE  loop27
 	VZEROUPPER
 	RET
 
@@ -680,26 +890,25 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test20
+	JMP  test28
 
-loop20:
+loop28:
 	VMOVUPD      (AX)(BX*8), Z0
-	VMOVUPD      constant9<>+0(SB), Z1
-	VMOVUPD      constant10<>+0(SB), Z2
+	VMOVUPD      constant10<>+0(SB), Z1
+	VMOVUPD      constant11<>+0(SB), Z2
 	VMINPD       Z0, Z2, Z0
 	VMAXPD       Z0, Z1, Z0
-	VMULPD       constant12<>+0(SB), Z0, Z1
-	VADDPD       constant11<>+0(SB), Z1, Z1
-	VSUBPD       constant11<>+0(SB), Z1, Z1
-	VFNMADD231PD constant13<>+0(SB), Z1, Z0
+	VMULPD       constant13<>+0(SB), Z0, Z1
+	VADDPD       constant12<>+0(SB), Z1, Z1
+	VSUBPD       constant12<>+0(SB), Z1, Z1
 	VFNMADD231PD constant14<>+0(SB), Z1, Z0
-	VMULPD       constant15<>+0(SB), Z1, Z2
-	VADDPD       constant11<>+0(SB), Z2, Z2
-	VSUBPD       constant11<>+0(SB), Z2, Z3
+	VFNMADD231PD constant15<>+0(SB), Z1, Z0
+	VMULPD       constant16<>+0(SB), Z1, Z2
+	VADDPD       constant12<>+0(SB), Z2, Z2
+	VSUBPD       constant12<>+0(SB), Z2, Z3
 	VSUBPD       Z3, Z1, Z1
-	VADDPD       constant11<>+0(SB), Z1, Z1
-	VMOVUPD      constant16<>+0(SB), Z3
-	VFMADD213PD  constant17<>+0(SB), Z0, Z3
+	VADDPD       constant12<>+0(SB), Z1, Z1
+	VMOVUPD      constant17<>+0(SB), Z3
 	VFMADD213PD  constant18<>+0(SB), Z0, Z3
 	VFMADD213PD  constant19<>+0(SB), Z0, Z3
 	VFMADD213PD  constant20<>+0(SB), Z0, Z3
@@ -709,9 +918,10 @@ loop20:
 	VFMADD213PD  constant24<>+0(SB), Z0, Z3
 	VFMADD213PD  constant25<>+0(SB), Z0, Z3
 	VFMADD213PD  constant26<>+0(SB), Z0, Z3
-	VFMADD213PD  constant15<>+0(SB), Z0, Z3
 	VFMADD213PD  constant27<>+0(SB), Z0, Z3
-	VFMADD213PD  constant27<>+0(SB), Z0, Z3
+	VFMADD213PD  constant16<>+0(SB), Z0, Z3
+	VFMADD213PD  constant28<>+0(SB), Z0, Z3
+	VFMADD213PD  constant28<>+0(SB), Z0, Z3
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z3, Z0
 	VPSLLQ       $0x34, Z1, Z1
@@ -719,201 +929,201 @@ loop20:
 	VMOVUPD      Z0, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test20:
+test28:
 	CMPQ BX, DX
-	JLE  loop20
+	JLE  loop28
 	VZEROUPPER
 	RET
 
-DATA constant9<>+0(SB)/8, $0xc087700000000000
-DATA constant9<>+8(SB)/8, $0xc087700000000000
-DATA constant9<>+16(SB)/8, $0xc087700000000000
-DATA constant9<>+24(SB)/8, $0xc087700000000000
-DATA constant9<>+32(SB)/8, $0xc087700000000000
-DATA constant9<>+40(SB)/8, $0xc087700000000000
-DATA constant9<>+48(SB)/8, $0xc087700000000000
-DATA constant9<>+56(SB)/8, $0xc087700000000000
-GLOBL constant9<>(SB), RODATA|NOPTR, $64
-
-DATA constant10<>+0(SB)/8, $0x4086300000000000
-DATA constant10<>+8(SB)/8, $0x4086300000000000
-DATA constant10<>+16(SB)/8, $0x4086300000000000
-DATA constant10<>+24(SB)/8, $0x4086300000000000
-DATA constant10<>+32(SB)/8, $0x4086300000000000
-DATA constant10<>+40(SB)/8, $0x4086300000000000
-DATA constant10<>+48(SB)/8, $0x4086300000000000
-DATA constant10<>+56(SB)/8, $0x4086300000000000
+DATA constant10<>+0(SB)/8, $0xc087700000000000
+DATA constant10<>+8(SB)/8, $0xc087700000000000
+DATA constant10<>+16(SB)/8, $0xc087700000000000
+DATA constant10<>+24(SB)/8, $0xc087700000000000
+DATA constant10<>+32(SB)/8, $0xc087700000000000
+DATA constant10<>+40(SB)/8, $0xc087700000000000
+DATA constant10<>+48(SB)/8, $0xc087700000000000
+DATA constant10<>+56(SB)/8, $0xc087700000000000
 GLOBL constant10<>(SB), RODATA|NOPTR, $64
 
-DATA constant11<>+0(SB)/8, $0x43380000000003ff
-DATA constant11<>+8(SB)/8, $0x43380000000003ff
-DATA constant11<>+16(SB)/8, $0x43380000000003ff
-DATA constant11<>+24(SB)/8, $0x43380000000003ff
-DATA constant11<>+32(SB)/8, $0x43380000000003ff
-DATA constant11<>+40(SB)/8, $0x43380000000003ff
-DATA constant11<>+48(SB)/8, $0x43380000000003ff
-DATA constant11<>+56(SB)/8, $0x43380000000003ff
+DATA constant11<>+0(SB)/8, $0x4086300000000000
+DATA constant11<>+8(SB)/8, $0x4086300000000000
+DATA constant11<>+16(SB)/8, $0x4086300000000000
+DATA constant11<>+24(SB)/8, $0x4086300000000000
+DATA constant11<>+32(SB)/8, $0x4086300000000000
+DATA constant11<>+40(SB)/8, $0x4086300000000000
+DATA constant11<>+48(SB)/8, $0x4086300000000000
+DATA constant11<>+56(SB)/8, $0x4086300000000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
-DATA constant12<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+24(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+32(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+48(SB)/8, $0x3ff71547652b82fe
-DATA constant12<>+56(SB)/8, $0x3ff71547652b82fe
+DATA constant12<>+0(SB)/8, $0x43380000000003ff
+DATA constant12<>+8(SB)/8, $0x43380000000003ff
+DATA constant12<>+16(SB)/8, $0x43380000000003ff
+DATA constant12<>+24(SB)/8, $0x43380000000003ff
+DATA constant12<>+32(SB)/8, $0x43380000000003ff
+DATA constant12<>+40(SB)/8, $0x43380000000003ff
+DATA constant12<>+48(SB)/8, $0x43380000000003ff
+DATA constant12<>+56(SB)/8, $0x43380000000003ff
 GLOBL constant12<>(SB), RODATA|NOPTR, $64
 
-DATA constant13<>+0(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+8(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+16(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+24(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+32(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+40(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+48(SB)/8, $0x3fe62e42fee00000
-DATA constant13<>+56(SB)/8, $0x3fe62e42fee00000
+DATA constant13<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+32(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+40(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constant13<>+56(SB)/8, $0x3ff71547652b82fe
 GLOBL constant13<>(SB), RODATA|NOPTR, $64
 
-DATA constant14<>+0(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+8(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+16(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+24(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+32(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+40(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+48(SB)/8, $0x3dea39ef35793c76
-DATA constant14<>+56(SB)/8, $0x3dea39ef35793c76
+DATA constant14<>+0(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+8(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+16(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+24(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+32(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+40(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+48(SB)/8, $0x3fe62e42fee00000
+DATA constant14<>+56(SB)/8, $0x3fe62e42fee00000
 GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
-DATA constant15<>+0(SB)/8, $0x3fe0000000000000
-DATA constant15<>+8(SB)/8, $0x3fe0000000000000
-DATA constant15<>+16(SB)/8, $0x3fe0000000000000
-DATA constant15<>+24(SB)/8, $0x3fe0000000000000
-DATA constant15<>+32(SB)/8, $0x3fe0000000000000
-DATA constant15<>+40(SB)/8, $0x3fe0000000000000
-DATA constant15<>+48(SB)/8, $0x3fe0000000000000
-DATA constant15<>+56(SB)/8, $0x3fe0000000000000
+DATA constant15<>+0(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+8(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+16(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+24(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+32(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+40(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+48(SB)/8, $0x3dea39ef35793c76
+DATA constant15<>+56(SB)/8, $0x3dea39ef35793c76
 GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
-DATA constant16<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+24(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+32(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+40(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+48(SB)/8, $0x3de6124613a86d09
-DATA constant16<>+56(SB)/8, $0x3de6124613a86d09
+DATA constant16<>+0(SB)/8, $0x3fe0000000000000
+DATA constant16<>+8(SB)/8, $0x3fe0000000000000
+DATA constant16<>+16(SB)/8, $0x3fe0000000000000
+DATA constant16<>+24(SB)/8, $0x3fe0000000000000
+DATA constant16<>+32(SB)/8, $0x3fe0000000000000
+DATA constant16<>+40(SB)/8, $0x3fe0000000000000
+DATA constant16<>+48(SB)/8, $0x3fe0000000000000
+DATA constant16<>+56(SB)/8, $0x3fe0000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA constant17<>+56(SB)/8, $0x3e21eed8eff8d898
+DATA constant17<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+24(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+32(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+40(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+48(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+56(SB)/8, $0x3de6124613a86d09
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA constant18<>+56(SB)/8, $0x3e5ae64567f544e4
+DATA constant18<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+32(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+40(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+48(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+56(SB)/8, $0x3e21eed8eff8d898
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+24(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+32(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+40(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+48(SB)/8, $0x3e927e4fb7789f5c
-DATA constant19<>+56(SB)/8, $0x3e927e4fb7789f5c
+DATA constant19<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+32(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+40(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+48(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+56(SB)/8, $0x3e5ae64567f544e4
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+24(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+32(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+40(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+48(SB)/8, $0x3ec71de3a556c734
-DATA constant20<>+56(SB)/8, $0x3ec71de3a556c734
+DATA constant20<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+24(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+32(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+40(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+48(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+56(SB)/8, $0x3e927e4fb7789f5c
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA constant21<>+56(SB)/8, $0x3efa01a01a01a01a
+DATA constant21<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+24(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+32(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+40(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+48(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+56(SB)/8, $0x3ec71de3a556c734
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA constant22<>+56(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+32(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+40(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+48(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+56(SB)/8, $0x3efa01a01a01a01a
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
-DATA constant23<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA constant23<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA constant23<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+32(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+40(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+48(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
-DATA constant24<>+0(SB)/8, $0x3f81111111111111
-DATA constant24<>+8(SB)/8, $0x3f81111111111111
-DATA constant24<>+16(SB)/8, $0x3f81111111111111
-DATA constant24<>+24(SB)/8, $0x3f81111111111111
-DATA constant24<>+32(SB)/8, $0x3f81111111111111
-DATA constant24<>+40(SB)/8, $0x3f81111111111111
-DATA constant24<>+48(SB)/8, $0x3f81111111111111
-DATA constant24<>+56(SB)/8, $0x3f81111111111111
+DATA constant24<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
-DATA constant25<>+0(SB)/8, $0x3fa5555555555555
-DATA constant25<>+8(SB)/8, $0x3fa5555555555555
-DATA constant25<>+16(SB)/8, $0x3fa5555555555555
-DATA constant25<>+24(SB)/8, $0x3fa5555555555555
-DATA constant25<>+32(SB)/8, $0x3fa5555555555555
-DATA constant25<>+40(SB)/8, $0x3fa5555555555555
-DATA constant25<>+48(SB)/8, $0x3fa5555555555555
-DATA constant25<>+56(SB)/8, $0x3fa5555555555555
+DATA constant25<>+0(SB)/8, $0x3f81111111111111
+DATA constant25<>+8(SB)/8, $0x3f81111111111111
+DATA constant25<>+16(SB)/8, $0x3f81111111111111
+DATA constant25<>+24(SB)/8, $0x3f81111111111111
+DATA constant25<>+32(SB)/8, $0x3f81111111111111
+DATA constant25<>+40(SB)/8, $0x3f81111111111111
+DATA constant25<>+48(SB)/8, $0x3f81111111111111
+DATA constant25<>+56(SB)/8, $0x3f81111111111111
 GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
-DATA constant26<>+0(SB)/8, $0x3fc5555555555555
-DATA constant26<>+8(SB)/8, $0x3fc5555555555555
-DATA constant26<>+16(SB)/8, $0x3fc5555555555555
-DATA constant26<>+24(SB)/8, $0x3fc5555555555555
-DATA constant26<>+32(SB)/8, $0x3fc5555555555555
-DATA constant26<>+40(SB)/8, $0x3fc5555555555555
-DATA constant26<>+48(SB)/8, $0x3fc5555555555555
-DATA constant26<>+56(SB)/8, $0x3fc5555555555555
+DATA constant26<>+0(SB)/8, $0x3fa5555555555555
+DATA constant26<>+8(SB)/8, $0x3fa5555555555555
+DATA constant26<>+16(SB)/8, $0x3fa5555555555555
+DATA constant26<>+24(SB)/8, $0x3fa5555555555555
+DATA constant26<>+32(SB)/8, $0x3fa5555555555555
+DATA constant26<>+40(SB)/8, $0x3fa5555555555555
+DATA constant26<>+48(SB)/8, $0x3fa5555555555555
+DATA constant26<>+56(SB)/8, $0x3fa5555555555555
 GLOBL constant26<>(SB), RODATA|NOPTR, $64
 
-DATA constant27<>+0(SB)/8, $0x3ff0000000000000
-DATA constant27<>+8(SB)/8, $0x3ff0000000000000
-DATA constant27<>+16(SB)/8, $0x3ff0000000000000
-DATA constant27<>+24(SB)/8, $0x3ff0000000000000
-DATA constant27<>+32(SB)/8, $0x3ff0000000000000
-DATA constant27<>+40(SB)/8, $0x3ff0000000000000
-DATA constant27<>+48(SB)/8, $0x3ff0000000000000
-DATA constant27<>+56(SB)/8, $0x3ff0000000000000
+DATA constant27<>+0(SB)/8, $0x3fc5555555555555
+DATA constant27<>+8(SB)/8, $0x3fc5555555555555
+DATA constant27<>+16(SB)/8, $0x3fc5555555555555
+DATA constant27<>+24(SB)/8, $0x3fc5555555555555
+DATA constant27<>+32(SB)/8, $0x3fc5555555555555
+DATA constant27<>+40(SB)/8, $0x3fc5555555555555
+DATA constant27<>+48(SB)/8, $0x3fc5555555555555
+DATA constant27<>+56(SB)/8, $0x3fc5555555555555
 GLOBL constant27<>(SB), RODATA|NOPTR, $64
+
+DATA constant28<>+0(SB)/8, $0x3ff0000000000000
+DATA constant28<>+8(SB)/8, $0x3ff0000000000000
+DATA constant28<>+16(SB)/8, $0x3ff0000000000000
+DATA constant28<>+24(SB)/8, $0x3ff0000000000000
+DATA constant28<>+32(SB)/8, $0x3ff0000000000000
+DATA constant28<>+40(SB)/8, $0x3ff0000000000000
+DATA constant28<>+48(SB)/8, $0x3ff0000000000000
+DATA constant28<>+56(SB)/8, $0x3ff0000000000000
+GLOBL constant28<>(SB), RODATA|NOPTR, $64
 
 // func logAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
@@ -925,28 +1135,27 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test21
+	JMP  test29
 
-loop21:
+loop29:
 	VMOVUPD      (AX)(BX*8), Y0
-	VMOVUPD      constant30<>+0(SB), Y1
-	VCMPPD       $0x11, constant28<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constant29<>+0(SB), Y1, Y1
-	VMULPD       constant31<>+0(SB), Y0, Y2
-	VCMPPD       $0x11, constant28<>+0(SB), Y0, Y3
+	VMOVUPD      constant31<>+0(SB), Y1
+	VCMPPD       $0x11, constant29<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, constant30<>+0(SB), Y1, Y1
+	VMULPD       constant32<>+0(SB), Y0, Y2
+	VCMPPD       $0x11, constant29<>+0(SB), Y0, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y2
-	VPADDQ       constant32<>+0(SB), Y2, Y2
+	VPADDQ       constant33<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        constant4<>+0(SB), Y3, Y3
+	VORPD        constant5<>+0(SB), Y3, Y3
 	VSUBPD       Y1, Y3, Y1
-	VANDPD       constant33<>+0(SB), Y2, Y2
-	VPADDQ       constant34<>+0(SB), Y2, Y2
-	VSUBPD       constant27<>+0(SB), Y2, Y2
-	VADDPD       constant35<>+0(SB), Y2, Y3
+	VANDPD       constant34<>+0(SB), Y2, Y2
+	VPADDQ       constant35<>+0(SB), Y2, Y2
+	VSUBPD       constant28<>+0(SB), Y2, Y2
+	VADDPD       constant36<>+0(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constant36<>+0(SB), Y5
-	VFMADD213PD  constant37<>+0(SB), Y4, Y5
+	VMOVUPD      constant37<>+0(SB), Y5
 	VFMADD213PD  constant38<>+0(SB), Y4, Y5
 	VFMADD213PD  constant39<>+0(SB), Y4, Y5
 	VFMADD213PD  constant40<>+0(SB), Y4, Y5
@@ -955,22 +1164,23 @@ loop21:
 	VFMADD213PD  constant43<>+0(SB), Y4, Y5
 	VFMADD213PD  constant44<>+0(SB), Y4, Y5
 	VFMADD213PD  constant45<>+0(SB), Y4, Y5
+	VFMADD213PD  constant46<>+0(SB), Y4, Y5
 	VFNMADD213PD Y2, Y4, Y5
 	VFNMADD231PD Y5, Y3, Y2
+	VFMADD231PD  constant15<>+0(SB), Y1, Y2
 	VFMADD231PD  constant14<>+0(SB), Y1, Y2
-	VFMADD231PD  constant13<>+0(SB), Y1, Y2
-	VCMPPD       $0x00, constant7<>+0(SB), Y0, Y1
+	VCMPPD       $0x00, constant8<>+0(SB), Y0, Y1
 	VBLENDVPD    Y1, Y0, Y2, Y1
-	VCMPPD       $0x1a, constant0<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, constant46<>+0(SB), Y1, Y1
-	VCMPPD       $0x00, constant0<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constant8<>+0(SB), Y1, Y0
+	VCMPPD       $0x1a, constant2<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, constant47<>+0(SB), Y1, Y1
+	VCMPPD       $0x00, constant2<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, constant9<>+0(SB), Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test21:
+test29:
 	CMPQ BX, DX
-	JLE  loop21
+	JLE  loop29
 	VZEROUPPER
 	RET
 
@@ -980,28 +1190,27 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test22
+	JMP  test30
 
-loop22:
+loop30:
 	VMOVUPD      (AX)(BX*8), Z0
-	VMOVUPD      constant30<>+0(SB), Z1
-	VCMPPD       $0x11, constant28<>+0(SB), Z0, K1
-	VBLENDMPD    constant29<>+0(SB), Z1, K1, Z2
-	VMULPD       constant31<>+0(SB), Z0, Z1
-	VCMPPD       $0x11, constant28<>+0(SB), Z0, K1
+	VMOVUPD      constant31<>+0(SB), Z1
+	VCMPPD       $0x11, constant29<>+0(SB), Z0, K1
+	VBLENDMPD    constant30<>+0(SB), Z1, K1, Z2
+	VMULPD       constant32<>+0(SB), Z0, Z1
+	VCMPPD       $0x11, constant29<>+0(SB), Z0, K1
 	VBLENDMPD    Z1, Z0, K1, Z3
-	VPADDQ       constant32<>+0(SB), Z3, Z1
+	VPADDQ       constant33<>+0(SB), Z3, Z1
 	VPSRLQ       $0x34, Z1, Z7
-	VORPD        constant4<>+0(SB), Z7, Z7
+	VORPD        constant5<>+0(SB), Z7, Z7
 	VSUBPD       Z2, Z7, Z7
-	VANDPD       constant33<>+0(SB), Z1, Z1
-	VPADDQ       constant34<>+0(SB), Z1, Z1
-	VSUBPD       constant27<>+0(SB), Z1, Z1
-	VADDPD       constant35<>+0(SB), Z1, Z8
+	VANDPD       constant34<>+0(SB), Z1, Z1
+	VPADDQ       constant35<>+0(SB), Z1, Z1
+	VSUBPD       constant28<>+0(SB), Z1, Z1
+	VADDPD       constant36<>+0(SB), Z1, Z8
 	VDIVPD       Z8, Z1, Z8
 	VMULPD       Z8, Z8, Z9
-	VMOVUPD      constant36<>+0(SB), Z10
-	VFMADD213PD  constant37<>+0(SB), Z9, Z10
+	VMOVUPD      constant37<>+0(SB), Z10
 	VFMADD213PD  constant38<>+0(SB), Z9, Z10
 	VFMADD213PD  constant39<>+0(SB), Z9, Z10
 	VFMADD213PD  constant40<>+0(SB), Z9, Z10
@@ -1010,214 +1219,215 @@ loop22:
 	VFMADD213PD  constant43<>+0(SB), Z9, Z10
 	VFMADD213PD  constant44<>+0(SB), Z9, Z10
 	VFMADD213PD  constant45<>+0(SB), Z9, Z10
+	VFMADD213PD  constant46<>+0(SB), Z9, Z10
 	VFNMADD213PD Z1, Z9, Z10
 	VFNMADD231PD Z10, Z8, Z1
+	VFMADD231PD  constant15<>+0(SB), Z7, Z1
 	VFMADD231PD  constant14<>+0(SB), Z7, Z1
-	VFMADD231PD  constant13<>+0(SB), Z7, Z1
-	VCMPPD       $0x00, constant7<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constant8<>+0(SB), Z0, K1
 	VBLENDMPD    Z0, Z1, K1, Z4
-	VCMPPD       $0x1a, constant0<>+0(SB), Z0, K1
-	VBLENDMPD    constant46<>+0(SB), Z4, K1, Z5
-	VCMPPD       $0x00, constant0<>+0(SB), Z0, K1
-	VBLENDMPD    constant8<>+0(SB), Z5, K1, Z6
+	VCMPPD       $0x1a, constant2<>+0(SB), Z0, K1
+	VBLENDMPD    constant47<>+0(SB), Z4, K1, Z5
+	VCMPPD       $0x00, constant2<>+0(SB), Z0, K1
+	VBLENDMPD    constant9<>+0(SB), Z5, K1, Z6
 	VMOVUPD      Z6, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test22:
+test30:
 	CMPQ BX, DX
-	JLE  loop22
+	JLE  loop30
 	VZEROUPPER
 	RET
 
-DATA constant28<>+0(SB)/8, $0x0010000000000000
-DATA constant28<>+8(SB)/8, $0x0010000000000000
-DATA constant28<>+16(SB)/8, $0x0010000000000000
-DATA constant28<>+24(SB)/8, $0x0010000000000000
-DATA constant28<>+32(SB)/8, $0x0010000000000000
-DATA constant28<>+40(SB)/8, $0x0010000000000000
-DATA constant28<>+48(SB)/8, $0x0010000000000000
-DATA constant28<>+56(SB)/8, $0x0010000000000000
-GLOBL constant28<>(SB), RODATA|NOPTR, $64
-
-DATA constant29<>+0(SB)/8, $0x4330000000000435
-DATA constant29<>+8(SB)/8, $0x4330000000000435
-DATA constant29<>+16(SB)/8, $0x4330000000000435
-DATA constant29<>+24(SB)/8, $0x4330000000000435
-DATA constant29<>+32(SB)/8, $0x4330000000000435
-DATA constant29<>+40(SB)/8, $0x4330000000000435
-DATA constant29<>+48(SB)/8, $0x4330000000000435
-DATA constant29<>+56(SB)/8, $0x4330000000000435
+DATA constant29<>+0(SB)/8, $0x0010000000000000
+DATA constant29<>+8(SB)/8, $0x0010000000000000
+DATA constant29<>+16(SB)/8, $0x0010000000000000
+DATA constant29<>+24(SB)/8, $0x0010000000000000
+DATA constant29<>+32(SB)/8, $0x0010000000000000
+DATA constant29<>+40(SB)/8, $0x0010000000000000
+DATA constant29<>+48(SB)/8, $0x0010000000000000
+DATA constant29<>+56(SB)/8, $0x0010000000000000
 GLOBL constant29<>(SB), RODATA|NOPTR, $64
 
-DATA constant30<>+0(SB)/8, $0x43300000000003ff
-DATA constant30<>+8(SB)/8, $0x43300000000003ff
-DATA constant30<>+16(SB)/8, $0x43300000000003ff
-DATA constant30<>+24(SB)/8, $0x43300000000003ff
-DATA constant30<>+32(SB)/8, $0x43300000000003ff
-DATA constant30<>+40(SB)/8, $0x43300000000003ff
-DATA constant30<>+48(SB)/8, $0x43300000000003ff
-DATA constant30<>+56(SB)/8, $0x43300000000003ff
+DATA constant30<>+0(SB)/8, $0x4330000000000435
+DATA constant30<>+8(SB)/8, $0x4330000000000435
+DATA constant30<>+16(SB)/8, $0x4330000000000435
+DATA constant30<>+24(SB)/8, $0x4330000000000435
+DATA constant30<>+32(SB)/8, $0x4330000000000435
+DATA constant30<>+40(SB)/8, $0x4330000000000435
+DATA constant30<>+48(SB)/8, $0x4330000000000435
+DATA constant30<>+56(SB)/8, $0x4330000000000435
 GLOBL constant30<>(SB), RODATA|NOPTR, $64
 
-DATA constant31<>+0(SB)/8, $0x4350000000000000
-DATA constant31<>+8(SB)/8, $0x4350000000000000
-DATA constant31<>+16(SB)/8, $0x4350000000000000
-DATA constant31<>+24(SB)/8, $0x4350000000000000
-DATA constant31<>+32(SB)/8, $0x4350000000000000
-DATA constant31<>+40(SB)/8, $0x4350000000000000
-DATA constant31<>+48(SB)/8, $0x4350000000000000
-DATA constant31<>+56(SB)/8, $0x4350000000000000
+DATA constant31<>+0(SB)/8, $0x43300000000003ff
+DATA constant31<>+8(SB)/8, $0x43300000000003ff
+DATA constant31<>+16(SB)/8, $0x43300000000003ff
+DATA constant31<>+24(SB)/8, $0x43300000000003ff
+DATA constant31<>+32(SB)/8, $0x43300000000003ff
+DATA constant31<>+40(SB)/8, $0x43300000000003ff
+DATA constant31<>+48(SB)/8, $0x43300000000003ff
+DATA constant31<>+56(SB)/8, $0x43300000000003ff
 GLOBL constant31<>(SB), RODATA|NOPTR, $64
 
-DATA constant32<>+0(SB)/8, $0x00095f619980c433
-DATA constant32<>+8(SB)/8, $0x00095f619980c433
-DATA constant32<>+16(SB)/8, $0x00095f619980c433
-DATA constant32<>+24(SB)/8, $0x00095f619980c433
-DATA constant32<>+32(SB)/8, $0x00095f619980c433
-DATA constant32<>+40(SB)/8, $0x00095f619980c433
-DATA constant32<>+48(SB)/8, $0x00095f619980c433
-DATA constant32<>+56(SB)/8, $0x00095f619980c433
+DATA constant32<>+0(SB)/8, $0x4350000000000000
+DATA constant32<>+8(SB)/8, $0x4350000000000000
+DATA constant32<>+16(SB)/8, $0x4350000000000000
+DATA constant32<>+24(SB)/8, $0x4350000000000000
+DATA constant32<>+32(SB)/8, $0x4350000000000000
+DATA constant32<>+40(SB)/8, $0x4350000000000000
+DATA constant32<>+48(SB)/8, $0x4350000000000000
+DATA constant32<>+56(SB)/8, $0x4350000000000000
 GLOBL constant32<>(SB), RODATA|NOPTR, $64
 
-DATA constant33<>+0(SB)/8, $0x000fffffffffffff
-DATA constant33<>+8(SB)/8, $0x000fffffffffffff
-DATA constant33<>+16(SB)/8, $0x000fffffffffffff
-DATA constant33<>+24(SB)/8, $0x000fffffffffffff
-DATA constant33<>+32(SB)/8, $0x000fffffffffffff
-DATA constant33<>+40(SB)/8, $0x000fffffffffffff
-DATA constant33<>+48(SB)/8, $0x000fffffffffffff
-DATA constant33<>+56(SB)/8, $0x000fffffffffffff
+DATA constant33<>+0(SB)/8, $0x00095f619980c433
+DATA constant33<>+8(SB)/8, $0x00095f619980c433
+DATA constant33<>+16(SB)/8, $0x00095f619980c433
+DATA constant33<>+24(SB)/8, $0x00095f619980c433
+DATA constant33<>+32(SB)/8, $0x00095f619980c433
+DATA constant33<>+40(SB)/8, $0x00095f619980c433
+DATA constant33<>+48(SB)/8, $0x00095f619980c433
+DATA constant33<>+56(SB)/8, $0x00095f619980c433
 GLOBL constant33<>(SB), RODATA|NOPTR, $64
 
-DATA constant34<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant34<>+56(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant34<>+0(SB)/8, $0x000fffffffffffff
+DATA constant34<>+8(SB)/8, $0x000fffffffffffff
+DATA constant34<>+16(SB)/8, $0x000fffffffffffff
+DATA constant34<>+24(SB)/8, $0x000fffffffffffff
+DATA constant34<>+32(SB)/8, $0x000fffffffffffff
+DATA constant34<>+40(SB)/8, $0x000fffffffffffff
+DATA constant34<>+48(SB)/8, $0x000fffffffffffff
+DATA constant34<>+56(SB)/8, $0x000fffffffffffff
 GLOBL constant34<>(SB), RODATA|NOPTR, $64
 
-DATA constant35<>+0(SB)/8, $0x4000000000000000
-DATA constant35<>+8(SB)/8, $0x4000000000000000
-DATA constant35<>+16(SB)/8, $0x4000000000000000
-DATA constant35<>+24(SB)/8, $0x4000000000000000
-DATA constant35<>+32(SB)/8, $0x4000000000000000
-DATA constant35<>+40(SB)/8, $0x4000000000000000
-DATA constant35<>+48(SB)/8, $0x4000000000000000
-DATA constant35<>+56(SB)/8, $0x4000000000000000
+DATA constant35<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant35<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL constant35<>(SB), RODATA|NOPTR, $64
 
-DATA constant36<>+0(SB)/8, $0x3fb8618618618618
-DATA constant36<>+8(SB)/8, $0x3fb8618618618618
-DATA constant36<>+16(SB)/8, $0x3fb8618618618618
-DATA constant36<>+24(SB)/8, $0x3fb8618618618618
-DATA constant36<>+32(SB)/8, $0x3fb8618618618618
-DATA constant36<>+40(SB)/8, $0x3fb8618618618618
-DATA constant36<>+48(SB)/8, $0x3fb8618618618618
-DATA constant36<>+56(SB)/8, $0x3fb8618618618618
+DATA constant36<>+0(SB)/8, $0x4000000000000000
+DATA constant36<>+8(SB)/8, $0x4000000000000000
+DATA constant36<>+16(SB)/8, $0x4000000000000000
+DATA constant36<>+24(SB)/8, $0x4000000000000000
+DATA constant36<>+32(SB)/8, $0x4000000000000000
+DATA constant36<>+40(SB)/8, $0x4000000000000000
+DATA constant36<>+48(SB)/8, $0x4000000000000000
+DATA constant36<>+56(SB)/8, $0x4000000000000000
 GLOBL constant36<>(SB), RODATA|NOPTR, $64
 
-DATA constant37<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+24(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+32(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+40(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+48(SB)/8, $0x3fbaf286bca1af28
-DATA constant37<>+56(SB)/8, $0x3fbaf286bca1af28
+DATA constant37<>+0(SB)/8, $0x3fb8618618618618
+DATA constant37<>+8(SB)/8, $0x3fb8618618618618
+DATA constant37<>+16(SB)/8, $0x3fb8618618618618
+DATA constant37<>+24(SB)/8, $0x3fb8618618618618
+DATA constant37<>+32(SB)/8, $0x3fb8618618618618
+DATA constant37<>+40(SB)/8, $0x3fb8618618618618
+DATA constant37<>+48(SB)/8, $0x3fb8618618618618
+DATA constant37<>+56(SB)/8, $0x3fb8618618618618
 GLOBL constant37<>(SB), RODATA|NOPTR, $64
 
-DATA constant38<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant38<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant38<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+56(SB)/8, $0x3fbaf286bca1af28
 GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
-DATA constant39<>+0(SB)/8, $0x3fc1111111111111
-DATA constant39<>+8(SB)/8, $0x3fc1111111111111
-DATA constant39<>+16(SB)/8, $0x3fc1111111111111
-DATA constant39<>+24(SB)/8, $0x3fc1111111111111
-DATA constant39<>+32(SB)/8, $0x3fc1111111111111
-DATA constant39<>+40(SB)/8, $0x3fc1111111111111
-DATA constant39<>+48(SB)/8, $0x3fc1111111111111
-DATA constant39<>+56(SB)/8, $0x3fc1111111111111
+DATA constant39<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
-DATA constant40<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+24(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+32(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+40(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+48(SB)/8, $0x3fc3b13b13b13b14
-DATA constant40<>+56(SB)/8, $0x3fc3b13b13b13b14
+DATA constant40<>+0(SB)/8, $0x3fc1111111111111
+DATA constant40<>+8(SB)/8, $0x3fc1111111111111
+DATA constant40<>+16(SB)/8, $0x3fc1111111111111
+DATA constant40<>+24(SB)/8, $0x3fc1111111111111
+DATA constant40<>+32(SB)/8, $0x3fc1111111111111
+DATA constant40<>+40(SB)/8, $0x3fc1111111111111
+DATA constant40<>+48(SB)/8, $0x3fc1111111111111
+DATA constant40<>+56(SB)/8, $0x3fc1111111111111
 GLOBL constant40<>(SB), RODATA|NOPTR, $64
 
-DATA constant41<>+0(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+8(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+16(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+24(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+32(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+40(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+48(SB)/8, $0x3fc745d1745d1746
-DATA constant41<>+56(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+56(SB)/8, $0x3fc3b13b13b13b14
 GLOBL constant41<>(SB), RODATA|NOPTR, $64
 
-DATA constant42<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+24(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+32(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+40(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+48(SB)/8, $0x3fcc71c71c71c71c
-DATA constant42<>+56(SB)/8, $0x3fcc71c71c71c71c
+DATA constant42<>+0(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+8(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+16(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+24(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+32(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+40(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+48(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+56(SB)/8, $0x3fc745d1745d1746
 GLOBL constant42<>(SB), RODATA|NOPTR, $64
 
-DATA constant43<>+0(SB)/8, $0x3fd2492492492492
-DATA constant43<>+8(SB)/8, $0x3fd2492492492492
-DATA constant43<>+16(SB)/8, $0x3fd2492492492492
-DATA constant43<>+24(SB)/8, $0x3fd2492492492492
-DATA constant43<>+32(SB)/8, $0x3fd2492492492492
-DATA constant43<>+40(SB)/8, $0x3fd2492492492492
-DATA constant43<>+48(SB)/8, $0x3fd2492492492492
-DATA constant43<>+56(SB)/8, $0x3fd2492492492492
+DATA constant43<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+56(SB)/8, $0x3fcc71c71c71c71c
 GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
-DATA constant44<>+0(SB)/8, $0x3fd999999999999a
-DATA constant44<>+8(SB)/8, $0x3fd999999999999a
-DATA constant44<>+16(SB)/8, $0x3fd999999999999a
-DATA constant44<>+24(SB)/8, $0x3fd999999999999a
-DATA constant44<>+32(SB)/8, $0x3fd999999999999a
-DATA constant44<>+40(SB)/8, $0x3fd999999999999a
-DATA constant44<>+48(SB)/8, $0x3fd999999999999a
-DATA constant44<>+56(SB)/8, $0x3fd999999999999a
+DATA constant44<>+0(SB)/8, $0x3fd2492492492492
+DATA constant44<>+8(SB)/8, $0x3fd2492492492492
+DATA constant44<>+16(SB)/8, $0x3fd2492492492492
+DATA constant44<>+24(SB)/8, $0x3fd2492492492492
+DATA constant44<>+32(SB)/8, $0x3fd2492492492492
+DATA constant44<>+40(SB)/8, $0x3fd2492492492492
+DATA constant44<>+48(SB)/8, $0x3fd2492492492492
+DATA constant44<>+56(SB)/8, $0x3fd2492492492492
 GLOBL constant44<>(SB), RODATA|NOPTR, $64
 
-DATA constant45<>+0(SB)/8, $0x3fe5555555555555
-DATA constant45<>+8(SB)/8, $0x3fe5555555555555
-DATA constant45<>+16(SB)/8, $0x3fe5555555555555
-DATA constant45<>+24(SB)/8, $0x3fe5555555555555
-DATA constant45<>+32(SB)/8, $0x3fe5555555555555
-DATA constant45<>+40(SB)/8, $0x3fe5555555555555
-DATA constant45<>+48(SB)/8, $0x3fe5555555555555
-DATA constant45<>+56(SB)/8, $0x3fe5555555555555
+DATA constant45<>+0(SB)/8, $0x3fd999999999999a
+DATA constant45<>+8(SB)/8, $0x3fd999999999999a
+DATA constant45<>+16(SB)/8, $0x3fd999999999999a
+DATA constant45<>+24(SB)/8, $0x3fd999999999999a
+DATA constant45<>+32(SB)/8, $0x3fd999999999999a
+DATA constant45<>+40(SB)/8, $0x3fd999999999999a
+DATA constant45<>+48(SB)/8, $0x3fd999999999999a
+DATA constant45<>+56(SB)/8, $0x3fd999999999999a
 GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
-DATA constant46<>+0(SB)/8, $0x7ff8000000000001
-DATA constant46<>+8(SB)/8, $0x7ff8000000000001
-DATA constant46<>+16(SB)/8, $0x7ff8000000000001
-DATA constant46<>+24(SB)/8, $0x7ff8000000000001
-DATA constant46<>+32(SB)/8, $0x7ff8000000000001
-DATA constant46<>+40(SB)/8, $0x7ff8000000000001
-DATA constant46<>+48(SB)/8, $0x7ff8000000000001
-DATA constant46<>+56(SB)/8, $0x7ff8000000000001
+DATA constant46<>+0(SB)/8, $0x3fe5555555555555
+DATA constant46<>+8(SB)/8, $0x3fe5555555555555
+DATA constant46<>+16(SB)/8, $0x3fe5555555555555
+DATA constant46<>+24(SB)/8, $0x3fe5555555555555
+DATA constant46<>+32(SB)/8, $0x3fe5555555555555
+DATA constant46<>+40(SB)/8, $0x3fe5555555555555
+DATA constant46<>+48(SB)/8, $0x3fe5555555555555
+DATA constant46<>+56(SB)/8, $0x3fe5555555555555
 GLOBL constant46<>(SB), RODATA|NOPTR, $64
+
+DATA constant47<>+0(SB)/8, $0x7ff8000000000001
+DATA constant47<>+8(SB)/8, $0x7ff8000000000001
+DATA constant47<>+16(SB)/8, $0x7ff8000000000001
+DATA constant47<>+24(SB)/8, $0x7ff8000000000001
+DATA constant47<>+32(SB)/8, $0x7ff8000000000001
+DATA constant47<>+40(SB)/8, $0x7ff8000000000001
+DATA constant47<>+48(SB)/8, $0x7ff8000000000001
+DATA constant47<>+56(SB)/8, $0x7ff8000000000001
+GLOBL constant47<>(SB), RODATA|NOPTR, $64
 
 // func log1pAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
@@ -1229,31 +1439,30 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test23
+	JMP  test31
 
-loop23:
+loop31:
 	VMOVUPD      (AX)(BX*8), Y0
-	VADDPD       constant27<>+0(SB), Y0, Y1
-	VSUBPD       constant27<>+0(SB), Y1, Y2
+	VADDPD       constant28<>+0(SB), Y0, Y1
+	VSUBPD       constant28<>+0(SB), Y1, Y2
 	VSUBPD       Y2, Y0, Y0
-	VMOVUPD      constant30<>+0(SB), Y2
-	VCMPPD       $0x11, constant28<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, constant29<>+0(SB), Y2, Y2
-	VMULPD       constant31<>+0(SB), Y1, Y3
-	VCMPPD       $0x11, constant28<>+0(SB), Y1, Y4
+	VMOVUPD      constant31<>+0(SB), Y2
+	VCMPPD       $0x11, constant29<>+0(SB), Y1, Y3
+	VBLENDVPD    Y3, constant30<>+0(SB), Y2, Y2
+	VMULPD       constant32<>+0(SB), Y1, Y3
+	VCMPPD       $0x11, constant29<>+0(SB), Y1, Y4
 	VBLENDVPD    Y4, Y3, Y1, Y3
-	VPADDQ       constant32<>+0(SB), Y3, Y3
+	VPADDQ       constant33<>+0(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
-	VORPD        constant4<>+0(SB), Y4, Y4
+	VORPD        constant5<>+0(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constant33<>+0(SB), Y3, Y3
-	VPADDQ       constant34<>+0(SB), Y3, Y3
-	VSUBPD       constant27<>+0(SB), Y3, Y3
-	VADDPD       constant35<>+0(SB), Y3, Y4
+	VANDPD       constant34<>+0(SB), Y3, Y3
+	VPADDQ       constant35<>+0(SB), Y3, Y3
+	VSUBPD       constant28<>+0(SB), Y3, Y3
+	VADDPD       constant36<>+0(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y4, Y4, Y5
-	VMOVUPD      constant36<>+0(SB), Y6
-	VFMADD213PD  constant37<>+0(SB), Y5, Y6
+	VMOVUPD      constant37<>+0(SB), Y6
 	VFMADD213PD  constant38<>+0(SB), Y5, Y6
 	VFMADD213PD  constant39<>+0(SB), Y5, Y6
 	VFMADD213PD  constant40<>+0(SB), Y5, Y6
@@ -1262,24 +1471,25 @@ loop23:
 	VFMADD213PD  constant43<>+0(SB), Y5, Y6
 	VFMADD213PD  constant44<>+0(SB), Y5, Y6
 	VFMADD213PD  constant45<>+0(SB), Y5, Y6
+	VFMADD213PD  constant46<>+0(SB), Y5, Y6
 	VFNMADD213PD Y3, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y3
+	VFMADD231PD  constant15<>+0(SB), Y2, Y3
 	VFMADD231PD  constant14<>+0(SB), Y2, Y3
-	VFMADD231PD  constant13<>+0(SB), Y2, Y3
 	VDIVPD       Y1, Y0, Y0
 	VADDPD       Y0, Y3, Y0
-	VCMPPD       $0x00, constant7<>+0(SB), Y1, Y2
+	VCMPPD       $0x00, constant8<>+0(SB), Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	VCMPPD       $0x1a, constant0<>+0(SB), Y1, Y2
-	VBLENDVPD    Y2, constant46<>+0(SB), Y0, Y0
-	VCMPPD       $0x00, constant0<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constant8<>+0(SB), Y0, Y0
+	VCMPPD       $0x1a, constant2<>+0(SB), Y1, Y2
+	VBLENDVPD    Y2, constant47<>+0(SB), Y0, Y0
+	VCMPPD       $0x00, constant2<>+0(SB), Y1, Y1
+	VBLENDVPD    Y1, constant9<>+0(SB), Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test23:
+test31:
 	CMPQ BX, DX
-	JLE  loop23
+	JLE  loop31
 	VZEROUPPER
 	RET
 
@@ -1289,31 +1499,30 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test24
+	JMP  test32
 
-loop24:
+loop32:
 	VMOVUPD      (AX)(BX*8), Z0
-	VADDPD       constant27<>+0(SB), Z0, Z1
-	VSUBPD       constant27<>+0(SB), Z1, Z2
+	VADDPD       constant28<>+0(SB), Z0, Z1
+	VSUBPD       constant28<>+0(SB), Z1, Z2
 	VSUBPD       Z2, Z0, Z0
-	VMOVUPD      constant30<>+0(SB), Z2
-	VCMPPD       $0x11, constant28<>+0(SB), Z1, K1
-	VBLENDMPD    constant29<>+0(SB), Z2, K1, Z3
-	VMULPD       constant31<>+0(SB), Z1, Z2
-	VCMPPD       $0x11, constant28<>+0(SB), Z1, K1
+	VMOVUPD      constant31<>+0(SB), Z2
+	VCMPPD       $0x11, constant29<>+0(SB), Z1, K1
+	VBLENDMPD    constant30<>+0(SB), Z2, K1, Z3
+	VMULPD       constant32<>+0(SB), Z1, Z2
+	VCMPPD       $0x11, constant29<>+0(SB), Z1, K1
 	VBLENDMPD    Z2, Z1, K1, Z4
-	VPADDQ       constant32<>+0(SB), Z4, Z2
+	VPADDQ       constant33<>+0(SB), Z4, Z2
 	VPSRLQ       $0x34, Z2, Z8
-	VORPD        constant4<>+0(SB), Z8, Z8
+	VORPD        constant5<>+0(SB), Z8, Z8
 	VSUBPD       Z3, Z8, Z8
-	VANDPD       constant33<>+0(SB), Z2, Z2
-	VPADDQ       constant34<>+0(SB), Z2, Z2
-	VSUBPD       constant27<>+0(SB), Z2, Z2
-	VADDPD       constant35<>+0(SB), Z2, Z9
+	VANDPD       constant34<>+0(SB), Z2, Z2
+	VPADDQ       constant35<>+0(SB), Z2, Z2
+	VSUBPD       constant28<>+0(SB), Z2, Z2
+	VADDPD       constant36<>+0(SB), Z2, Z9
 	VDIVPD       Z9, Z2, Z9
 	VMULPD       Z9, Z9, Z10
-	VMOVUPD      constant36<>+0(SB), Z11
-	VFMADD213PD  constant37<>+0(SB), Z10, Z11
+	VMOVUPD      constant37<>+0(SB), Z11
 	VFMADD213PD  constant38<>+0(SB), Z10, Z11
 	VFMADD213PD  constant39<>+0(SB), Z10, Z11
 	VFMADD213PD  constant40<>+0(SB), Z10, Z11
@@ -1322,24 +1531,25 @@ loop24:
 	VFMADD213PD  constant43<>+0(SB), Z10, Z11
 	VFMADD213PD  constant44<>+0(SB), Z10, Z11
 	VFMADD213PD  constant45<>+0(SB), Z10, Z11
+	VFMADD213PD  constant46<>+0(SB), Z10, Z11
 	VFNMADD213PD Z2, Z10, Z11
 	VFNMADD231PD Z11, Z9, Z2
+	VFMADD231PD  constant15<>+0(SB), Z8, Z2
 	VFMADD231PD  constant14<>+0(SB), Z8, Z2
-	VFMADD231PD  constant13<>+0(SB), Z8, Z2
 	VDIVPD       Z1, Z0, Z0
 	VADDPD       Z0, Z2, Z0
-	VCMPPD       $0x00, constant7<>+0(SB), Z1, K1
+	VCMPPD       $0x00, constant8<>+0(SB), Z1, K1
 	VBLENDMPD    Z1, Z0, K1, Z5
-	VCMPPD       $0x1a, constant0<>+0(SB), Z1, K1
-	VBLENDMPD    constant46<>+0(SB), Z5, K1, Z6
-	VCMPPD       $0x00, constant0<>+0(SB), Z1, K1
-	VBLENDMPD    constant8<>+0(SB), Z6, K1, Z7
+	VCMPPD       $0x1a, constant2<>+0(SB), Z1, K1
+	VBLENDMPD    constant47<>+0(SB), Z5, K1, Z6
+	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
+	VBLENDMPD    constant9<>+0(SB), Z6, K1, Z7
 	VMOVUPD      Z7, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test24:
+test32:
 	CMPQ BX, DX
-	JLE  loop24
+	JLE  loop32
 	VZEROUPPER
 	RET
 
@@ -1355,22 +1565,22 @@ TEXT ·polynomialAsm(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -16(SI), R8
-	JMP  test25
+	JMP  test33
 
-loop25:
+loop33:
 	VMOVUPD (CX)(DI*8), Y0
-	VMOVUPD constant0<>+0(SB), Y1
+	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD 32(CX)(DI*8), Y2
-	VMOVUPD constant0<>+0(SB), Y3
+	VMOVUPD constant2<>+0(SB), Y3
 	VMOVUPD 64(CX)(DI*8), Y4
-	VMOVUPD constant0<>+0(SB), Y5
+	VMOVUPD constant2<>+0(SB), Y5
 	VMOVUPD 96(CX)(DI*8), Y6
-	VMOVUPD constant0<>+0(SB), Y7
+	VMOVUPD constant2<>+0(SB), Y7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test26
+	JMP     test34
 
-loop26:
+loop34:
 	VBROADCASTSD (DX)(R9*8), Y8
 	VFMADD213PD  Y8, Y0, Y1
 	VFMADD213PD  Y8, Y2, Y3
@@ -1378,42 +1588,42 @@ loop26:
 	VFMADD213PD  Y8, Y6, Y7
 	ADDQ         $0x00000001, R9
 
-test26:
+test34:
 	CMPQ    R9, R10
-	JLE     loop26
+	JLE     loop34
 	VMOVUPD Y1, (AX)(DI*8)
 	VMOVUPD Y3, 32(AX)(DI*8)
 	VMOVUPD Y5, 64(AX)(DI*8)
 	VMOVUPD Y7, 96(AX)(DI*8)
 	ADDQ    $0x00000010, DI
 
-test25:
+test33:
 	CMPQ DI, R8
-	JLE  loop25
+	JLE  loop33
 	LEAQ -4(SI), SI
-	JMP  test27
+	JMP  test35
 
-loop27:
+loop35:
 	VMOVUPD (CX)(DI*8), Y0
-	VMOVUPD constant0<>+0(SB), Y1
+	VMOVUPD constant2<>+0(SB), Y1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test28
+	JMP     test36
 
-loop28:
+loop36:
 	VBROADCASTSD (DX)(R8*8), Y2
 	VFMADD213PD  Y2, Y0, Y1
 	ADDQ         $0x00000001, R8
 
-test28:
+test36:
 	CMPQ    R8, R9
-	JLE     loop28
+	JLE     loop36
 	VMOVUPD Y1, (AX)(DI*8)
 	ADDQ    $0x00000004, DI
 
-test27:
+test35:
 	CMPQ DI, SI
-	JLE  loop27
+	JLE  loop35
 	VZEROUPPER
 	RET
 
@@ -1425,22 +1635,22 @@ avx512:
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -32(SI), R8
-	JMP  test29
+	JMP  test37
 
-loop29:
+loop37:
 	VMOVUPD (CX)(DI*8), Z0
-	VMOVUPD constant0<>+0(SB), Z1
+	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD 64(CX)(DI*8), Z2
-	VMOVUPD constant0<>+0(SB), Z3
+	VMOVUPD constant2<>+0(SB), Z3
 	VMOVUPD 128(CX)(DI*8), Z4
-	VMOVUPD constant0<>+0(SB), Z5
+	VMOVUPD constant2<>+0(SB), Z5
 	VMOVUPD 192(CX)(DI*8), Z6
-	VMOVUPD constant0<>+0(SB), Z7
+	VMOVUPD constant2<>+0(SB), Z7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test30
+	JMP     test38
 
-loop30:
+loop38:
 	VBROADCASTSD (DX)(R9*8), Z8
 	VFMADD213PD  Z8, Z0, Z1
 	VFMADD213PD  Z8, Z2, Z3
@@ -1448,42 +1658,42 @@ loop30:
 	VFMADD213PD  Z8, Z6, Z7
 	ADDQ         $0x00000001, R9
 
-test30:
+test38:
 	CMPQ    R9, R10
-	JLE     loop30
+	JLE     loop38
 	VMOVUPD Z1, (AX)(DI*8)
 	VMOVUPD Z3, 64(AX)(DI*8)
 	VMOVUPD Z5, 128(AX)(DI*8)
 	VMOVUPD Z7, 192(AX)(DI*8)
 	ADDQ    $0x00000020, DI
 
-test29:
+test37:
 	CMPQ DI, R8
-	JLE  loop29
+	JLE  loop37
 	LEAQ -8(SI), SI
-	JMP  test31
+	JMP  test39
 
-loop31:
+loop39:
 	VMOVUPD (CX)(DI*8), Z0
-	VMOVUPD constant0<>+0(SB), Z1
+	VMOVUPD constant2<>+0(SB), Z1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test32
+	JMP     test40
 
-loop32:
+loop40:
 	VBROADCASTSD (DX)(R8*8), Z2
 	VFMADD213PD  Z2, Z0, Z1
 	ADDQ         $0x00000001, R8
 
-test32:
+test40:
 	CMPQ    R8, R9
-	JLE     loop32
+	JLE     loop40
 	VMOVUPD Z1, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 
-test31:
+test39:
 	CMPQ DI, SI
-	JLE  loop31
+	JLE  loop39
 	VZEROUPPER
 	RET
 
@@ -1501,19 +1711,19 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -16(DI), R9
-	JMP  test33
+	JMP  test41
 
-loop33:
-	VMOVUPD constant0<>+0(SB), Y0
-	VMOVUPD constant0<>+0(SB), Y1
-	VMOVUPD constant0<>+0(SB), Y2
-	VMOVUPD constant0<>+0(SB), Y3
+loop41:
+	VMOVUPD constant2<>+0(SB), Y0
+	VMOVUPD constant2<>+0(SB), Y1
+	VMOVUPD constant2<>+0(SB), Y2
+	VMOVUPD constant2<>+0(SB), Y3
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test34
+	JMP     test42
 
-loop34:
+loop42:
 	VBROADCASTSD (BX)(R11*8), Y4
 	VFMADD231PD  (R10), Y4, Y0
 	VFMADD231PD  32(R10), Y4, Y1
@@ -1522,43 +1732,43 @@ loop34:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test34:
+test42:
 	CMPQ    R11, R12
-	JLE     loop34
+	JLE     loop42
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	VMOVUPD Y2, 64(AX)(R8*8)
 	VMOVUPD Y3, 96(AX)(R8*8)
 	ADDQ    $0x00000010, R8
 
-test33:
+test41:
 	CMPQ R8, R9
-	JLE  loop33
+	JLE  loop41
 	LEAQ -4(DI), DI
-	JMP  test35
+	JMP  test43
 
-loop35:
-	VMOVUPD constant0<>+0(SB), Y0
+loop43:
+	VMOVUPD constant2<>+0(SB), Y0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test36
+	JMP     test44
 
-loop36:
+loop44:
 	VBROADCASTSD (BX)(R10*8), Y1
 	VFMADD231PD  (R9), Y1, Y0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test36:
+test44:
 	CMPQ    R10, R11
-	JLE     loop36
+	JLE     loop44
 	VMOVUPD Y0, (AX)(R8*8)
 	ADDQ    $0x00000004, R8
 
-test35:
+test43:
 	CMPQ R8, DI
-	JLE  loop35
+	JLE  loop43
 	VZEROUPPER
 	RET
 
@@ -1572,19 +1782,19 @@ avx512:
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -32(DI), R9
-	JMP  test37
+	JMP  test45
 
-loop37:
-	VMOVUPD constant0<>+0(SB), Z0
-	VMOVUPD constant0<>+0(SB), Z1
-	VMOVUPD constant0<>+0(SB), Z2
-	VMOVUPD constant0<>+0(SB), Z3
+loop45:
+	VMOVUPD constant2<>+0(SB), Z0
+	VMOVUPD constant2<>+0(SB), Z1
+	VMOVUPD constant2<>+0(SB), Z2
+	VMOVUPD constant2<>+0(SB), Z3
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test38
+	JMP     test46
 
-loop38:
+loop46:
 	VBROADCASTSD (BX)(R11*8), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	VFMADD231PD  64(R10), Z4, Z1
@@ -1593,43 +1803,43 @@ loop38:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test38:
+test46:
 	CMPQ    R11, R12
-	JLE     loop38
+	JLE     loop46
 	VMOVUPD Z0, (AX)(R8*8)
 	VMOVUPD Z1, 64(AX)(R8*8)
 	VMOVUPD Z2, 128(AX)(R8*8)
 	VMOVUPD Z3, 192(AX)(R8*8)
 	ADDQ    $0x00000020, R8
 
-test37:
+test45:
 	CMPQ R8, R9
-	JLE  loop37
+	JLE  loop45
 	LEAQ -8(DI), DI
-	JMP  test39
+	JMP  test47
 
-loop39:
-	VMOVUPD constant0<>+0(SB), Z0
+loop47:
+	VMOVUPD constant2<>+0(SB), Z0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test40
+	JMP     test48
 
-loop40:
+loop48:
 	VBROADCASTSD (BX)(R10*8), Z1
 	VFMADD231PD  (R9), Z1, Z0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test40:
+test48:
 	CMPQ    R10, R11
-	JLE     loop40
+	JLE     loop48
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000008, R8
 
-test39:
+test47:
 	CMPQ R8, DI
-	JLE  loop39
+	JLE  loop47
 	VZEROUPPER
 	RET
 
@@ -1648,9 +1858,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-80
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test41
+	JMP  test49
 
-loop41:
+loop49:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -1659,9 +1869,9 @@ loop41:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -4(DX), R13
-	JMP    test42
+	JMP    test50
 
-loop42:
+loop50:
 	VMOVUPD     (R11), Y0
 	VMOVUPD     (R11)(DI*1), Y1
 	VMOVUPD     (R11)(DI*2), Y2
@@ -1675,9 +1885,9 @@ loop42:
 	ADDQ        $0x00000020, R11
 	ADDQ        $0x00000004, R12
 
-test42:
+test50:
 	CMPQ       R12, R13
-	JLE        loop42
+	JLE        loop50
 	LEAQ       (AX)(R9*8), R10
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -1693,9 +1903,9 @@ test42:
 	LEAQ       (SI)(DI*4), SI
 	ADDQ       $0x00000004, R9
 
-test41:
+test49:
 	CMPQ R9, BX
-	JLE  loop41
+	JLE  loop49
 	VZEROUPPER
 	RET
 
@@ -1710,9 +1920,9 @@ avx512:
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test43
+	JMP  test51
 
-loop43:
+loop51:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -1721,9 +1931,9 @@ loop43:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -8(DX), R13
-	JMP    test44
+	JMP    test52
 
-loop44:
+loop52:
 	VMOVUPD     (R11), Z0
 	VMOVUPD     (R11)(DI*1), Z1
 	VMOVUPD     (R11)(DI*2), Z2
@@ -1737,9 +1947,9 @@ loop44:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000008, R12
 
-test44:
+test52:
 	CMPQ          R12, R13
-	JLE           loop44
+	JLE           loop52
 	LEAQ          (AX)(R9*8), R10
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -1759,9 +1969,9 @@ test44:
 	LEAQ          (SI)(DI*4), SI
 	ADDQ          $0x00000004, R9
 
-test43:
+test51:
 	CMPQ R9, BX
-	JLE  loop43
+	JLE  loop51
 	VZEROUPPER
 	RET
 
@@ -1784,9 +1994,9 @@ TEXT ·crossAsm(SB), NOSPLIT, $0-104
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test45
+	JMP  test53
 
-loop45:
+loop53:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -1799,9 +2009,9 @@ loop45:
 	LEAQ   (DI), R12
 	XORQ   R13, R13
 	LEAQ   -4(BX), R14
-	JMP    test46
+	JMP    test54
 
-loop46:
+loop54:
 	VMOVUPD     (R12), Y0
 	VMOVUPD     (R12)(R8*1), Y1
 	VMOVUPD     (R12)(R8*2), Y2
@@ -1820,9 +2030,9 @@ loop46:
 	ADDQ        $0x00000020, R12
 	ADDQ        $0x00000004, R13
 
-test46:
+test54:
 	CMPQ       R13, R14
-	JLE        loop46
+	JLE        loop54
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -1850,9 +2060,9 @@ test46:
 	LEAQ       (DI)(R8*4), DI
 	ADDQ       $0x00000004, R10
 
-test45:
+test53:
 	CMPQ R10, SI
-	JLE  loop45
+	JLE  loop53
 	MOVQ dst_base+0(FP), AX
 	MOVQ ld+24(FP), CX
 	SHLQ $0x03, CX
@@ -1869,9 +2079,9 @@ test45:
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test47
+	JMP  test55
 
-loop47:
+loop55:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -1884,9 +2094,9 @@ loop47:
 	LEAQ   (DI), R12
 	XORQ   R13, R13
 	LEAQ   -4(BX), R14
-	JMP    test48
+	JMP    test56
 
-loop48:
+loop56:
 	VMOVUPD     (R12), Y0
 	VMOVUPD     (R12)(R8*1), Y1
 	VMOVUPD     (R12)(R8*2), Y2
@@ -1905,9 +2115,9 @@ loop48:
 	ADDQ        $0x00000020, R12
 	ADDQ        $0x00000004, R13
 
-test48:
+test56:
 	CMPQ       R13, R14
-	JLE        loop48
+	JLE        loop56
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -1935,9 +2145,9 @@ test48:
 	LEAQ       (DI)(R8*4), DI
 	ADDQ       $0x00000004, R10
 
-test47:
+test55:
 	CMPQ R10, SI
-	JLE  loop47
+	JLE  loop55
 	VZEROUPPER
 	RET
 
@@ -1956,9 +2166,9 @@ avx512:
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test49
+	JMP  test57
 
-loop49:
+loop57:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -1979,9 +2189,9 @@ loop49:
 	LEAQ   (DI), R12
 	XORQ   R13, R13
 	LEAQ   -8(BX), R14
-	JMP    test50
+	JMP    test58
 
-loop50:
+loop58:
 	VMOVUPD     (R12), Z0
 	VMOVUPD     (R12)(R8*1), Z1
 	VMOVUPD     (R12)(R8*2), Z2
@@ -2010,9 +2220,9 @@ loop50:
 	ADDQ        $0x00000040, R12
 	ADDQ        $0x00000008, R13
 
-test50:
+test58:
 	CMPQ          R13, R14
-	JLE           loop50
+	JLE           loop58
 	LEAQ          (AX)(R10*8), R11
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2080,9 +2290,9 @@ test50:
 	LEAQ          (DI)(R8*4), DI
 	ADDQ          $0x00000004, R10
 
-test49:
+test57:
 	CMPQ R10, SI
-	JLE  loop49
+	JLE  loop57
 	VZEROUPPER
 	RET
 
@@ -2103,9 +2313,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test51
+	JMP  test59
 
-loop51:
+loop59:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2138,9 +2348,9 @@ loop51:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test51:
+test59:
 	CMPQ R8, R10
-	JLE  loop51
+	JLE  loop59
 	VZEROUPPER
 	RET
 
@@ -2157,9 +2367,9 @@ avx512:
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test52
+	JMP  test60
 
-loop52:
+loop60:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2192,8 +2402,8 @@ loop52:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test52:
+test60:
 	CMPQ R8, R10
-	JLE  loop52
+	JLE  loop60
 	VZEROUPPER
 	RET

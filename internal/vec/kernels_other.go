@@ -6,6 +6,14 @@ package vec
 
 func shiftAsm(dst, x []float64, shift float64) { panic("vec: no assembly") }
 
+func scaleAsm(dst, x []float64, scale float64) { panic("vec: no assembly") }
+
+func overAsm(dst, x []float64, numerator float64) { panic("vec: no assembly") }
+
+func minusAbsAsm(dst, x []float64) { panic("vec: no assembly") }
+
+func swapAsm(dst, y, by []float64) { panic("vec: no assembly") }
+
 func shiftFloatsAsm(dst []float64, x *float64, shift float64) { panic("vec: no assembly") }
 
 func shiftIntsAsm(dst []float64, x *int, shift float64) { panic("vec: no assembly") }

@@ -15,11 +15,11 @@ func NewColumns(rows, count int) Columns {
 	rows = RoundUp(rows, Lanes)
 	// An odd number of cache lines keeps the columns out of each other's cache sets.
 	stride := rows | Lanes
-	return Columns{Data: aligned(stride * RoundUp(count, Tile)), Rows: rows, Stride: stride, Count: count}
+	return Columns{Data: Aligned(stride * RoundUp(count, Tile)), Rows: rows, Stride: stride, Count: count}
 }
 
-// aligned relies on the allocator, whose size classes for multiples of 512 bytes start on a cache line.
-func aligned(n int) []float64 { return make([]float64, RoundUp(n, 64))[:n] }
+// Aligned returns zeros that start on a cache line, as allocations of a multiple of 512 bytes do.
+func Aligned(n int) []float64 { return make([]float64, RoundUp(n, 64))[:n] }
 
 // Column returns column j.
 func (c Columns) Column(j int) []float64 { return c.Data[j*c.Stride:][:c.Rows] }

@@ -11,6 +11,40 @@ func Log(dst, x []float64) { apply(dst, x, log) }
 // Log1p sets dst to log(1 + x).
 func Log1p(dst, x []float64) { apply(dst, x, log1p) }
 
+// Pow sets dst to x^power. Unless the power is a small integer, x must not be negative.
+func Pow(dst, x []float64, power float64) {
+	x = x[:len(dst)]
+	switch power {
+	case 0:
+		Fill(dst, 1)
+	case 1:
+		copy(dst, x)
+	case 2:
+		Mul(dst, x, x)
+	case 3:
+		for i, v := range x {
+			dst[i] = v * v * v
+		}
+	case 0.5:
+		for i, v := range x {
+			dst[i] = math.Sqrt(v)
+		}
+	case 1.5:
+		for i, v := range x {
+			dst[i] = v * math.Sqrt(v)
+		}
+	case -1:
+		Over(dst, 1, x)
+	case -0.5, -1.5, -2, -3:
+		Pow(dst, x, -power)
+		Over(dst, 1, dst)
+	default:
+		Log(dst, x)
+		Scale(dst, dst, power)
+		Exp(dst, dst)
+	}
+}
+
 // Mills sets dst, which must not be x, to Φ(-|x|)/φ(x), the normal tail over
 // its density. Unlike the tail itself it never underflows.
 func Mills(dst, x []float64) {

@@ -34,3 +34,15 @@ func head(n int) int {
 	}
 	return n &^ (Lanes - 1)
 }
+
+// TileCost is the time that XᵀWX takes for each of its p² elements, as a share
+// of the time that it takes to read a column.
+func TileCost() float64 {
+	switch {
+	case !accelerated:
+		return 1.0 / 10
+	case wide:
+		return 1.0 / 70
+	}
+	return 1.0 / 35
+}

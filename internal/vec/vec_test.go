@@ -52,8 +52,22 @@ func TestElementwiseMatchesScalarArithmetic(t *testing.T) {
 		vector func(dst, x, y []float64)
 		scalar func(x, y float64) float64
 	}{
-		"shift":     {func(d, x, _ []float64) { Shift(d, x, 2.5) }, func(x, _ float64) float64 { return x - 2.5 }},
-		"fill":      {func(d, _, _ []float64) { Fill(d, 3) }, func(_, _ float64) float64 { return 3 }},
+		"shift":    {func(d, x, _ []float64) { Shift(d, x, 2.5) }, func(x, _ float64) float64 { return x - 2.5 }},
+		"fill":     {func(d, _, _ []float64) { Fill(d, 3) }, func(_, _ float64) float64 { return 3 }},
+		"scale":    {func(d, x, _ []float64) { Scale(d, x, 2.5) }, func(x, _ float64) float64 { return x * 2.5 }},
+		"over":     {func(d, x, _ []float64) { Over(d, 2.5, x) }, func(x, _ float64) float64 { return 2.5 / x }},
+		"minusAbs": {func(d, x, _ []float64) { MinusAbs(d, x) }, func(x, _ float64) float64 { return -math.Abs(x) }},
+		"swap": {func(d, x, y []float64) {
+			copy(d, x)
+			spare := make([]float64, len(d))
+			SwapWherePositive(d, spare, y)
+			AddScaled(d, d, 0.5, spare)
+		}, func(x, y float64) float64 {
+			if math.Signbit(y) {
+				return x
+			}
+			return x / 2
+		}},
 		"mul":       {Mul, func(x, y float64) float64 { return x * y }},
 		"div":       {Div, func(x, y float64) float64 { return x / y }},
 		"addScaled": {func(d, x, y []float64) { AddScaled(d, x, -1, y) }, func(x, y float64) float64 { return x - y }},

@@ -13,6 +13,27 @@ func elementwiseKernels() {
 		x, shift := base("x"), v.scalar("shift")
 		v.fill(func(i reg.Register) op { return v.sub(v.load(element(x, i)), shift) })
 	})
+	kernel("scaleAsm", "(dst, x []float64, scale float64)", func(v simd) {
+		x, scale := base("x"), v.scalar("scale")
+		v.fill(func(i reg.Register) op { return v.mul(scale, element(x, i)) })
+	})
+	kernel("overAsm", "(dst, x []float64, numerator float64)", func(v simd) {
+		x, numerator := base("x"), v.scalar("numerator")
+		v.fill(func(i reg.Register) op { return v.div(numerator, element(x, i)) })
+	})
+	kernel("minusAbsAsm", "(dst, x []float64)", func(v simd) {
+		x, sign := base("x"), v.load(pattern(1<<63))
+		v.fill(func(i reg.Register) op { return v.or(sign, element(x, i)) })
+	})
+	kernel("swapAsm", "(dst, y, by []float64)", func(v simd) {
+		x, y, by, one := base("dst"), base("y"), base("by"), v.load(pattern(1))
+		v.fill(func(i reg.Register) op {
+			positive := v.apply(b.VPSUBQ, v.shiftRight(v.load(element(by, i)), 63), one)
+			change := v.and(positive, v.xor(v.load(element(x, i)), element(y, i)))
+			b.VMOVUPD(v.xor(change, element(y, i)), element(y, i))
+			return v.xor(change, element(x, i))
+		})
+	})
 	kernel("shiftFloatsAsm", "(dst []float64, x *float64, shift float64)", func(v simd) {
 		v.shiftFlagged(func(values vector) vector { return values })
 	})
@@ -64,7 +85,7 @@ func (v simd) toFloat(x vector) vector {
 		return r
 	}
 	low := v.or(v.and(x, pattern(math.MaxUint32)), constant(0x1p52))
-	high := v.apply(b.VXORPD, v.shiftRight(x, 32), pattern(math.Float64bits(0x1p84)|1<<31))
+	high := v.xor(v.shiftRight(x, 32), pattern(math.Float64bits(0x1p84)|1<<31))
 	return v.add(v.sub(high, constant(0x1p84+0x1p63+0x1p52)), low)
 }
 

@@ -54,6 +54,7 @@ func (v simd) mul(x, y op) vector { return v.apply(b.VMULPD, x, y) }
 func (v simd) div(x, y op) vector { return v.apply(b.VDIVPD, x, y) }
 func (v simd) and(x, y op) vector { return v.apply(b.VANDPD, x, y) }
 func (v simd) or(x, y op) vector  { return v.apply(b.VORPD, x, y) }
+func (v simd) xor(x, y op) vector { return v.apply(b.VXORPD, x, y) }
 
 func (v simd) shiftLeft(x op, n uint64) vector  { return v.apply(b.VPSLLQ, x, operand.Imm(n)) }
 func (v simd) shiftRight(x op, n uint64) vector { return v.apply(b.VPSRLQ, x, operand.Imm(n)) }

@@ -1,0 +1,180 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/goglm/goglm/internal/exact"
+	"github.com/goglm/goglm/table"
+)
+
+// A Recipe replaces a column by itself plus multiples of others, which changes
+// the coefficients but not the model.
+type Recipe struct {
+	Column int    `json:"column"`
+	Of     Sparse `json:"of"`
+	// Centre, unless zero, says that the recipe amounts to taking this number
+	// from the column's values, which is much cheaper than summing Of.
+	Centre float64 `json:"centre,omitempty"`
+}
+
+// A Basis turns the raw columns of a [Spec] into working columns that are
+// centred and far from collinear. Its recipes are in column order, and a column
+// without one stays as it is.
+type Basis []Recipe
+
+func (b Basis) find(column int) (int, bool) {
+	return slices.BinarySearchFunc(b, column, func(r Recipe, j int) int { return r.Column - j })
+}
+
+func (b Basis) recipe(column int) (Recipe, bool) {
+	if i, ok := b.find(column); ok {
+		return b[i], true
+	}
+	return Recipe{}, false
+}
+
+func (b Basis) with(r Recipe) Basis {
+	i, ok := b.find(r.Column)
+	if !ok {
+		return slices.Insert(b, i, r)
+	}
+	b[i] = r
+	return b
+}
+
+// Raw returns the coefficients of the raw columns, given those of the working ones.
+func (b Basis) Raw(working []float64) []float64 {
+	sums := make([]exact.Sum, len(working))
+	for j, v := range working {
+		sums[j].High = v
+	}
+	for _, r := range b {
+		sums[r.Column].AddProduct(-1, working[r.Column])
+		for _, e := range r.Of {
+			sums[e.Column].AddProduct(e.Value, working[r.Column])
+		}
+	}
+	raw := make([]float64, len(working))
+	for j, sum := range sums {
+		raw[j] = sum.Value()
+	}
+	return raw
+}
+
+// Products returns a vector's products with the working columns, given its products with the raw ones.
+func (b Basis) Products(raw []exact.Sum) []float64 {
+	working := make([]float64, len(raw))
+	for j, sum := range raw {
+		working[j] = sum.Value()
+	}
+	for _, r := range b {
+		var sum exact.Sum
+		for _, e := range r.Of {
+			sum.AddScaled(e.Value, raw[e.Column])
+		}
+		working[r.Column] = sum.Value()
+	}
+	return working
+}
+
+// Coefficients returns each of p raw coefficients as a sum of working ones.
+func (b Basis) Coefficients(p int) []Sparse {
+	own, rows := make(Sparse, p), make([]Sparse, p)
+	for j := range rows {
+		own[j] = Entry{j, 1}
+		rows[j] = own[j : j+1 : j+1]
+	}
+	for _, r := range b {
+		for _, e := range r.Of {
+			if e.Column == r.Column {
+				rows[e.Column][0].Value = e.Value
+			} else {
+				rows[e.Column] = append(rows[e.Column], Entry{r.Column, e.Value})
+			}
+		}
+	}
+	return rows
+}
+
+// IsCentring reports whether the basis does no more than centre columns.
+func (b Basis) IsCentring() bool {
+	return !slices.ContainsFunc(b, func(r Recipe) bool { return r.Centre == 0 })
+}
+
+// Centred returns the basis that centres each number whose constant is in the
+// model: by the intercept, or for a slope within cells by those cells' dummies.
+func Centred(s Spec) Basis {
+	basis := make(Basis, 0, len(s.Dense))
+	for _, d := range s.Dense {
+		if centre := middle(d.Values); centre != 0 && s.Intercept {
+			basis = append(basis, Recipe{d.Column, Sparse{{0, -centre}, {d.Column, 1}}, centre})
+		}
+	}
+	for _, g := range s.Groups {
+		if g.Slope != nil {
+			basis = append(basis, centredSlopes(s, g)...)
+		}
+	}
+	slices.SortFunc(basis, func(a, b Recipe) int { return a.Column - b.Column })
+	return basis
+}
+
+func centredSlopes(s Spec, slopes Group) []Recipe {
+	centre := middle(slopes.Slope)
+	i := slices.IndexFunc(s.Groups, func(g Group) bool { return g.Slope == nil && sameCells(g, slopes) })
+	if centre == 0 || i < 0 {
+		return nil
+	}
+	dummies := s.Groups[i].Columns
+	var recipes []Recipe
+	references := 0
+	for cell, column := range slopes.Columns {
+		if column < 0 {
+			continue
+		}
+		of := Sparse{{column, 1}, {dummies[cell], -centre}}
+		if dummies[cell] < 0 { // a reference level's dummy is the intercept less all the others
+			if references++; references > 1 || !s.Intercept || !coversRest(s.Groups[i], cell) {
+				return nil
+			}
+			of[1].Column = 0
+			for _, other := range dummies {
+				if other >= 0 {
+					of = append(of, Entry{other, centre})
+				}
+			}
+		}
+		recipes = append(recipes, Recipe{column, of.sorted(), centre})
+	}
+	return recipes
+}
+
+// coversRest reports whether every cell but the missing one and the reference has a column.
+func coversRest(g Group, reference int) bool {
+	for cell, column := range g.Columns {
+		if column < 0 && cell != 0 && cell != reference {
+			return false
+		}
+	}
+	return true
+}
+
+func sameCells(a, b Group) bool {
+	return len(a.Codes) > 0 && &a.Codes[0] == &b.Codes[0] && len(a.Columns) == len(b.Columns)
+}
+
+// middle returns the median of a few spread rows. Any typical value makes a
+// good centre, and this one needs no pass and ignores outliers.
+func middle(values table.Numbers) float64 {
+	const probes = 15
+	var found [probes]float64
+	n, rows := 0, values.Len()
+	for k := range min(probes, rows) {
+		if v := values.At(int(float64(rows) * (float64(k) + 0.5) / float64(min(probes, rows)))); v-v == 0 {
+			found[n] = v
+			n++
+		}
+	}
+	slices.Sort(found[:n])
+	return found[n/2]
+}

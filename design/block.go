@@ -1,0 +1,133 @@
+package design
+
+import "github.com/goglm/goglm/internal/vec"
+
+// A Block is a run of rows that stays in cache. The vectors that its methods
+// take have an element for each row, and then padding; see [Block.Vector].
+type Block struct {
+	From, Len int
+	// Omitted lists the block's rows that take no part, numbered as in the matrix.
+	Omitted []int
+	// Local is the visitor's to keep scratch space in, from one block to the next.
+	Local any
+
+	*plan
+	x       vec.Columns // the dense columns
+	slopes  vec.Columns // each group's slope, if it has one
+	spare   vec.Columns // a panel for XᵀWX, and scratch space
+	vectors [][]float64
+}
+
+// Vector returns the block's k'th scratch vector, with its padding.
+func (b *Block) Vector(k int) []float64 {
+	for len(b.vectors) <= k {
+		b.vectors = append(b.vectors, vec.Aligned(b.x.Stride))
+	}
+	return b.vectors[k][:b.x.Rows]
+}
+
+// Blank zeroes a vector's padding and omitted rows, as r and w must be.
+func (b *Block) Blank(v []float64) {
+	for i := b.Len; i < len(v); i++ {
+		v[i] = 0
+	}
+	for _, row := range b.Omitted {
+		v[row-b.From] = 0
+	}
+}
+
+func (b *Block) codes(k int) []int32 { return b.groups[k].Codes[b.From:][:b.Len] }
+
+// timesSlope returns v times the slope of group k, in dst if the group has one.
+func (b *Block) timesSlope(dst, v []float64, k int) []float64 {
+	if b.groups[k].Slope == nil {
+		return v
+	}
+	vec.Mul(dst, v, b.slopes.Column(k))
+	return dst
+}
+
+// Coefficients are working coefficients, arranged for [Block.Predict].
+type Coefficients struct {
+	dense []float64
+	cells [][]float64
+}
+
+// Arrange prepares a coefficient for each column.
+func (m *Matrix) Arrange(beta []float64) Coefficients {
+	c := Coefficients{make([]float64, m.padded), make([][]float64, len(m.groups))}
+	for j, d := range m.dense {
+		c.dense[j] = beta[d.column]
+	}
+	for k, g := range m.groups {
+		c.cells[k] = make([]float64, len(g.Columns))
+		for cell, column := range g.Columns {
+			if column >= 0 {
+				c.cells[k][cell] = beta[column]
+			}
+		}
+	}
+	return c
+}
+
+// Predict sets eta to Xβ.
+func (b *Block) Predict(eta []float64, beta Coefficients) {
+	b.x.Combine(eta, beta.dense)
+	for k, effects := range beta.cells {
+		if b.groups[k].Slope == nil {
+			gather(eta, effects, b.codes(k))
+			continue
+		}
+		slope := b.slopes.Column(k)
+		for i, code := range b.codes(k) {
+			eta[i] += effects[code] * slope[i]
+		}
+	}
+}
+
+// AddScore adds Xᵀr to sum, which has [Matrix.ScoreSize] elements.
+func (b *Block) AddScore(sum, r []float64) {
+	b.x.AddDots(sum, r)
+	for k := range b.groups {
+		scatter(sum[b.scoreAt[k]:], b.codes(k), b.timesSlope(b.spare.Column(0), r, k))
+	}
+}
+
+// AddGram adds XᵀWX to sum, which has [Matrix.GramSize] elements.
+func (b *Block) AddGram(sum, w []float64) {
+	b.x.AddGram(sum, w, b.spare.Data)
+	for k := range b.groups {
+		codes, weighted := b.codes(k), b.timesSlope(b.spare.Column(0), w, k)
+		b.x.AddByCode(sum[b.crossAt[k]:], codes, weighted)
+		for l, at := range b.pairAt[k] {
+			switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
+			case at < 0: // the intercept's column of the cross-table has it
+			case sameCells(b.groups[k].Group, b.groups[l].Group):
+				scatter(sum[at:], codes, both)
+			default:
+				scatterPairs(sum[at:], len(b.groups[l].Columns), codes, b.codes(l), both)
+			}
+		}
+	}
+}
+
+func scatter(table []float64, codes []int32, v []float64) {
+	v = v[:len(codes)]
+	for i, code := range codes {
+		table[code] += v[i]
+	}
+}
+
+func scatterPairs(table []float64, width int, rows, columns []int32, v []float64) {
+	columns, v = columns[:len(rows)], v[:len(rows)]
+	for i, row := range rows {
+		table[int(row)*width+int(columns[i])] += v[i]
+	}
+}
+
+func gather(dst, table []float64, codes []int32) {
+	dst = dst[:len(codes)]
+	for i, code := range codes {
+		dst[i] += table[code]
+	}
+}

@@ -1,0 +1,200 @@
+// Package design holds the model matrix X of a fit.
+//
+// X is never stored. A [Spec] says where each column comes from, with factors
+// as integer codes; a [Matrix] reads it one cached [Block] of rows at a time;
+// and a block offers the three products that a fit needs: Xβ, Xᵀr and XᵀWX.
+package design
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// The limits of a design. The largest factor does not count towards MaxInner.
+const (
+	MaxInner = 10_000      // columns that share a dense information matrix
+	MaxCross = 100_000_000 // those columns × the levels of the largest factor
+)
+
+const (
+	// fewColumns is the size up to which a group is faster as dense columns.
+	fewColumns = 2
+	// manyColumns is the size from which the largest group is worth eliminating.
+	manyColumns = 32
+)
+
+// A Matrix is a [Spec] in a working [Basis], less some rows. It is safe for concurrent use.
+type Matrix struct {
+	*plan
+	omit  []int
+	every int // the matrix has one block in this many
+}
+
+// plan is what all selections of rows from one matrix share.
+type plan struct {
+	spec   Spec
+	basis  Basis
+	dense  []denseColumn
+	groups []group
+	layout *Layout
+	places
+
+	mu   sync.Mutex
+	idle []*Block
+}
+
+type denseColumn struct {
+	column int
+	values table.Numbers // nil for the intercept
+	centre float64
+}
+
+type group struct {
+	Group
+	centre float64
+}
+
+// New prepares a design. The rows in omit, which is sorted, take no part in any sum.
+func New(spec Spec, basis Basis, omit []int) (*Matrix, error) {
+	p := &plan{spec: spec, basis: basis, dense: make([]denseColumn, 0, 1+len(spec.Dense))}
+	if spec.Intercept {
+		p.addDense(0, func(float64) (table.Numbers, float64) { return nil, 0 })
+	}
+	for _, d := range spec.Dense {
+		p.addDense(d.Column, func(centre float64) (table.Numbers, float64) { return d.Values, centre })
+	}
+	for _, g := range spec.Groups {
+		if err := p.addGroup(g); err != nil {
+			return nil, err
+		}
+	}
+	p.layout = p.newLayout()
+	if inner, outer := len(p.layout.Inner), len(p.layout.Outer); inner > MaxInner || inner*outer > MaxCross {
+		return nil, fmt.Errorf("the model is too large: beside a factor of %d columns it has %d more, and the limit is %d; merge rare levels or drop a term",
+			outer, inner, min(MaxInner, MaxCross/max(outer, 1)))
+	}
+	p.places = p.newPlaces()
+	return &Matrix{plan: p, omit: omit, every: 1}, nil
+}
+
+// addDense adds a column by its recipe. The source returns the raw column
+// centred, as values and a number still to be taken from them.
+func (p *plan) addDense(column int, source func(centre float64) (table.Numbers, float64)) {
+	d := denseColumn{column: column}
+	if r, ok := p.basis.recipe(column); ok && r.Centre == 0 {
+		d.values = p.spec.Combination(r.Of)
+	} else {
+		d.values, d.centre = source(r.Centre)
+	}
+	p.dense = append(p.dense, d)
+}
+
+func (p *plan) addGroup(g Group) error {
+	// The kernels trust the codes, so one out of range would write anywhere.
+	if len(g.Codes) != p.spec.Rows || !codesBelow(g.Codes, len(g.Columns)) {
+		return fmt.Errorf("a factor needs a code below %d for each of %d rows", len(g.Columns), p.spec.Rows)
+	}
+	kept := group{Group: g}
+	kept.Columns = slices.Clone(g.Columns)
+	few := g.width() <= fewColumns
+	for cell, column := range g.Columns {
+		if column < 0 {
+			continue
+		}
+		r, replaced := p.basis.recipe(column)
+		if few || replaced && r.Centre == 0 {
+			kept.Columns[cell] = -1
+			p.addDense(column, func(centre float64) (table.Numbers, float64) { return g.cellColumn(cell, centre), 0 })
+		} else {
+			kept.centre = r.Centre
+		}
+	}
+	if kept.width() > 0 {
+		p.groups = append(p.groups, kept)
+	}
+	return nil
+}
+
+func codesBelow(codes []int32, limit int) bool {
+	for _, code := range codes {
+		if uint32(code) >= uint32(limit) {
+			return false
+		}
+	}
+	return true
+}
+
+// width returns the number of columns.
+func (g Group) width() (n int) {
+	for _, column := range g.Columns {
+		if column >= 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// cellColumn returns the column of one cell.
+func (g Group) cellColumn(cell int, centre float64) table.Numbers {
+	indicator := make([]float64, len(g.Columns))
+	indicator[cell] = 1
+	if g.Slope == nil {
+		return Lookup(g.Codes, indicator)
+	}
+	return Product(shifted{g.Slope, centre}, Lookup(g.Codes, indicator))
+}
+
+// Spec returns the raw columns.
+func (m *Matrix) Spec() Spec { return m.spec }
+
+// Basis returns the recipes of the working columns.
+func (m *Matrix) Basis() Basis { return m.basis }
+
+// Layout returns the arrangement of the matrix's XᵀWX.
+func (m *Matrix) Layout() *Layout { return m.layout }
+
+// Rows returns the number of rows, the omitted ones included.
+func (m *Matrix) Rows() int { return m.spec.Rows }
+
+// Columns returns the number of columns.
+func (m *Matrix) Columns() int { return m.spec.Columns }
+
+// Omitted returns the rows that take no part.
+func (m *Matrix) Omitted() []int { return m.omit }
+
+// Omitting returns the matrix with some more rows, which are sorted, left out.
+func (m *Matrix) Omitting(rows []int) *Matrix {
+	return &Matrix{plan: m.plan, omit: Union(m.omit, rows), every: m.every}
+}
+
+// Sample returns a matrix that has one block of rows in every so many, spread evenly.
+func (m *Matrix) Sample(every int) *Matrix { return &Matrix{plan: m.plan, omit: m.omit, every: every} }
+
+// GramCost estimates how many passes without XᵀWX take as long as XᵀWX itself.
+func (m *Matrix) GramCost() float64 {
+	dense, groups := float64(len(m.dense)), float64(len(m.groups))
+	return (dense*dense*vec.TileCost() + groups*(dense/4+groups/2)) / (dense + 2*groups + 6)
+}
+
+// Union merges two sorted lists of rows.
+func Union(a, b []int) []int {
+	if len(b) == 0 {
+		return a
+	}
+	union := make([]int, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		row := min(a[0], b[0])
+		union = append(union, row)
+		if a[0] == row {
+			a = a[1:]
+		}
+		if b[0] == row {
+			b = b[1:]
+		}
+	}
+	return append(append(union, a...), b...)
+}

@@ -1,0 +1,246 @@
+package design
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+)
+
+// AliasTolerance is the share of a column's uncentred norm below which its
+// residual on the earlier columns counts as nothing.
+const AliasTolerance = 1e-11
+
+const (
+	// noisePivot is the pivot below which XᵀWX cannot tell a column from an aliased one.
+	noisePivot = 1e-11
+	// poorPivot is the pivot below which a column is replaced by its residual.
+	poorPivot = 1e-3
+	// orthogonalRounds bounds the rounds, each of which gains about eight digits.
+	orthogonalRounds = 12
+)
+
+// ErrOverflow says that products of the columns are not finite.
+var ErrOverflow = errors.New("the squares of a column overflow; divide it by a power of ten")
+
+// An Alias is a column that the columns before it determine.
+type Alias struct {
+	Column int
+	// Null has raw coefficients whose combination is zero in every row. The
+	// largest of its terms has a root mean square of one.
+	Null Sparse
+}
+
+// Reduce finds the aliased columns, other than those marked in skip, in column
+// order as R does. It returns them, and the matrix in a basis where the rest
+// are far from collinear.
+//
+// XᵀX squares the condition number, so it can only raise the question. Reduce
+// settles it by Gram-Schmidt QR with reorthogonalisation, on the doubtful
+// columns alone: each is replaced by its residual, summed in twice the
+// precision, until its pivot is sound or nothing is left of it.
+func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, error) {
+	raw, err := New(m.spec, nil, m.omit)
+	if err != nil {
+		return nil, nil, err
+	}
+	gram, err := raw.WeightedGram(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	q := &qr{rows: float64(m.spec.Rows - len(m.omit)), norms: make([]float64, m.spec.Columns)}
+	for j := range q.norms {
+		q.norms[j] = math.Sqrt(gram.At(j, j))
+	}
+	var aliases []Alias
+	for skip = slices.Clone(skip); ; {
+		q.skip, q.found = slices.Clone(skip), nil
+		reduced, err := q.orthogonalise(ctx, m, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		moved := q.blameLastColumns()
+		for _, a := range q.found {
+			skip[a.Column] = true
+		}
+		if aliases = append(aliases, q.found...); !moved {
+			return reduced, aliases, nil
+		}
+	}
+}
+
+// Orthogonalise returns the matrix in a basis where the columns that skip does
+// not mark are far from collinear under a weight on each row.
+func (m *Matrix) Orthogonalise(ctx context.Context, skip []bool, weights []float64) (*Matrix, error) {
+	return (&qr{skip: skip}).orthogonalise(ctx, m, weights)
+}
+
+type qr struct {
+	skip  []bool
+	rows  float64
+	norms []float64 // of the raw columns; nil when aliasing is not in question
+	found []Alias
+}
+
+func (q *qr) orthogonalise(ctx context.Context, m *Matrix, weights []float64) (*Matrix, error) {
+	for range orthogonalRounds {
+		gram, err := m.WeightedGram(ctx, weights)
+		if err != nil {
+			return nil, err
+		}
+		if !gram.Finite() {
+			return nil, ErrOverflow
+		}
+		basis, changed, err := q.round(ctx, m, gram)
+		if err != nil {
+			return nil, err
+		}
+		if m, err = New(m.spec, basis, m.omit); err != nil || !changed {
+			return m, err
+		}
+	}
+	return m, nil
+}
+
+// round returns a better basis, and whether it needs another look.
+func (q *qr) round(ctx context.Context, m *Matrix, gram *Gram) (basis Basis, changed bool, err error) {
+	// A pivot in the noise says only that the residual is smaller than the noise.
+	negligible := func(j int, pivot float64) bool {
+		return q.norms != nil && math.Sqrt(gram.At(j, j)*max(pivot, noisePivot)) <= AliasTolerance*q.norms[j]
+	}
+	chol, err := gram.cholesky(ctx, q.skip, func(j int, pivot float64) bool { return pivot > noisePivot && !negligible(j, pivot) })
+	if err != nil {
+		return nil, false, err
+	}
+	basis = slices.Clone(m.basis)
+	for _, j := range slices.Concat(gram.Outer, gram.Inner) {
+		whole, pivot := gram.At(j, j), chol.Pivots[j]
+		aliased := negligible(j, pivot)
+		if q.skip[j] || !aliased && (pivot > poorPivot || whole == 0) {
+			continue
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, false, err
+		}
+		residual := Sparse{{j, 1}}
+		if _, replaced := m.basis.find(j); replaced || whole > 0 {
+			residual = SparseOf(m.basis.Raw(pruned(chol.Residual(j), gram, j)))
+		}
+		if aliased || q.norms != nil && pivot <= noisePivot && whole*noisePivot < 0.1 && q.roundToCounts(m.spec, residual) {
+			q.skip[j], q.found = true, append(q.found, Alias{j, q.normalised(residual)})
+			if i, ok := basis.find(j); ok && basis[i].Centre == 0 {
+				basis = slices.Delete(basis, i, i+1)
+			}
+			continue
+		}
+		basis, changed = basis.with(Recipe{Column: j, Of: residual}), true
+	}
+	return basis, changed, nil
+}
+
+// pruned drops the terms that are rounding noise beside column j.
+func pruned(coef []float64, gram *Gram, j int) []float64 {
+	for k, v := range coef {
+		if k != j && v*v*gram.At(k, k) <= 1e-28*gram.At(j, j) {
+			coef[k] = 0
+		}
+	}
+	return coef
+}
+
+// roundToCounts settles a dependence among dummies with no further pass. If its
+// coefficients are whole numbers, so is the residual in each row, and one whose
+// sum of squares is below 1 is zero. It then rounds the coefficients.
+func (q *qr) roundToCounts(s Spec, residual Sparse) bool {
+	dummy := make([]bool, s.Columns)
+	dummy[0] = s.Intercept
+	for _, g := range s.Groups {
+		for _, column := range g.Columns {
+			if column >= 0 {
+				dummy[column] = g.Slope == nil
+			}
+		}
+	}
+	for _, e := range residual {
+		rounded := math.Round(e.Value)
+		if !dummy[e.Column] && rounded != 0 || math.Abs(e.Value-rounded)*q.norms[e.Column] > 1e-2/float64(len(residual)) {
+			return false
+		}
+	}
+	for i := range residual {
+		residual[i].Value = math.Round(residual[i].Value)
+	}
+	return true
+}
+
+// size returns the root mean square of a term, taking a column of zeros as one of ones.
+func (q *qr) size(e Entry) float64 {
+	if q.norms[e.Column] == 0 {
+		return math.Abs(e.Value)
+	}
+	return math.Abs(e.Value) * q.norms[e.Column] / math.Sqrt(q.rows)
+}
+
+func (q *qr) normalised(null Sparse) Sparse {
+	largest := 0.0
+	for _, e := range null {
+		largest = max(largest, q.size(e))
+	}
+	null = slices.DeleteFunc(null, func(e Entry) bool { return q.size(e) < AliasTolerance*largest })
+	for i := range null {
+		null[i].Value /= largest
+	}
+	return null
+}
+
+// blameLastColumns puts the aliases in column order, which eliminating the
+// outer columns first may have upset. By Gaussian elimination it gives each
+// null vector a last column of its own. It reports whether any has moved.
+func (q *qr) blameLastColumns() (moved bool) {
+	owners := map[int]Sparse{}
+	for i, a := range q.found {
+		null, last := a.Null, a.Column
+		for len(null) > 0 {
+			last = q.lastColumn(null, a.Column)
+			owner, taken := owners[last]
+			if !taken {
+				break
+			}
+			full := make([]float64, len(q.norms))
+			null.AddTo(full, 1)
+			owner.AddTo(full, -full[last]/owner.At(last))
+			full[last] = 0
+			null = q.normalised(SparseOf(full))
+		}
+		owners[last], q.found[i] = null, Alias{last, null}
+		moved = moved || last != a.Column
+	}
+	return moved
+}
+
+// lastColumn returns the last column that has a real part in a null vector.
+// The column that the vector was found for has one, however small.
+func (q *qr) lastColumn(null Sparse, foundFor int) int {
+	for _, e := range slices.Backward(null) {
+		if e.Column == foundFor || q.size(e) > 1e-7 {
+			return e.Column
+		}
+	}
+	return foundFor
+}
+
+// Inflation returns the largest variance inflation factor of a working column,
+// from its XᵀWX and the inverse of that. It is infinite if a column is so near
+// to constant that it may be aliased.
+func (m *Matrix) Inflation(gram *Gram, inverse *Covariance) (largest float64) {
+	for j := range m.spec.Columns {
+		largest = max(largest, gram.At(j, j)*inverse.At(j, j))
+	}
+	for _, r := range m.basis {
+		if constant := r.Of[0].Column; r.Centre != 0 &&
+			r.Centre*r.Centre*gram.At(constant, constant)*inverse.At(r.Column, r.Column) > 1e-2/(AliasTolerance*AliasTolerance) {
+			return math.Inf(1)
+		}
+	}
+	return largest
+}

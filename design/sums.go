@@ -1,0 +1,134 @@
+package design
+
+import (
+	"context"
+
+	"github.com/goglm/goglm/internal/vec"
+)
+
+// places says where the parts of Xᵀr and XᵀWX lie in a sweep's flat sums. The
+// dense columns come first. Groups are summed by cell, not by column.
+type places struct {
+	padded              int     // the dense columns, in whole tiles
+	scoreAt, crossAt    []int   // each group with r, and with the dense columns
+	pairAt              [][]int // each group with itself and the earlier groups
+	scoreSize, gramSize int
+}
+
+func (p *plan) newPlaces() places {
+	padded := vec.RoundUp(len(p.dense), vec.Tile)
+	s := places{padded: padded, scoreSize: padded, gramSize: padded * padded}
+	for k, g := range p.groups {
+		cells := len(g.Columns)
+		s.scoreAt, s.crossAt = append(s.scoreAt, s.scoreSize), append(s.crossAt, s.gramSize)
+		s.scoreSize, s.gramSize = s.scoreSize+cells, s.gramSize+cells*padded
+		pairs := make([]int, k+1)
+		for l, other := range p.groups[:k+1] {
+			pairs[l] = s.gramSize
+			switch {
+			case l == k && g.Slope == nil && p.spec.Intercept && p.dense[0].values == nil:
+				pairs[l] = -1
+			case sameCells(g.Group, other.Group):
+				s.gramSize += cells
+			default:
+				s.gramSize += cells * len(other.Columns)
+			}
+		}
+		s.pairAt = append(s.pairAt, pairs)
+	}
+	return s
+}
+
+// ScoreSize is the length of the sum that [Block.AddScore] adds to.
+func (m *Matrix) ScoreSize() int { return m.scoreSize }
+
+// GramSize is the length of the sum that [Block.AddGram] adds to.
+func (m *Matrix) GramSize() int { return m.gramSize }
+
+// Score returns Xᵀr by column, from a sweep's sum.
+func (m *Matrix) Score(sum []float64) []float64 {
+	score := make([]float64, m.spec.Columns)
+	for j, d := range m.dense {
+		score[d.column] = sum[j]
+	}
+	for k, g := range m.groups {
+		for cell, column := range g.Columns {
+			if column >= 0 {
+				score[column] = sum[m.scoreAt[k]+cell]
+			}
+		}
+	}
+	return score
+}
+
+// Gram returns XᵀWX from a sweep's sum.
+func (m *Matrix) Gram(sum []float64) *Gram {
+	gram := NewGram(m.layout)
+	m.EachProduct(sum, gram.Add)
+	return gram
+}
+
+// EachProduct reports the elements of XᵀWX in a sweep's sum, each pair of columns at most once.
+func (m *Matrix) EachProduct(sum []float64, report func(a, b int, value float64)) {
+	for i, d := range m.dense {
+		for j, e := range m.dense[:i+1] {
+			report(d.column, e.column, sum[i*m.padded+j])
+		}
+	}
+	for k, g := range m.groups {
+		for cell, column := range g.Columns {
+			if column < 0 {
+				continue
+			}
+			cross := sum[m.crossAt[k]+cell*m.padded:]
+			for j, d := range m.dense {
+				report(column, d.column, cross[j])
+			}
+			for l, at := range m.pairAt[k] {
+				others := m.groups[l].Columns
+				switch {
+				case at < 0:
+					report(column, column, cross[0])
+					continue
+				case sameCells(g.Group, m.groups[l].Group):
+					others, at = others[cell:cell+1], at+cell
+				default:
+					at += cell * len(others)
+				}
+				for i, other := range others {
+					if other >= 0 {
+						report(column, other, sum[at+i])
+					}
+				}
+			}
+		}
+	}
+}
+
+// WeightedGram returns XᵀWX for a weight on each row. Nil stands for weights of one.
+func (m *Matrix) WeightedGram(ctx context.Context, weights []float64) (*Gram, error) {
+	sum, err := m.Sweep(ctx, m.gramSize, func(b *Block, sum []float64) {
+		w := b.Vector(0)
+		if weights == nil {
+			vec.Fill(w, 1)
+		} else {
+			copy(w, weights[b.From:][:b.Len])
+		}
+		b.Blank(w)
+		b.AddGram(sum, w)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m.Gram(sum), nil
+}
+
+// Times returns Xβ for all rows.
+func (m *Matrix) Times(ctx context.Context, beta []float64) ([]float64, error) {
+	arranged, product := m.Arrange(beta), make([]float64, m.spec.Rows)
+	_, err := m.Sweep(ctx, 0, func(b *Block, _ []float64) {
+		b.Predict(b.Vector(0), arranged)
+		copy(product[b.From:][:b.Len], b.Vector(0))
+	})
+	return product, err
+}

@@ -1,0 +1,187 @@
+package family
+
+import (
+	"math"
+
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/link"
+)
+
+// Gaussian is for real responses with a constant variance. Its link is the identity.
+func Gaussian() Family { return canonicalFamily(gaussian, false) }
+
+// Binomial is for yes or no, and for successes out of trials. Its link is the logit.
+func Binomial() Family { return canonicalFamily(binomial, true) }
+
+// Poisson is for counts. Its link is the log.
+func Poisson() Family { return canonicalFamily(poisson, false) }
+
+// Gamma is for positive responses whose spread is proportional to their mean.
+// Its link is the inverse, as in R, though the log is the usual choice.
+func Gamma() Family { return canonicalFamily(gamma, false) }
+
+// InverseGaussian is for positive responses with variance φμ³. Its link is 1/μ².
+func InverseGaussian() Family { return canonicalFamily(inverseGaussian, false) }
+
+// QuasiBinomial is [Binomial] with an estimated dispersion and no likelihood.
+func QuasiBinomial() Family { return canonicalFamily(quasiBinomial, true) }
+
+// QuasiPoisson is [Poisson] with an estimated dispersion and no likelihood.
+func QuasiPoisson() Family { return canonicalFamily(quasiPoisson, false) }
+
+func canonicalFamily(d *Distribution, binomial bool) Family {
+	return Family{dist: d, link: d.Canonical, binomial: binomial, canonical: true}
+}
+
+// tiny keeps 0·log 0 and 0/0 at zero. Adding it changes no other number.
+const tiny = 1e-305
+
+var gaussian = &Distribution{
+	Name: "gaussian", Lower: math.Inf(-1), Upper: math.Inf(1),
+	Canonical: link.Identity(), CanonicalScale: 1,
+	Variance: powerVariance(0),
+	Deviance: squaredError,
+	LogDensity: func(y, mu, weight, dispersion float64) float64 {
+		return logNormal((y-mu)*(y-mu), dispersion/weight)
+	},
+}
+
+var binomial = &Distribution{
+	Name: "binomial", Lower: 0, Upper: 1, Closed: true, FixedDispersion: true,
+	Canonical: link.Logit(), CanonicalScale: 1,
+	Variance: func(v, slope, mu []float64) {
+		for i, m := range mu {
+			v[i], slope[i] = m*(1-m), 1-2*m
+		}
+	},
+	Deviance: func(dst, y, mu []float64) {
+		for i, m := range mu {
+			dst[i] = 2 * (xLogY(y[i], y[i]/m) + xLogY(1-y[i], (1-y[i])/(1-m)))
+		}
+	},
+	// The weight is the number of trials. Like R, this rounds trials and successes.
+	LogDensity: func(y, mu, weight, _ float64) float64 {
+		n, k := math.RoundToEven(weight), math.RoundToEven(weight*y)
+		return logFactorial(n) - logFactorial(k) - logFactorial(n-k) + xLogY(k, mu) + xLogY(n-k, 1-mu)
+	},
+}
+
+var poisson = &Distribution{
+	Name: "poisson", Lower: 0, Upper: math.Inf(1), Closed: true, FixedDispersion: true,
+	Canonical: link.Log(), CanonicalScale: 1,
+	Variance: powerVariance(1),
+	Deviance: poissonDeviance,
+	LogDensity: func(y, mu, weight, _ float64) float64 {
+		if math.Abs(y-math.Round(y)) > 1e-7*max(y, 1) {
+			return math.NaN()
+		}
+		return weight * (xLogY(y, mu) - mu - logFactorial(y))
+	},
+}
+
+var gamma = &Distribution{
+	Name: "gamma", Lower: 0, Upper: math.Inf(1),
+	Canonical: link.Inverse(), CanonicalScale: -1,
+	Variance: powerVariance(2),
+	Deviance: gammaDeviance,
+	LogDensity: func(y, mu, weight, dispersion float64) float64 {
+		shape := weight / dispersion
+		logGamma, _ := math.Lgamma(shape)
+		return shape*(math.Log(shape*y/mu)-y/mu) - math.Log(y) - logGamma
+	},
+}
+
+var inverseGaussian = &Distribution{
+	Name: "inverse-gaussian", Lower: 0, Upper: math.Inf(1),
+	Canonical: link.InverseSquared(), CanonicalScale: -0.5,
+	Variance: powerVariance(3),
+	Deviance: func(dst, y, mu []float64) {
+		vec.Div(dst, y, mu)
+		vec.Shift(dst, dst, 1)
+		vec.Mul(dst, dst, dst)
+		vec.Div(dst, dst, y)
+	},
+	LogDensity: func(y, mu, weight, dispersion float64) float64 {
+		return logNormal((y/mu-1)*(y/mu-1)/y, dispersion/weight) - 1.5*math.Log(y)
+	},
+}
+
+var (
+	quasiBinomial = quasi(*binomial)
+	quasiPoisson  = quasi(*poisson)
+)
+
+func quasi(d Distribution) *Distribution {
+	d.Name, d.FixedDispersion, d.LogDensity = "quasi"+d.Name, false, nil
+	return &d
+}
+
+func powerVariance(power float64) func(v, slope, mu []float64) {
+	return func(v, slope, mu []float64) {
+		if power == 0 {
+			vec.Fill(v, 1)
+			clear(slope)
+			return
+		}
+		vec.Pow(slope, mu, power-1)
+		vec.Mul(v, slope, mu)
+		vec.Scale(slope, slope, power)
+	}
+}
+
+func squaredError(dst, y, mu []float64) {
+	vec.AddScaled(dst, y, -1, mu)
+	vec.Mul(dst, dst, dst)
+}
+
+// piece is the number of rows for which a deviance keeps scratch space on the stack.
+const piece = 256
+
+// poissonDeviance is 2μ(q·log q - q + 1) for q = y/μ. Taking both terms from
+// the same rounded q keeps the digits when counts are huge.
+func poissonDeviance(dst, y, mu []float64) {
+	var scratch [piece]float64
+	for ; len(dst) > piece; dst, y, mu = dst[piece:], y[piece:], mu[piece:] {
+		poissonDeviance(dst[:piece], y, mu)
+	}
+	q := scratch[:len(dst)]
+	vec.Shift(q, mu, -tiny)
+	vec.Div(q, y, q)
+	vec.Shift(dst, q, -tiny)
+	vec.Log(dst, dst)
+	vec.Mul(dst, dst, y)
+	vec.Shift(q, q, 1)
+	vec.Mul(q, q, mu)
+	vec.AddScaled(dst, dst, -1, q)
+	vec.Scale(dst, dst, 2)
+}
+
+// gammaDeviance is 2(q - 1 - log q) for q = y/μ.
+func gammaDeviance(dst, y, mu []float64) {
+	var scratch [piece]float64
+	for ; len(dst) > piece; dst, y, mu = dst[piece:], y[piece:], mu[piece:] {
+		gammaDeviance(dst[:piece], y, mu)
+	}
+	logs := scratch[:len(dst)]
+	vec.Div(dst, y, mu)
+	vec.Log(logs, dst)
+	vec.Shift(dst, dst, 1)
+	vec.AddScaled(dst, dst, -1, logs)
+	vec.Scale(dst, dst, 2)
+}
+
+func logNormal(squaredError, variance float64) float64 {
+	return -(math.Log(2*math.Pi*variance) + squaredError/variance) / 2
+}
+
+func xLogY(x, y float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	return x * math.Log(y)
+}
+
+func logFactorial(n float64) float64 {
+	log, _ := math.Lgamma(n + 1)
+	return log
+}

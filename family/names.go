@@ -1,0 +1,47 @@
+package family
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+)
+
+var builtin = []Family{Gaussian(), Binomial(), Poisson(), Gamma(), InverseGaussian(), QuasiBinomial(), QuasiPoisson()}
+
+var registered sync.Map
+
+// Register lets [ByName], and so the loading of saved models, find a family of your own.
+func Register(f Family) error {
+	if err := f.Validate(); err != nil {
+		return err
+	}
+	if _, err := ByName(f.Name()); err == nil {
+		return fmt.Errorf("family: the name %q is taken", f.Name())
+	}
+	registered.Store(f.Name(), f)
+	return nil
+}
+
+// Names lists the built-in families.
+func Names() []string {
+	names := make([]string, len(builtin))
+	for i, f := range builtin {
+		names[i] = f.Name()
+	}
+	return names
+}
+
+// ByName returns the family with a name such as "poisson", with its default
+// link. R's spellings, "Gamma" and "inverse.gaussian", work too.
+func ByName(name string) (Family, error) {
+	if f, ok := registered.Load(name); ok {
+		return f.(Family), nil
+	}
+	plain := strings.ReplaceAll(strings.ToLower(name), ".", "-")
+	for _, f := range builtin {
+		if f.Name() == plain {
+			return f, nil
+		}
+	}
+	return Family{}, fmt.Errorf("unknown family %q: use %s, or register your own", name, strings.Join(Names(), ", "))
+}

@@ -1,0 +1,125 @@
+package family
+
+import (
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/link"
+)
+
+// Terms holds what each row adds to a fit, at a weight and a dispersion of one.
+// Derivatives are those of the log-likelihood with respect to η. The zero value
+// is ready for use, and reuses its memory.
+type Terms struct {
+	Deviance []float64
+	Score    []float64 // the first derivative
+	Expected []float64 // minus the expected second derivative: the weight of IRLS
+	Observed []float64 // minus the second derivative, if it was asked for
+	Pearson  []float64 // (y - μ)²/V(μ), if it was asked for
+
+	scratch [5][]float64
+	memory  []float64
+}
+
+// Extras selects the terms that not every pass needs.
+type Extras struct{ Observed, Pearson bool }
+
+func (t *Terms) resize(n int) {
+	slots := [...]*[]float64{
+		&t.Deviance, &t.Score, &t.Expected, &t.Observed, &t.Pearson,
+		&t.scratch[0], &t.scratch[1], &t.scratch[2], &t.scratch[3], &t.scratch[4],
+	}
+	stride := vec.RoundUp(n, vec.Lanes) | vec.Lanes
+	if len(t.memory) < stride*len(slots) {
+		t.memory = vec.Aligned(stride * len(slots))
+	}
+	for i, slot := range slots {
+		*slot = t.memory[i*stride:][:n]
+	}
+}
+
+// Evaluate fills t for responses y at linear predictors eta, which must lie within [Family.Predictors].
+func (f Family) Evaluate(t *Terms, y, eta []float64, extras Extras) {
+	t.resize(len(y))
+	if f.binomial {
+		f.evaluateBinomial(t, y, eta, extras)
+	} else {
+		f.evaluateByMean(t, y, eta, extras)
+	}
+	if extras.Observed && f.canonical {
+		copy(t.Observed, t.Expected)
+	}
+}
+
+func (f Family) evaluateByMean(t *Terms, y, eta []float64, extras Extras) {
+	mu, slope, variance, varianceSlope, ratio := t.scratch[0], t.scratch[1], t.scratch[2], t.scratch[3], t.scratch[4]
+	f.link.Mean(mu, slope, eta)
+	f.dist.Deviance(t.Deviance, y, mu)
+	vec.AddScaled(t.Score, y, -1, mu)
+	if extras.Pearson || !f.canonical {
+		f.dist.Variance(variance, varianceSlope, mu)
+		vec.Shift(variance, variance, -tiny)
+	}
+	if extras.Pearson {
+		vec.Div(t.Pearson, t.Score, variance)
+		vec.Mul(t.Pearson, t.Pearson, t.Score)
+	}
+	if f.canonical { // μ′/V(μ) is a constant, so the score is c·(t(y) - E[Y])
+		vec.Scale(t.Score, t.Score, f.dist.CanonicalScale)
+		vec.Scale(t.Expected, slope, f.dist.CanonicalScale)
+		return
+	}
+	vec.Div(ratio, slope, variance)
+	vec.Mul(t.Score, t.Score, ratio)
+	vec.Mul(t.Expected, slope, ratio)
+	if extras.Observed { // expected - score·(μ″/μ′ - μ′V′/V)
+		f.link.Bend(t.Observed, eta)
+		vec.Mul(ratio, ratio, varianceSlope)
+		vec.AddScaled(t.Observed, t.Observed, -1, ratio)
+		vec.Mul(t.Observed, t.Observed, t.Score)
+		vec.AddScaled(t.Observed, t.Expected, -1, t.Observed)
+	}
+}
+
+// evaluateBinomial differentiates y·log μ + (1 - y)·log(1 - μ).
+func (f Family) evaluateBinomial(t *Terms, y, eta []float64, extras Extras) {
+	tails := link.Tails{LogMean: t.scratch[0], LogRest: t.scratch[1], Rise: t.scratch[2], Fall: t.scratch[3]}
+	tails.Fill(f.link, eta)
+	rest := t.scratch[4]
+	vec.Scale(rest, y, -1)
+	vec.Shift(rest, rest, -1)
+
+	vec.Mul(t.Score, y, rest)
+	if _, most := vec.Range(t.Score); most > 0 { // some shares are neither 0 nor 1
+		subtractLog(tails.LogMean, y, t.Score)
+		subtractLog(tails.LogRest, rest, t.Score)
+	}
+	vec.Mul(tails.LogMean, tails.LogMean, y)
+	vec.Mul(tails.LogRest, tails.LogRest, rest)
+	vec.AddScaled(t.Deviance, tails.LogMean, 1, tails.LogRest)
+	vec.Scale(t.Deviance, t.Deviance, -2)
+
+	up, down := t.scratch[0], t.scratch[1]
+	vec.Mul(up, y, tails.Rise)
+	vec.Mul(down, rest, tails.Fall)
+	vec.AddScaled(t.Score, up, -1, down)
+	vec.Mul(t.Expected, tails.Rise, tails.Fall)
+	if extras.Pearson {
+		vec.Shift(t.Pearson, t.Expected, -tiny)
+		vec.Div(t.Pearson, t.Score, t.Pearson)
+		vec.Mul(t.Pearson, t.Pearson, t.Score)
+	}
+	if extras.Observed && !f.canonical { // up·(rise - bend) + down·(fall + bend)
+		f.link.Bend(t.Observed, eta)
+		vec.AddScaled(tails.Rise, tails.Rise, -1, t.Observed)
+		vec.AddScaled(tails.Fall, tails.Fall, 1, t.Observed)
+		vec.Mul(up, up, tails.Rise)
+		vec.Mul(down, down, tails.Fall)
+		vec.AddScaled(t.Observed, up, 1, down)
+	}
+}
+
+// subtractLog takes log x from dst.
+func subtractLog(dst, x, scratch []float64) {
+	vec.Shift(scratch, x, -tiny)
+	vec.Log(scratch, scratch)
+	vec.AddScaled(dst, dst, -1, scratch)
+}

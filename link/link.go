@@ -1,0 +1,76 @@
+// Package link holds the link functions of generalized linear models.
+//
+// A link g ties the mean μ of the response to the linear predictor η = g(μ).
+// Links work on slices, so that a fit can vectorise them. To add one, implement
+// [Link] and, if saved models are to use it, call [Register].
+package link
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A Link is a smooth, monotone map from means to linear predictors. The slices
+// in a call have one length and do not overlap. Calls may be concurrent.
+type Link interface {
+	// Name identifies the link in summaries and saved models.
+	Name() string
+	// Means returns the open interval of means on which the link is defined.
+	Means() (lo, hi float64)
+	// Predictor sets eta to g(mu). At the ends of Means it gives the limits.
+	Predictor(eta, mu []float64)
+	// Mean sets mu to g⁻¹(eta), and slope to dμ/dη.
+	Mean(mu, slope, eta []float64)
+	// Bend sets dst to the second derivative of the mean over the first, μ″/μ′.
+	Bend(dst, eta []float64)
+}
+
+// At returns g(mu) for one mean.
+func At(l Link, mu float64) float64 {
+	values := [2]float64{1: mu}
+	l.Predictor(values[:1], values[1:])
+	return values[0]
+}
+
+var builtin = []Link{Identity(), Log(), Logit(), Probit(), CLogLog(), LogLog(), Cauchit(), Inverse(), InverseSquared(), Sqrt()}
+
+var registered sync.Map
+
+// Register lets [ByName], and so the loading of saved models, find a link of your own.
+func Register(l Link) error {
+	if _, err := ByName(l.Name()); err == nil {
+		return fmt.Errorf("link: the name %q is taken", l.Name())
+	}
+	registered.Store(l.Name(), l)
+	return nil
+}
+
+// Names lists the built-in links that have no parameter.
+func Names() []string {
+	names := make([]string, len(builtin))
+	for i, l := range builtin {
+		names[i] = l.Name()
+	}
+	return names
+}
+
+// ByName returns the link with a name such as "probit" or "power(0.25)".
+func ByName(name string) (Link, error) {
+	if l, ok := registered.Load(name); ok {
+		return l.(Link), nil
+	}
+	lower := strings.ToLower(name)
+	for _, l := range builtin {
+		if l.Name() == lower {
+			return l, nil
+		}
+	}
+	if rest, ok := strings.CutPrefix(lower, "power("); ok && strings.HasSuffix(rest, ")") {
+		if exponent, err := strconv.ParseFloat(rest[:len(rest)-1], 64); err == nil && exponent-exponent == 0 {
+			return Power(exponent), nil
+		}
+	}
+	return nil, fmt.Errorf("unknown link %q: use %s or power(X), or register your own", name, strings.Join(Names(), ", "))
+}

@@ -1,0 +1,304 @@
+package solver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/link"
+)
+
+// A Solution is a maximum of the likelihood.
+type Solution struct {
+	// Coef has a finite coefficient for each raw column, and zero for one that was left out.
+	Coef []float64
+	// X is the design in its final basis, without the separated rows.
+	X *design.Matrix
+	// Covariance is the inverse of the expected information of X's working columns.
+	Covariance *design.Covariance
+	// Skipped marks the columns that were left out: aliased, or unidentified by separation.
+	Skipped []bool
+	// Eta has the linear predictor of each row that took part.
+	Eta               []float64
+	Deviance, Pearson float64
+
+	Aliases    []design.Alias
+	Separation *Separation // nil if there is none
+	Edge       *Edge       // nil for a maximum inside the valid means
+
+	Method  Method
+	History []Iteration
+	Passes  int
+}
+
+// fit is the state of one call to Fit.
+type fit struct {
+	*likelihood
+	ctx      context.Context
+	settings Settings
+	log      *journal
+	mean     float64 // a valid mean near the average response
+
+	skip       []bool
+	aliases    []design.Alias
+	reduced    bool // aliasing has been settled
+	patient    bool
+	resume     starter // where a change of basis left off
+	separation *Separation
+	edge       *Edge
+}
+
+// Fit maximises the likelihood of a GLM.
+func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (_ *Solution, err error) {
+	defer parallel.Catch(&err)
+	f, err := newFit(ctx, data, fam, settings)
+	if err != nil {
+		return nil, err
+	}
+	at, inverse, err := f.maximise()
+	if err != nil {
+		return nil, f.explain(at, err)
+	}
+	beta := at.beta
+	if f.edge == nil && f.settings.Tolerance <= DefaultTolerance {
+		beta = along(at, 1) // too small a step to change the other sums
+	}
+	solution := &Solution{
+		Coef: f.x.Basis().Raw(beta), X: f.x, Covariance: inverse, Skipped: f.skip,
+		Eta: f.eta, Deviance: at.Deviance, Pearson: at.Pearson,
+		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
+		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
+	}
+	if f.digitsAtRisk(at, solution) {
+		err = f.refine(at, solution)
+	}
+	return solution, err
+}
+
+func newFit(ctx context.Context, data Data, fam family.Family, settings Settings) (*fit, error) {
+	settings = settings.withDefaults(fam.IsCanonical())
+	if err := cmp.Or(fam.Validate(), settings.Method.Validate()); err != nil {
+		return nil, err
+	}
+	if start := settings.Start; start != nil && (len(start) != data.X.Columns || !vec.Finite(start)) {
+		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients", len(start), data.X.Columns)
+	}
+	x, err := design.New(data.X, design.Centred(data.X), data.Omit)
+	if err != nil {
+		return nil, err
+	}
+	f := &fit{
+		likelihood: newLikelihood(data, x, fam), ctx: ctx, settings: settings,
+		log: &journal{progress: settings.Progress}, skip: make([]bool, x.Columns()),
+	}
+	if f.mean, err = f.meanResponse(); err != nil {
+		return nil, err
+	}
+	f.typical = link.At(fam.Link(), f.mean)
+	return f, nil
+}
+
+func (s Settings) withDefaults(canonical bool) Settings {
+	if s.Method == "" || s.Method == Auto {
+		if s.Method = Newton; canonical {
+			s.Method = IRLS
+		}
+	}
+	s.Tolerance, s.MaxIterations = cmp.Or(s.Tolerance, DefaultTolerance), cmp.Or(s.MaxIterations, DefaultMaxIterations)
+	return s
+}
+
+func (f *fit) tinyPivot() float64 {
+	if f.reduced {
+		return 1e-14
+	}
+	return 1e-10
+}
+
+func (f *fit) newSearch(l *likelihood) *search {
+	s := &search{
+		ctx: f.ctx, objective: l, settings: f.settings, log: f.log,
+		skip: f.skip, tinyPivot: f.tinyPivot(), patient: f.patient,
+		canonical: f.family.IsCanonical(), constant: f.family.IsLinear(), unitScale: !f.pearson,
+	}
+	if !f.isSmall() {
+		s.gramCost = f.x.GramCost()
+	}
+	return s
+}
+
+// isSmall reports whether passes are so quick that care counts for more than their number.
+func (f *fit) isSmall() bool { return float64(f.x.Rows())*float64(f.x.Columns()) <= 200_000 }
+
+// maximise climbs, and applies the first remedy that fits, until the result is sound.
+// An ordinary fit goes through once, and pays only for noticing that it is ordinary.
+func (f *fit) maximise() (at *point, inverse *design.Covariance, err error) {
+	if err := f.separateLevels(); err != nil {
+		return nil, nil, err
+	}
+	for reweighed := 0; ; {
+		var failure error
+		if at, failure = f.climb(); failure != nil && !isSetback(failure) {
+			return nil, nil, failure
+		}
+		collinear := errors.Is(failure, errSingular)
+		if failure == nil {
+			if inverse, err = at.factor.Inverse(f.ctx); err != nil {
+				return nil, nil, err
+			}
+			collinear = f.x.Inflation(at.Information, inverse) > f.inflationLimit()
+		}
+		again := errors.Is(failure, errRestart)
+		if !again && !f.reduced && (failure != nil || collinear) {
+			again, err = f.reduce()
+		}
+		if !again && err == nil && (failure != nil || f.nearBound(at)) {
+			again, err = f.separate(at, failure != nil)
+		}
+		if !again && err == nil && f.mayLieOnEdge(failure) {
+			return f.maximiseOnEdge()
+		}
+		if !again && err == nil && (failure != nil || collinear) && reweighed < 3 {
+			again, err = true, f.reweigh(at, failure, collinear)
+			reweighed++
+		}
+		if !again || err != nil {
+			return at, inverse, cmp.Or(err, failure)
+		}
+	}
+}
+
+// inflationLimit is the variance inflation that XᵀWX can bear: its inverse loses as many digits.
+func (f *fit) inflationLimit() float64 {
+	if f.isSmall() && !f.reduced {
+		return 1e4
+	}
+	return 1e7
+}
+
+// climb searches from each start in turn until one converges. Where the
+// likelihood may have several summits and passes are cheap, it tries them all.
+func (f *fit) climb() (best *point, failure error) {
+	starts := []starter{f.fromUser, f.fromSample, func() ([]float64, *metric, error) { return f.fromResponses(f.likelihood) }, f.fromConstant}
+	if f.resume != nil {
+		starts, f.resume = slices.Insert(starts, 0, f.resume), nil
+	}
+	tryAll := !f.family.IsConcave() && f.isSmall() && f.settings.Start == nil
+	var bestEta []float64
+	failure = errOutside
+	for _, start := range starts {
+		at, err := f.climbFrom(start)
+		switch {
+		case err != nil && !isSetback(err), errors.Is(err, errRestart):
+			return nil, err
+		case err == nil && !tryAll:
+			return at, nil
+		case err == nil && (failure != nil || at.Deviance < best.Deviance*(1-1e-9)):
+			best, failure, bestEta = at, nil, slices.Clone(f.eta)
+		case err == nil || failure == nil || errors.Is(err, errOutside):
+		case !f.patient && !tryAll: // a remedy is likelier to help than another start
+			return at, err
+		case best == nil || at != nil && at.Deviance < best.Deviance:
+			best, failure = at, err
+		}
+	}
+	if failure == nil {
+		copy(f.eta, bestEta)
+	}
+	return best, failure
+}
+
+func (f *fit) climbFrom(start starter) (*point, error) {
+	beta, seed, err := start()
+	if err != nil {
+		return nil, err
+	}
+	s := f.newSearch(f.likelihood)
+	s.constant = s.constant && seed != nil
+	s.onCreep = func(at *point) error {
+		changed, err := f.separate(at, false)
+		if changed && err == nil {
+			return errRestart
+		}
+		return err
+	}
+	at, err := s.start(beta, seed)
+	if err != nil {
+		return nil, err
+	}
+	return s.run(at)
+}
+
+// reduce settles which columns are aliased, and reports whether the problem has changed.
+func (f *fit) reduce() (changed bool, err error) {
+	x, aliases, err := f.x.Reduce(f.ctx, f.skip)
+	if err != nil {
+		return false, err
+	}
+	f.reduced = true
+	if len(aliases) > 0 && f.separation != nil {
+		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
+		if x, err = design.New(f.X, design.Centred(f.X), f.Omit); err != nil {
+			return false, err
+		}
+		f.x, f.separation = x, nil
+		clear(f.skip)
+		if _, err := f.reduce(); err != nil {
+			return false, err
+		}
+		return true, f.separateLevels()
+	}
+	for _, a := range aliases {
+		f.skip[a.Column] = true
+	}
+	f.x, f.aliases = x, aliases
+	return len(aliases) > 0 || !x.Basis().IsCentring(), nil
+}
+
+// reweigh prepares another try, in a basis that suits the weights where the last one ended.
+func (f *fit) reweigh(at *point, failure error, collinear bool) error {
+	first := !f.patient
+	f.patient = true
+	if !collinear || first && failure != nil && at != nil {
+		return nil
+	}
+	weights := make([]float64, len(f.Y))
+	if at == nil {
+		f.eachRow(func(row int) { weights[row] = f.weight(row) })
+	} else {
+		if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
+			return err
+		}
+		var terms family.Terms
+		f.family.Evaluate(&terms, f.Y, f.eta, family.Extras{})
+		f.eachRow(func(row int) { weights[row] = f.weight(row) * terms.Expected[row] })
+		f.resume = f.fromPredictors(slices.Clone(f.eta), weights)
+	}
+	x, err := f.x.Orthogonalise(f.ctx, f.skip, weights)
+	if err == nil {
+		f.x = x
+	}
+	return err
+}
+
+// explain turns a setback into an error for the user.
+func (f *fit) explain(at *point, err error) error {
+	if errors.Is(err, errOutside) {
+		return fmt.Errorf("%w under the %s link; add an intercept, or use another link", ErrNoStart, f.family.Link().Name())
+	}
+	if !isSetback(err) {
+		return err
+	}
+	failure := &ConvergenceError{Reason: err.Error(), Deviance: math.NaN(), History: f.log.history}
+	if at != nil {
+		failure.Coef, failure.Deviance = f.x.Basis().Raw(at.beta), at.Deviance
+	}
+	return failure
+}

@@ -1,0 +1,217 @@
+package solver
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/link"
+)
+
+// A Separation describes rows that are predicted perfectly: the likelihood
+// keeps rising as β runs off along a direction that moves their means onto
+// their responses and leaves all other rows as they are.
+type Separation struct {
+	Rows []int
+	// Directions are raw coefficients. Each runs off infinitely faster than the
+	// next, and moves the η of the rows that it separates by one or more.
+	Directions []design.Sparse
+	// Limits has +Inf or -Inf for each coefficient that must run off, and NaN
+	// for one that the other rows do not determine.
+	Limits map[int]float64
+	// Nulls span the further combinations of coefficients that the other rows do not determine.
+	Nulls []design.Sparse
+}
+
+// runoff says which way η can run off to fit a response ever better.
+type runoff struct {
+	lowest, highest float64 // the ends of the valid means
+	down, up        int     // the way towards each, or zero if η does not get there by running off
+}
+
+func (f *fit) runoff() (r runoff) {
+	r.lowest, r.highest = f.family.Means()
+	way := func(end float64) int {
+		if eta := link.At(f.family.Link(), end); math.IsInf(eta, 0) && !math.IsInf(end, 0) && f.family.Check(end) == nil {
+			return int(math.Copysign(1, eta))
+		}
+		return 0
+	}
+	r.down, r.up = way(r.lowest), way(r.highest)
+	return r
+}
+
+func (r runoff) possible() bool { return r.down != 0 || r.up != 0 }
+
+func (r runoff) side(y float64) int {
+	switch {
+	case y <= r.lowest:
+		return r.down
+	case y >= r.highest:
+		return r.up
+	}
+	return 0
+}
+
+// nearBound reports whether a converged fit may hide separation. If a direction
+// d separates, then d·score is a sum of terms |rᵢ||xᵢ·d|, and is at most
+// √decrement·‖d‖. So some row has a squared Pearson residual below the decrement.
+func (f *fit) nearBound(at *point) bool {
+	r := f.runoff()
+	if !r.possible() {
+		return false
+	}
+	lightest := 1.0
+	if f.Weights != nil {
+		lightest = math.Inf(1)
+		f.eachRow(func(row int) { lightest = min(lightest, f.Weights[row]) })
+	}
+	var terms family.Terms
+	least, most := f.etaRange()
+	for _, end := range []struct {
+		y   float64
+		way int
+	}{{r.lowest, r.down}, {r.highest, r.up}} {
+		if eta := []float64{least, 0, most}[1+end.way]; end.way != 0 {
+			f.family.Evaluate(&terms, []float64{end.y}, []float64{eta}, family.Extras{})
+			if lightest*terms.Deviance[0] <= 100*max(at.decrement, at.Noise) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// suspects returns the rows that may be separated: those that the fit has all
+// but reached, and those that its next step carries on towards their bound.
+func (f *fit) suspects(at *point) ([]int, error) {
+	if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
+		return nil, err
+	}
+	moves, err := f.x.Times(f.ctx, at.step)
+	if err != nil {
+		return nil, err
+	}
+	r, marked := f.runoff(), make([]bool, len(f.Y))
+	_, err = f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
+		for i, deviance := range f.evaluate(b, f.eta[b.From:][:b.Len], false).Deviance {
+			row := b.From + i
+			side := float64(r.side(f.Y[row]))
+			marked[row] = side != 0 && (side*moves[row] > 0.01 || deviance < 1e-7 || f.weight(row)*deviance <= 100*at.Noise)
+		}
+	})
+	return f.rowsWhere(func(row int) bool { return marked[row] }), err
+}
+
+func (f *fit) rowsWhere(test func(row int) bool) (rows []int) {
+	f.eachRow(func(row int) {
+		if test(row) {
+			rows = append(rows, row)
+		}
+	})
+	return rows
+}
+
+// separate looks for separated rows near a point, which may be nil, and leaves
+// them out. When passes are cheap, or as a last resort, every row is a suspect.
+func (f *fit) separate(at *point, thorough bool) (changed bool, err error) {
+	r := f.runoff()
+	if !r.possible() {
+		return false, nil
+	}
+	if !f.reduced {
+		if changed, err := f.reduce(); changed || err != nil {
+			return changed, err
+		}
+	}
+	if !f.isSmall() && at != nil {
+		suspects, err := f.suspects(at)
+		if err != nil {
+			return false, err
+		}
+		if changed, err := f.separateAmong(suspects); changed || err != nil || !thorough {
+			return changed, err
+		}
+	}
+	return f.separateAmong(f.rowsWhere(func(row int) bool { return r.side(f.Y[row]) != 0 }))
+}
+
+// separateAmong decides exactly which of the suspects are separated by a
+// direction that leaves all other rows as they are, and leaves those out.
+func (f *fit) separateAmong(suspects []int) (changed bool, err error) {
+	for len(suspects) > 0 {
+		rest, nulls, err := f.x.Omitting(suspects).Reduce(f.ctx, f.skip)
+		if err != nil || len(nulls) == 0 {
+			return false, err
+		}
+		space, err := f.newNullSpace(suspects, nulls)
+		if err != nil {
+			return false, err
+		}
+		strict, err := space.strictRows(f.ctx)
+		if errors.Is(err, errSlow) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		if len(strict) == len(suspects) {
+			return true, f.acceptSeparation(rest, space)
+		}
+		// The next round proves it afresh, with the other suspects held at exactly zero.
+		for k, i := range strict {
+			strict[k] = suspects[i]
+		}
+		suspects = strict
+	}
+	return false, nil
+}
+
+func (f *fit) acceptSeparation(rest *design.Matrix, space *nullSpace) error {
+	direction, limits, err := space.limits(f.ctx, len(rest.Omitted()) == rest.Rows())
+	if err != nil {
+		return err
+	}
+	s := f.addSeparation(space.suspects, direction, limits)
+	for _, null := range space.nulls {
+		f.skip[null.Column], s.Nulls = true, append(s.Nulls, null.Null)
+	}
+	f.x = rest
+	return f.checkRowsRemain()
+}
+
+func (f *fit) addSeparation(rows []int, direction design.Sparse, limits map[int]float64) *Separation {
+	if f.separation == nil {
+		f.separation = &Separation{Limits: map[int]float64{}}
+	}
+	s := f.separation
+	s.Rows, s.Directions = design.Union(s.Rows, rows), append(s.Directions, direction)
+	for column, limit := range limits {
+		if _, known := s.Limits[column]; !known {
+			s.Limits[column] = limit
+		}
+	}
+	return s
+}
+
+func (f *fit) checkRowsRemain() error {
+	if len(f.x.Omitted()) < f.x.Rows() {
+		return nil
+	}
+	failure := &SeparationError{Directions: f.separation.Directions}
+	for column, limit := range f.separation.Limits {
+		if !math.IsNaN(limit) {
+			failure.Columns = append(failure.Columns, column)
+		}
+	}
+	if !slices.ContainsFunc(failure.Columns, func(column int) bool { return column > 0 || !f.X.Intercept }) {
+		for _, e := range failure.Directions[len(failure.Directions)-1] { // no one column is needed, but these serve
+			failure.Columns = append(failure.Columns, e.Column)
+		}
+	}
+	slices.Sort(failure.Columns)
+	failure.Columns = slices.Compact(failure.Columns)
+	return failure
+}
