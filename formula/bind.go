@@ -55,7 +55,7 @@ func (tr *training) run(f *Formula, t *table.Table, opts Options) (_ *Bound, _ *
 
 	b, removed := f.outline(f.dotColumns(t.Names(), opts.Reserved))
 	for _, n := range removed {
-		if n.kind == nameNode && !t.Has(n.text) {
+		if n.kind == nameNode && n != f.response && !t.Has(n.text) {
 			c.unknownColumn(n)
 		}
 	}
@@ -174,6 +174,7 @@ func (tr *training) learn(b *Bound) (all []variable, evaluated []values) {
 	for round := 0; ; round++ {
 		r.needFittedRow()
 		missing := r.missing.Load()
+		c.work, c.constants = 0, 0
 		for i := range tr.responses {
 			tr.responses[i] = c.responseVariable(tr.responses[i].node)
 			if len(tr.responses) == 2 {

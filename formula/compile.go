@@ -17,6 +17,7 @@ type compiler struct {
 	conversions []conversion // that new rows need
 	training    *rowSet      // nil when loading
 
+	work         int
 	constants    int  // elements of constant vectors so far
 	trainingOnly bool // new rows will not need the expression in hand
 	recalled     bool // the variable in hand depends on something learned
@@ -89,7 +90,15 @@ func (c *compiler) responseVariable(n *node) variable {
 	return v
 }
 
+// spend bounds the work of compiling, which nested arguments can multiply.
+func (c *compiler) spend(n *node, work int) {
+	if c.work += work; c.work > maxCompileWork {
+		fail(n, "the formula's expressions pass the limit on size; compute some of them as columns")
+	}
+}
+
 func (c *compiler) compile(n *node) *expr {
+	c.spend(n, 1+len(n.text)/64)
 	switch n.kind {
 	case nameNode:
 		return c.name(n)
@@ -104,7 +113,11 @@ func (c *compiler) compile(n *node) *expr {
 	case dotNode:
 		fail(n, `"." stands for the other columns only among the terms, not in a function or the response`)
 	}
-	return c.call(n)
+	e := c.call(n)
+	if e.factor != nil {
+		c.spend(n, len(e.factor.levels)/16)
+	}
+	return e
 }
 
 // number compiles n, which must give numbers or truth values.

@@ -36,7 +36,7 @@ func (c *compiler) withContrast(n *node) *expr {
 	if contr == nil {
 		return x
 	}
-	name, prefixed := strings.CutPrefix(contr.text, "contr.")
+	name := strings.TrimPrefix(contr.text, "contr.")
 	kind, ok := contrastKinds[name]
 	if !ok {
 		fail(contr, "%s is not a contrast; use contr.treatment, contr.SAS, contr.sum, contr.helmert or contr.poly", contr.brief())
@@ -50,8 +50,7 @@ func (c *compiler) withContrast(n *node) *expr {
 	if base != nil && name != "treatment" {
 		fail(base, "only contr.treatment has a base")
 	}
-	// R keeps the labels only when it is given the contrast's name, not the function.
-	f.contrast = contrast{kind: kind, numbered: prefixed && contr.kind != textNode || base != nil}
+	f.contrast = contrast{kind: kind, numbered: contr.kind == callNode}
 	f.contrast.reference = c.whole(base, "base", 1, 1, len(f.levels)) - 1
 	if name == "SAS" {
 		f.contrast.reference = len(f.levels) - 1

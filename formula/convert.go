@@ -38,7 +38,11 @@ func (cv conversion) ofLabel(label string) (float64, error) {
 			return float64(day.Unix()) / (24 * 60 * 60), nil
 		}
 	}
-	t, err := table.New(table.TextColumn(cv.column, []string{label}))
+	return cv.ofCell(table.TextColumn(cv.column, []string{label}))
+}
+
+func (cv conversion) ofCell(cell *table.Column) (float64, error) {
+	t, err := table.New(cell)
 	if err != nil {
 		return 0, err
 	}
@@ -75,9 +79,13 @@ func (c *compiler) converted(n *node, x *expr, cv conversion) *expr {
 			numbers.Read(dst, b.from, 0)
 			return
 		}
-		value, err := cv.ofLabel(x.labelAt(b)) // an Encoder's single record
+		var err error
+		if x.kind == textual { // an Encoder's single record
+			dst[0], err = cv.ofLabel(x.textAt(b))
+		} else {
+			dst[0], err = cv.ofCell(b.columns[x.input])
+		}
 		check(err)
-		dst[0] = value
 	})
 	e.input, e.makesGaps = manyInputs, true // it is read by row, never by level
 	return e

@@ -138,7 +138,8 @@ func (e *Encoder) NewRow() *Row {
 }
 
 // Encode fills dst from a record, in which NaN and "" are missing values. It
-// does not allocate, except for an error, and keeps neither slice.
+// keeps neither slice. It allocates only for an error, and for as.Date or
+// as.numeric of anything but a date such as "2024-12-31" or a plain number.
 func (e *Encoder) Encode(dst *Row, numbers []float64, texts []string) error {
 	if dst == nil || dst.encoder != e {
 		return errors.New("formula: Encode needs a Row from the same Encoder's NewRow")

@@ -116,8 +116,8 @@ func (c *compiler) observedFactor(x *expr) *expr {
 		if l.Values == nil && c.training != nil {
 			l.Values = c.sample(x).distinct(maxColumns + 1)
 		}
-		needSaved(n, len(l.Values) > 0)
-		limitLevels(n, len(l.Values))
+		needSaved(n, len(l.Values) > 0 && slices.IsSorted(l.Values))
+		c.limitLevels(n, len(l.Values))
 		return numberFactor(n, x, l.Values, factor{observed: true})
 	}
 	if l.Levels == nil && c.training != nil {
@@ -125,7 +125,7 @@ func (c *compiler) observedFactor(x *expr) *expr {
 			fail(n, "%s is missing in every row that could be fitted", n.brief())
 		}
 	}
-	limitLevels(n, len(l.Levels))
+	c.limitLevels(n, len(l.Levels))
 	needSaved(n, c.training != nil || len(l.Levels) > 0 && len(distinctLabels(l.Levels)) == len(l.Levels))
 	if x.kind == textual {
 		stated := x.bare && c.training != nil && c.training.columns[x.input].Ordered
@@ -136,7 +136,8 @@ func (c *compiler) observedFactor(x *expr) *expr {
 	return recoded(n, x, x.factor.levels, f)
 }
 
-func limitLevels(n *node, levels int) {
+func (c *compiler) limitLevels(n *node, levels int) {
+	c.spend(n, levels/8)
 	if levels > maxColumns {
 		fail(n, "%s has more than the limit of %d levels", n.brief(), maxColumns)
 	}

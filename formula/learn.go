@@ -33,6 +33,7 @@ func (c *compiler) lesson(n *node) *lesson {
 		c.memory = memory{}
 	}
 	key := n.String()
+	c.spend(n, len(key)/16)
 	l := c.memory[key]
 	if l == nil {
 		l = &lesson{}

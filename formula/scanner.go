@@ -113,16 +113,13 @@ func (s *scanner) number(rest string) (*node, error) {
 	if last := rest[end-1]; (last == 'e' || last == 'E') && end < len(rest) && (rest[end] == '+' || rest[end] == '-') {
 		end += 1 + nameLength(rest[end+1:])
 	}
-	digits, integer := strings.CutSuffix(rest[:end], "L")
+	digits := strings.TrimSuffix(rest[:end], "L")
 	value, err := strconv.ParseFloat(digits, 64)
 	if err != nil || strings.Contains(digits, "_") {
 		return nil, errorAt(s.offset, "%s is not a number; put a column name that starts with a digit in `back quotes`",
 			shorten(rest[:end], 40))
 	}
 	n := numberAt(s.offset, value)
-	if integer {
-		n.text = formatLiteral(value) + "L"
-	}
 	s.offset += end
 	return n, nil
 }

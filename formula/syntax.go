@@ -79,7 +79,7 @@ func (p *printer) print(n *node, inSum bool) {
 		p.WriteString(quoteName(n.text))
 	case n.kind == textNode:
 		p.WriteString(quote(n.text, '"'))
-	case n.kind == numberNode && n.text == "":
+	case n.kind == numberNode:
 		p.WriteString(formatLiteral(n.value))
 	case n.kind == dotNode && len(p.dot) > 0:
 		p.printDot(inSum)

@@ -44,18 +44,16 @@ type expansion struct {
 // expand multiplies out the formula, with dot as the columns that "." stands for.
 func (f *Formula) expand(dot []string) (*expansion, error) {
 	x := &expansion{intercept: true, dot: dot, numbers: map[string]rune{}, variables: make([]*node, 0, 8)}
+	var response term
+	if f.response != nil { // it comes first in an interaction, and is no term by itself
+		response, _ = x.variable(f.response)
+	}
 	terms, err := x.expand(f.predictors, true)
 	if err == nil {
 		terms, err = x.distinct(f.predictors, terms)
 	}
 	if err != nil {
 		return nil, err
-	}
-	response := term("")
-	if f.response != nil {
-		if number, ok := x.numbers[f.response.String()]; ok {
-			response = term(number)
-		}
 	}
 	x.terms = terms[:0]
 next:
