@@ -7,7 +7,7 @@ const (
 	maxOperators      = 20_000
 	maxTerms          = 20_000
 	maxExpansionWork  = 30_000_000
-	maxCompileWork    = 1_500_000
+	maxCompileWork    = 1_000_000
 	maxColumns        = 1_000_000
 	maxDense          = 5_000   // dense columns, and also groups of dummies
 	maxNameBytes      = 1 << 27 // of all column names together
