@@ -1,4 +1,4 @@
-package table_test
+package table
 
 import (
 	"bytes"
@@ -12,8 +12,6 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
-
-	"github.com/goglm/goglm/table"
 )
 
 const million = 1_000_000
@@ -58,7 +56,7 @@ func BenchmarkReadFiles(b *testing.B) {
 			}
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				t := must(table.ReadFiles([]string{path}))
+				t := must(ReadFiles([]string{path}))
 				for _, name := range t.Names() {
 					must(t.Column(name))
 				}
@@ -69,7 +67,7 @@ func BenchmarkReadFiles(b *testing.B) {
 
 func BenchmarkReadTinyCSV(b *testing.B) {
 	for b.Loop() {
-		must(table.ReadCSV(strings.NewReader("y,x,g\n1,0.5,a\n0,1.5,b\n1,2.5,a\n")))
+		must(ReadCSV(strings.NewReader("y,x,g\n1,0.5,a\n0,1.5,b\n1,2.5,a\n")))
 	}
 }
 
@@ -80,7 +78,7 @@ func BenchmarkFromGota(b *testing.B) {
 	}
 	df := dataframe.New(columns...)
 	for b.Loop() {
-		must(table.FromGota(df))
+		must(FromGota(df))
 	}
 }
 
@@ -95,7 +93,7 @@ func BenchmarkGotaText(b *testing.B) {
 				}
 				df := dataframe.New(series.New(labels, series.String, "g"))
 				for b.Loop() {
-					must(must(table.FromGota(df)).Column("g"))
+					must(must(FromGota(df)).Column("g"))
 				}
 			})
 		}
@@ -108,13 +106,6 @@ func BenchmarkAsText(b *testing.B) {
 		values[i] = float64(i * 7919 % 2000)
 	}
 	for b.Loop() {
-		table.NumberColumn("x", values).AsText()
+		NumberColumn("x", values).AsText()
 	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

@@ -95,7 +95,7 @@ func (in *input) fill(size int) error {
 		n, err := in.reader.Read(in.space[len(in.space):min(size, cap(in.space))])
 		in.space = in.space[:len(in.space)+n]
 		if in.ended = errors.Is(err, io.EOF); err != nil && !in.ended {
-			return err
+			return fmt.Errorf("cannot read to the end: %w", err)
 		}
 	}
 	in.unread = in.space
@@ -124,13 +124,10 @@ func (in *input) next(d *dialect, size int) (chunk, error) {
 			c.lines++
 			return c, nil
 		}
-		window := in.unread[:size]
 		// Blank lines wait for the next chunk, since only that shows whether they end the file.
-		end := d.wholeRecords(bytes.TrimRight(window, " \r\n"))
+		end := d.wholeRecords(bytes.TrimRight(in.unread[:size], " \r\n"))
 		if end == 0 && size == MaxRecordBytes {
-			if end = d.wholeRecords(window); end == 0 {
-				return chunk{}, errTooLong(in.line)
-			}
+			return chunk{}, errTooLong(in.line)
 		}
 		if end > 0 {
 			c := in.take(end, d.newline)
@@ -165,7 +162,7 @@ func (in *input) readLayout(s *settings) (layout, error) {
 	}
 	head, newline := in.unread, newlineOf(in.unread)
 	if bytes.IndexByte(head, 0) >= 0 {
-		return layout{}, errors.New("this is not UTF-8 text: if it is UTF-16, name the encoding (--encoding utf-16le)")
+		return layout{}, errors.New("the file has NUL bytes, so it is not UTF-8 text: if it is UTF-16, name the encoding (--encoding utf-16le)")
 	}
 	if !in.ended {
 		if head = head[:bytes.LastIndexByte(head, newline)+1]; len(head) == 0 {

@@ -58,21 +58,19 @@ func findLayout(head []byte, newline byte, opts *settings) (layout, int, error) 
 	return l, header.end, nil
 }
 
-func isWord(cell string) bool { return !isNumber(cell) && !isPlaceholder(cell) }
-
 // header returns the index of the record that names the columns, after any titles and comments.
 func (s sample) header() int {
 	fullest := 0
 	for _, r := range s.records {
 		fullest = max(fullest, r.filled)
 	}
-	at := slices.IndexFunc(s.records, func(r record) bool {
+	at := max(0, slices.IndexFunc(s.records, func(r record) bool {
 		return 2*r.filled > fullest || r.cells[0] == "" && r.filled == fullest-1
-	})
+	}))
 	for next := at + 1; next < len(s.records)-1; next++ {
 		title, r := s.records[at], s.records[next]
 		setApart := r.afterBlank || title.filled < r.filled || len(title.cells) != len(r.cells) || strings.HasPrefix(title.cells[0], "#")
-		if setApart && s.namesNumbers(next) {
+		if setApart && !strings.HasPrefix(r.cells[0], "# ") && s.namesNumbers(next) {
 			return next
 		}
 		if len(r.cells) == len(s.records[next+1].cells) && slices.ContainsFunc(r.cells, isNumber) && 2*r.filled > fullest {
@@ -93,15 +91,11 @@ func (s sample) namesNumbers(at int) bool {
 		return false
 	}
 	for field, cell := range r.cells {
-		if isWord(cell) && isNumber(below[0].cell(field)) && !s.isCommentAt(at) {
+		if isWord(cell) && isNumber(below[0].cell(field)) {
 			return true
 		}
 	}
 	return false
-}
-
-func (s sample) isCommentAt(at int) bool {
-	return strings.HasPrefix(s.records[at].cells[0], "# ")
 }
 
 // isData reports whether a record cannot be a header. Years and column numbers can be names.
@@ -144,20 +138,20 @@ func nameFields(header record, rows []record) ([]string, error) {
 
 // findNotation looks for a number that can be read with only one decimal mark.
 func findNotation(rows []record, semicolons bool) notation {
-	marks := [2]byte{'.', ','}
-	if semicolons {
-		marks = [2]byte{',', '.'}
+	shows := func(mark, other byte) bool {
+		return slices.ContainsFunc(rows, func(r record) bool {
+			return slices.ContainsFunc(r.cells, func(cell string) bool {
+				return strings.IndexByte(cell, mark) >= 0 && isNumberWith(cell, mark) && !isNumberWith(cell, other)
+			})
+		})
 	}
-	for i, mark := range marks {
-		for _, r := range rows {
-			for _, cell := range r.cells {
-				if strings.IndexByte(cell, mark) >= 0 && isNumberWith(cell, mark) && !isNumberWith(cell, marks[1-i]) {
-					return notation{mark: mark}
-				}
-			}
-		}
+	switch points := shows('.', ','); {
+	case points && (!semicolons || !shows(',', '.')):
+		return notation{mark: '.'}
+	case !points && shows(',', '.'):
+		return notation{mark: ','}
 	}
-	return notation{wary: semicolons}
+	return notation{wary: semicolons} // each column must speak for itself
 }
 
 // checkTotals refuses a row of totals at the end of the last chunk, which would pass for an observation.

@@ -7,7 +7,7 @@ import (
 )
 
 // scanRoom is how many bytes scanNumber may look at.
-const scanRoom = 40
+const scanRoom = 48
 
 var powersOfTen = [...]uint64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
@@ -25,10 +25,8 @@ func leadingDigits(word uint64) (value uint64, count int) {
 }
 
 // scanNumber reads as much of text as is a plain decimal such as -12.5, and
-// returns its size. That is 0 if there is none, or if the value may be inexact.
-//
-// An integer below 2⁵³ and a power of ten up to 10²² are both exact, so their
-// quotient is correctly rounded.
+// returns its size. That is 0 if there is none, or if it has over 19 digits.
+// The value is correctly rounded.
 func scanNumber(text *[scanRoom]byte, mark byte) (value float64, size int) {
 	sign := bit(text[0] == '-')
 	mantissa, digits := leadingDigits(load64(text[sign:]))
@@ -42,17 +40,31 @@ func scanNumber(text *[scanRoom]byte, mark byte) (value float64, size int) {
 		var rest uint64
 		rest, decimals = leadingDigits(load64(text[size+1:]))
 		mantissa = mantissa*powersOfTen[decimals] + rest
-		if decimals == 8 {
-			rest, count := leadingDigits(load64(text[size+9:]))
+		for full := 8; decimals == full && full < 24; full += 8 {
+			rest, count := leadingDigits(load64(text[size+1+full:]))
 			mantissa, decimals = mantissa*powersOfTen[count]+rest, decimals+count
 		}
 		digits, size = digits+decimals, size+1+decimals
 	}
-	if digits == 0 || digits > 19 || mantissa > 1<<53 {
+	if digits == 0 || digits > 19 || decimals >= len(powersOfTen) {
 		return 0, 0
 	}
-	value = float64(int64(mantissa)) / float64(int64(powersOfTen[decimals]))
+	if mantissa <= 1<<53 { // both are exact, so there is only one rounding
+		value = float64(int64(mantissa)) / float64(int64(powersOfTen[decimals]))
+	} else {
+		value = divide(mantissa, powersOfTen[decimals])
+	}
 	return math.Float64frombits(math.Float64bits(value) | uint64(sign)<<63), size
+}
+
+// divide returns a/b, correctly rounded, for positive a and b. The quotient is
+// taken to 62 bits or more, and its last bit records any remainder, which breaks false ties.
+func divide(a, b uint64) float64 {
+	up, down := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a, b = a<<up, b<<down
+	quotient, remainder := bits.Div64(a>>2, a<<62, b)
+	scale := math.Float64frombits(uint64(1023+down-up-62) << 52)
+	return float64(int64(quotient)|int64(bit(remainder != 0))) * scale
 }
 
 // parseCell reads a cell of a numeric column, whose capacity may run on into the text behind it.
@@ -62,7 +74,7 @@ func parseCell(cell []byte, mark byte) (float64, bool) {
 		return math.NaN(), true
 	}
 	if mark == 0 {
-		mark = oneColumn
+		mark = absentByte
 	}
 	if cap(cell) >= scanRoom {
 		if value, size := scanNumber((*[scanRoom]byte)(cell[:scanRoom]), mark); size == len(cell) {

@@ -81,7 +81,8 @@ func (s sample) fit() int {
 	}
 	if first > 0 && len(s.records[first-1].cells) == 1 {
 		// The line before may be the header of one column, with commas in its numbers or labels.
-		if 2*count <= len(s.records)-first || count == 1 || s.separator == ',' && all(s.records[first].cells, isNumber) && !s.records[first].afterBlank {
+		decimalCommas := s.separator == ',' && all(s.records[first].cells, isNumber) && !s.records[first].afterBlank
+		if decimalCommas || count == 1 || 2*count <= len(s.records)-first {
 			return 0
 		}
 	}
@@ -120,11 +121,11 @@ func bestSample(head []byte, newline, stated byte) (sample, error) {
 	if s, err := takeSample(head, start, dialect{' ', newline}); err == nil && s.isSpaced() {
 		return s, nil
 	}
-	return takeSample(head, start, dialect{oneColumn, newline})
+	return takeSample(head, start, dialect{absentByte, newline})
 }
 
-// oneColumn is the separator of a file that has none. It never occurs in UTF-8.
-const oneColumn = 0xff
+// absentByte never occurs in UTF-8, so it can stand for a separator or a mark that a file does not have.
+const absentByte = 0xff
 
 // isSpaced reports whether spaces separate columns, and not the words of one.
 func (s sample) isSpaced() bool {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -23,11 +24,13 @@ type dateOrder struct {
 	layouts []string
 }
 
-var dateOrders = []dateOrder{
-	{"%d/%m/%Y", withClocks("2/1/2006", "2-1-2006", "2/1/06", "2-1-06", "2.1.06")},
-	{"%m/%d/%Y", withClocks("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")},
-	{"%y/%m/%d", withClocks("06/01/02", "06-01-02")},
-}
+var dateOrders = sync.OnceValue(func() []dateOrder {
+	return []dateOrder{
+		{"%d/%m/%Y", withClocks("2/1/2006", "2-1-2006", "2/1/06", "2-1-06", "2.1.06")},
+		{"%m/%d/%Y", withClocks("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")},
+		{"%y/%m/%d", withClocks("06/01/02", "06-01-02")},
+	}
+})
 
 // withClocks adds the plain layouts to dates, and each spelling of the time of day to all.
 func withClocks(dates ...string) (layouts []string) {
@@ -69,7 +72,7 @@ func looksLikeDates(levels []string) bool {
 		label := levels[i]
 		switch {
 		case strings.ContainsAny(label, "0123456789") && dateShape.MatchString(label) &&
-			slices.ContainsFunc(dateOrders, func(order dateOrder) bool {
+			slices.ContainsFunc(dateOrders(), func(order dateOrder) bool {
 				_, ok := dateReader(order.layouts)(label)
 				return ok
 			}):
@@ -89,7 +92,7 @@ func (t *Table) DaysOf(name, format string) (Numbers, error) {
 	if err != nil {
 		return nil, err
 	}
-	orders := dateOrders
+	orders := dateOrders()
 	switch {
 	case format != "":
 		layout, err := layoutOf(format)
@@ -154,7 +157,7 @@ func (t *Table) notDates(c *Column, orders []dateOrder, format string) error {
 		return t.CellError(c.Name, furthest, "%q is not a date in the format %q", culprit, format)
 	}
 	return t.CellError(c.Name, furthest, "cannot read %q as a date: fix the cell, or give the format, as in as.Date(%s, %q)",
-		culprit, inFormula(c.Name), dateOrders[0].format)
+		culprit, inFormula(c.Name), "%d/%m/%Y")
 }
 
 var directives = strings.NewReplacer(

@@ -27,7 +27,7 @@ func (t *Table) doubt(c *Column) error {
 			"factor(%[3]s) for a level for each date, or . - %[3]s to leave it out", c.Name, shorten(example), x)
 	}
 	if t.style.read(c.Levels) == nil {
-		if err := cmp.Or(t.doubtMarks(c), t.doubtUnits(c), t.doubtStrayWord(c)); err != nil {
+		if err := cmp.Or(t.doubtMarks(c), t.doubtNegatives(c), t.doubtUnits(c), t.doubtStrayWord(c)); err != nil {
 			return err
 		}
 	}
@@ -49,16 +49,9 @@ func filledRows(codes []int32) (rows int) {
 	return rows
 }
 
-func isNumberWith(label string, mark byte) bool {
-	_, ok := parseNumber(label, mark)
-	return ok
-}
-
-func isNumber(label string) bool { return isNumberWith(label, '.') || isNumberWith(label, ',') }
-
 // doubtMarks finds numbers whose points and commas have two readings, or contradict each other.
 func (t *Table) doubtMarks(c *Column) error {
-	if !all(c.Levels, func(label string) bool { return isNumber(label) || isPlaceholder(label) }) {
+	if slices.ContainsFunc(c.Levels, isWord) {
 		return nil
 	}
 	mark := cmp.Or(t.style.mark, '.')
@@ -76,16 +69,31 @@ func (t *Table) doubtMarks(c *Column) error {
 var (
 	// measure captures what stands before and after the digits in $5, (5.00), 5% and 5 kg.
 	measure = regexp.MustCompile(`^[-+−(]?((?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF)?)\pZ?[-−(]?\.?\d(?:[\d.,'\pZ]*\d)?\pZ?((?:[%‰°\p{Sc}\pL][\pL/²³.]{0,7})?)\)?$`)
+	// ledgerNegative matches (5.00) and 5.00-.
+	ledgerNegative = regexp.MustCompile(`^(?:\(\d[\d.,]*\)|\d[\d.,]*-)$`)
 	// openClass matches the ends and ranges of a grouped count: 4+, <1, 5-9, "3 or more".
 	openClass = regexp.MustCompile(`^(?:[<>≤≥]=? ?\d+|\d+ ?\+|\d+ ?(?:-|–|to) ?\d+|\d+ (?:or|and) \pL+)$`)
 )
+
+// doubtNegatives finds numbers whose negative values are written as in a ledger.
+func (t *Table) doubtNegatives(c *Column) error {
+	if !all(c.Levels, func(label string) bool { return !isWord(label) || ledgerNegative.MatchString(label) }) {
+		return nil
+	}
+	row, label, found := c.firstCell(func(level int) bool { return isWord(c.Levels[level]) })
+	if !found {
+		return nil
+	}
+	return t.CellError(c.Name, row, "%q looks like a negative number: put a minus sign in front of it, or write factor(%s)",
+		shorten(label), inFormula(c.Name))
+}
 
 // doubtUnits finds numbers that all carry the same unit or sign.
 func (t *Table) doubtUnits(c *Column) error {
 	unit, units := "", make([]bool, len(c.Levels))
 	count := 0
 	for i, label := range c.Levels {
-		if isPlaceholder(label) || isNumber(label) {
+		if !isWord(label) {
 			continue
 		}
 		parts := measure.FindStringSubmatch(label)

@@ -69,7 +69,8 @@ func (f *gotaFrame) unnamed() (columns []int) {
 	if names[0] == madeUp {
 		madeUp = "X1"
 	}
-	trailing := names[last] == madeUp && f.columns[last].Type() == series.String && f.every(last, func(_ int, value float64) bool { return math.IsNaN(value) })
+	trailing := names[last] == madeUp && f.columns[last].Type() == series.String &&
+		f.every(last, func(_ int, value float64) bool { return math.IsNaN(value) })
 	if trailing {
 		columns = append(columns, last)
 	}

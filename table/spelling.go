@@ -7,15 +7,20 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const byteOrderMark = "\ufeff"
 
-// trim removes padding, visible or not, and gives line breaks one spelling.
+var lookalikes = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ")
+
+// trim removes padding, visible or not, and gives one spelling to what looks
+// the same: line breaks, spaces and accented letters.
 func trim(text string) string {
 	text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
-	if strings.IndexByte(text, '\r') >= 0 {
-		return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '\r' || r > unicode.MaxASCII }) {
+		return norm.NFC.String(lookalikes.Replace(text))
 	}
 	return text
 }
@@ -39,6 +44,15 @@ func isPlaceholder(label string) bool {
 }
 
 var placeholders = []string{"none", "-", "?", "--", "–", "—", "..", "na", "n/a", "n.a.", "nan", "-nan", "null", "(null)", "missing"}
+
+func isNumberWith(label string, mark byte) bool {
+	_, ok := parseNumber(label, mark)
+	return ok
+}
+
+func isNumber(label string) bool { return isNumberWith(label, '.') || isNumberWith(label, ',') }
+
+func isWord(label string) bool { return !isNumber(label) && !isPlaceholder(label) }
 
 func parseBoolean(label string) (float64, bool) {
 	switch {
@@ -81,7 +95,7 @@ func parseInfinity(label string) (float64, bool) {
 func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // grouped matches a number in groups of three digits, or Indian lakhs, and captures its whole part.
-var grouped = regexp.MustCompile(`^[-+−]?([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+|(?:['’ \x{a0}\x{202f}\x{2009}]\d{3})+))(?:[.,]\d+)?$`)
+var grouped = regexp.MustCompile(`^[-+−]?([1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+|(?:\.\d{3})+|(?:['’ \x{2009}]\d{3})+))(?:[.,]\d+)?$`)
 
 // parseNumber reads a number that has the given decimal mark, and perhaps thousands separators.
 func parseNumber(label string, mark byte) (float64, bool) {
