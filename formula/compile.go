@@ -62,6 +62,7 @@ type variable struct {
 func (c *compiler) variable(n *node) variable {
 	v := variable{label: n.String(), node: n}
 	c.recalled = false
+	c.needColumn(n)
 	switch {
 	case n.isCall("offset"):
 		v.expr = c.number(match(n, 1, "object")[0])
@@ -79,6 +80,7 @@ func (c *compiler) variable(n *node) variable {
 // responseVariable keeps truth values as numbers.
 func (c *compiler) responseVariable(n *node) variable {
 	c.recalled, c.trainingOnly = false, true
+	c.needColumn(n)
 	v := variable{label: n.String(), node: n, expr: c.compile(n)}
 	if n.kind == nameNode {
 		v.label = n.text
@@ -185,6 +187,13 @@ func (c *compiler) addInput(input Input) int {
 	c.indexOf[input.Name] = len(c.inputs)
 	c.inputs = append(c.inputs, input)
 	return len(c.inputs) - 1
+}
+
+// needColumn keeps a name such as T from passing as a constant where it stands alone.
+func (c *compiler) needColumn(n *node) {
+	if _, ok := c.indexOf[n.text]; n.kind == nameNode && !ok {
+		c.unknownColumn(n)
+	}
 }
 
 func (c *compiler) unknownColumn(n *node) {

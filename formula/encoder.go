@@ -78,7 +78,7 @@ func (b *Bound) Encoder() *Encoder {
 func (e *Encoder) addPlain(t *codedTerm) bool {
 	p := t.parts[0]
 	v := &e.bound.variables[p.variable]
-	if len(t.parts) > 1 || v.node.kind != nameNode || v.expr.input < 0 {
+	if len(t.parts) > 1 || v.node.kind != nameNode {
 		return false
 	}
 	switch place := e.places[v.expr.input]; e.bound.inputs[v.expr.input].Kind {

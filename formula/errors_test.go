@@ -26,7 +26,7 @@ func TestBindErrors(t *testing.T) {
 	data := readTable("train.csv")
 	for rhs, want := range map[string]string{
 		"gapy": `"gappy"`, "x - gapy": `"gappy"`, "logg(x)": "did you mean log?", "x + x^2": "I(x^2)", "log(u)^2": "I(log(u)^2)",
-		"x + (1 | g)": "random effects", "x > 1": "I(x > 1)", "2 * x": "only 0 and 1", "'x'": "not a term", "(x + z)^0.5": "whole number",
+		"x + (1 | g)": "random effects", "x > 1": "I(x > 1)", "1/x": "I(1/x)", "x * F": "no column", "2 * x": "only 0 and 1", "'x'": "not a term", "(x + z)^0.5": "whole number",
 		"log(.)": "only among the terms", "log(g)": "g is text", "I(factor(k) + 1)": "as.numeric", "I(g < 'f')": "g is text",
 		"I(x == 'a')": "matched with a number", "I(g == x)": "factor(x)", "I(x:z)": "a * b", "x:offset(z)": "interaction",
 		"log()": "needs its argument x", "sqrt(x, 2)": "too many", "ns(x, dg = 2)": "no argument dg", "ns(x, df = 2, df = 3)": "twice",

@@ -122,7 +122,11 @@ func (x *expansion) expandDot(n *node) (terms []term, err error) {
 
 func (x *expansion) expandOperator(n *node, adding bool) ([]term, error) {
 	switch n.text {
-	case "(", "+", "-", "*", ":", "/", "%in%":
+	case "(", "+", "-", "*", ":", "%in%":
+	case "/":
+		if n.args[0].kind == numberNode {
+			return nil, errorAt(n.position, "/ nests terms; for a division, write I(%s)", n.brief())
+		}
 	case "^":
 		return x.power(n, adding)
 	case "|":
