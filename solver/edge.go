@@ -183,7 +183,7 @@ func (f *fit) settleOnEdge(last *point, rows []int) (*point, *design.Covariance,
 		rest.eta[row] = f.bound(f.eta[row])
 		mean := []float64{0, 0}
 		if f.family.Link().Mean(mean[:1], mean[1:], rest.eta[row:row+1]); math.IsInf(mean[0], 0) {
-			return last, nil, &InfiniteMeanError{Rows: rows}
+			return last, nil, &NoMaximumError{rows, mean[0]}
 		}
 		f.family.Distribution().Deviance(mean[1:], f.Y[row:row+1], mean[:1])
 		sum.Deviance += f.weight(row) * max(mean[1], 0)

@@ -25,7 +25,7 @@ type Solution struct {
 	Covariance *design.Covariance
 	// Skipped marks the columns that were left out: aliased, or unidentified by separation.
 	Skipped []bool
-	// Eta has the linear predictor of each row that took part.
+	// Eta has the linear predictor of each row that took part, and ±Inf for a separated one.
 	Eta               []float64
 	Deviance, Pearson float64
 
@@ -75,6 +75,12 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 		Eta: f.eta, Deviance: at.Deviance, Pearson: at.Pearson,
 		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
 		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
+	}
+	if f.separation != nil {
+		r := f.runoff()
+		for _, row := range f.separation.Rows {
+			f.eta[row] = math.Inf(r.side(f.Y[row]))
+		}
 	}
 	if f.digitsAtRisk(at, solution) {
 		err = f.refine(at, solution)

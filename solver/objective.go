@@ -95,6 +95,7 @@ type Iteration struct {
 var (
 	ErrNotConverged = errors.New("the fit did not converge")
 	ErrSeparation   = errors.New("complete separation")
+	ErrNoMaximum    = errors.New("the likelihood has no maximum")
 	ErrNoStart      = errors.New("no coefficients give a valid mean in every row")
 	ErrNotFinite    = errors.New("the sums over the rows are not finite; rescale columns or weights that are near 1e150")
 )
@@ -121,8 +122,12 @@ type SeparationError struct {
 func (e *SeparationError) Error() string { return ErrSeparation.Error() }
 func (e *SeparationError) Unwrap() error { return ErrSeparation }
 
-// An InfiniteMeanError says that the likelihood keeps rising as the means of
-// some rows grow without bound, or vanish though their responses do not.
-type InfiniteMeanError struct{ Rows []int }
+// A NoMaximumError says that the likelihood keeps rising as the means of some
+// rows go to a limit, zero or infinity, that they cannot take.
+type NoMaximumError struct {
+	Rows []int
+	Mean float64
+}
 
-func (e *InfiniteMeanError) Error() string { return "the likelihood has no maximum at valid means" }
+func (e *NoMaximumError) Error() string { return ErrNoMaximum.Error() }
+func (e *NoMaximumError) Unwrap() error { return ErrNoMaximum }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+func fitCommand() *cobra.Command {
+	var flags modelFlags
+	var save, intervals string
+	cmd := &cobra.Command{
+		Use:   "fit FORMULA DATA...",
+		Short: "Fit a model and print its summary",
+		Example: `  glm fit "mdvis ~ ." dataset:randhie --family poisson
+  glm fit "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --family binomial --link probit
+  glm fit "cost ~ age + region" claims.csv --family gamma --link log --save model.json`,
+		Args: needs("a formula"),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			if err := checkNotData("--save", save, args[1:]); err != nil {
+				return err
+			}
+			m, err := flags.fit(cmd, args)
+			if err != nil {
+				return err
+			}
+			summary := m.Summary()
+			if intervals != "" || cmd.Flags().Changed("level") {
+				if summary, err = summary.WithConfInt(flags.level); err != nil {
+					return err
+				}
+			}
+			if save != "" {
+				if err := m.Save(save); err != nil {
+					return err
+				}
+			}
+			return show(cmd, summary)
+		}),
+	}
+	flags.register(cmd)
+	addChoice(cmd, &intervals, "ci", "show confidence intervals", "wald")
+	cmd.Flags().StringVar(&save, "save", "", "save the model to a JSON `file`, for glm predict")
+	return cmd
+}
+
+// checkNotData keeps a slip of the hand from overwriting the data.
+func checkNotData(flag, output string, sources []string) error {
+	target, _ := os.Stat(output)
+	for _, source := range sources {
+		if info, err := os.Stat(source); err == nil && os.SameFile(info, target) {
+			return wrongCallf("%s would overwrite the data in %s; name another file", flag, source)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/parallel"
+)
+
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// show writes a result as text or as JSON.
+func show(cmd *cobra.Command, result fmt.Stringer) error {
+	if wantsJSON(cmd) {
+		return writeJSON(cmd.OutOrStdout(), result)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), result)
+	return err
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// A field is one column of a result that has a row for each observation.
+type field struct {
+	name    string
+	numbers []float64
+	texts   []string
+}
+
+// A rowWriter writes such a result, in parts, as CSV or as JSON.
+type rowWriter struct {
+	w       io.Writer
+	json    bool
+	started bool
+	rows    int
+}
+
+func newRowWriter(cmd *cobra.Command) *rowWriter {
+	return &rowWriter{w: cmd.OutOrStdout(), json: wantsJSON(cmd)}
+}
+
+func writeRows(cmd *cobra.Command, fields ...field) error {
+	w := newRowWriter(cmd)
+	if err := w.write(cmd.Context(), fields...); err != nil {
+		return err
+	}
+	return w.close()
+}
+
+// write formats the rows on all cores, since that takes longer than working them out.
+func (w *rowWriter) write(ctx context.Context, fields ...field) error {
+	const piece = 4096
+	if !w.started {
+		w.started = true
+		if _, err := w.w.Write(w.header(fields)); err != nil {
+			return err
+		}
+	}
+	n, buffers := max(len(fields[0].numbers), len(fields[0].texts)), make([][]byte, 16)
+	for first := 0; first < n; first += piece * len(buffers) {
+		rows := min(n-first, piece*len(buffers))
+		err := parallel.Ranges(ctx, rows, piece, func(from, to int) error {
+			text := buffers[from/piece][:0]
+			for row := first + from; row < first+to; row++ {
+				text = w.appendRow(text, fields, row)
+			}
+			buffers[from/piece] = text
+			return nil
+		})
+		for k := 0; err == nil && k*piece < rows; k++ {
+			_, err = w.w.Write(buffers[k])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	w.rows += n
+	return nil
+}
+
+func (w *rowWriter) header(fields []field) (text []byte) {
+	if w.json {
+		return []byte(`{"rows": [`)
+	}
+	for _, f := range fields {
+		text = append(appendCell(text, f.name), ',')
+	}
+	return append(text[:len(text)-1], '\n')
+}
+
+func (w *rowWriter) appendRow(text []byte, fields []field, row int) []byte {
+	if !w.json {
+		for _, f := range fields {
+			if f.texts != nil {
+				text = appendCell(text, f.texts[row])
+			} else {
+				text = display.AppendExact(text, f.numbers[row])
+			}
+			text = append(text, ',')
+		}
+		return append(text[:len(text)-1], '\n')
+	}
+	if w.rows+row > 0 {
+		text = append(text, ',')
+	}
+	text = append(text, "\n  {"...)
+	for _, f := range fields {
+		switch text = append(appendString(text, f.name), ": "...); {
+		case f.texts == nil:
+			text = display.AppendJSON(text, f.numbers[row])
+		case f.texts[row] == "":
+			text = append(text, "null"...)
+		default:
+			text = appendString(text, f.texts[row])
+		}
+		text = append(text, ", "...)
+	}
+	return append(text[:len(text)-2], '}')
+}
+
+func (w *rowWriter) close() (err error) {
+	if w.json {
+		_, err = io.WriteString(w.w, "\n]}\n")
+	}
+	return err
+}
+
+func appendString(text []byte, s string) []byte {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(text, '"'), s...), '"')
+	}
+	quoted, _ := json.Marshal(s) // a string always marshals
+	return append(text, quoted...)
+}
+
+// appendCell keeps a spreadsheet from taking users' text for a formula.
+func appendCell(text []byte, s string) []byte {
+	if s = display.Plain(s); strings.IndexAny(s, "=+-@") == 0 {
+		if _, err := strconv.ParseFloat(s, 64); err != nil {
+			s = "'" + s
+		}
+	}
+	if strings.ContainsAny(s, `",;`) {
+		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
+	}
+	return append(text, s...)
+}

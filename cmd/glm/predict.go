@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/table"
+)
+
+type predictFlags struct {
+	dataFlags
+	scale    string
+	interval bool
+	level    float64
+}
+
+func predictCommand() *cobra.Command {
+	flags := predictFlags{scale: "response"}
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATA...",
+		Short: "Predict new rows with a saved model",
+		Long:  "Predict new rows with a saved model. The result is CSV with one row for each input row, in order.",
+		Example: `  glm fit "Days ~ Eth + Age" dataset:quine --family poisson --save days.json
+  glm predict days.json dataset:quine --interval`,
+		Args: needs("a saved model"),
+		RunE: action(flags.run),
+	}
+	addChoice(cmd, &flags.scale, "type", "the scale of the predictions", "response", "link")
+	cmd.Flags().BoolVar(&flags.interval, "interval", false, "add standard errors and confidence intervals")
+	cmd.Flags().Float64Var(&flags.level, "level", glm.DefaultLevel, "the confidence level of intervals")
+	flags.register(cmd)
+	return cmd
+}
+
+func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
+	if err := checkLevel(f.level); err != nil {
+		return err
+	}
+	m, err := glm.Load(args[0])
+	if err != nil {
+		return err
+	}
+	var names, texts []string
+	for _, input := range m.Inputs() {
+		if names = append(names, input.Name); input.Kind == table.Text {
+			texts = append(texts, input.Name)
+		}
+	}
+	t, err := f.read(cmd, args[1:], table.Select(func([]string) []string { return names }), table.KeepText(texts...))
+	if err != nil {
+		return err
+	}
+	gaps := map[string]int{}
+	fields, err := f.predict(m, t, gaps)
+	if err != nil {
+		return err
+	}
+	for _, reason := range slices.Sorted(maps.Keys(gaps)) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "glm: no prediction for %s: %s\n", display.Count(gaps[reason], "row"), reason)
+	}
+	return writeRows(cmd, fields...)
+}
+
+// predict returns the columns to write, and counts the missing predictions by their reason.
+func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
+	options := []glm.PredictOption{glm.Level(f.level)}
+	if f.scale == "link" {
+		options = append(options, glm.LinkScale())
+	}
+	if !f.interval {
+		if fit, err := m.PredictTable(t, options...); err != nil || !slices.ContainsFunc(fit, math.IsNaN) {
+			return []field{{name: "fit", numbers: fit}}, err
+		}
+	}
+	p, err := m.PredictTableIntervals(t, options...)
+	if err != nil {
+		return nil, err
+	}
+	for _, reason := range p.Reasons {
+		if reason != "" {
+			gaps[reason]++
+		}
+	}
+	fields := []field{{name: "fit", numbers: p.Fit}}
+	if f.interval {
+		fields = append(fields, field{name: "std_error", numbers: p.StdErr}, field{name: "lower", numbers: p.Lower}, field{name: "upper", numbers: p.Upper})
+	}
+	return fields, nil
+}

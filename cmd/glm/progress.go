@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/goglm/goglm/glm"
+)
+
+// quickWork is how long work may take with no sign of progress.
+const quickWork = 500 * time.Millisecond
+
+// A progress shows long work on a terminal, and nothing anywhere else.
+type progress struct {
+	mu       sync.Mutex
+	terminal *os.File
+	label    string
+	started  time.Time
+	bar      *progressbar.ProgressBar
+}
+
+func newProgress(cmd *cobra.Command, label string) *progress {
+	p := &progress{label: label, started: time.Now()}
+	if file, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		p.terminal = file
+	}
+	return p
+}
+
+// show draws the bar, or a spinner if the total is -1.
+func (p *progress) show(label string, done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal == nil || time.Since(p.started) < quickWork {
+		return
+	}
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.terminal), progressbar.OptionClearOnFinish(),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
+	}
+	p.bar.Describe(label)
+	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
+}
+
+func (p *progress) iteration(i glm.Iteration) {
+	p.show(fmt.Sprintf("fitting: pass %d, deviance %.8g", i.Passes, i.Deviance), i.Passes, -1)
+}
+
+func (p *progress) count(done, total int) { p.show(p.label, done, total) }
+
+func (p *progress) finish() {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+}

@@ -1,0 +1,80 @@
+package glm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/solver"
+)
+
+// Errors to test for with errors.Is. With errors.As, a fault in the formula is
+// a *formula.Error and one in the data a *table.CellError.
+var (
+	// ErrSeparation says that every row can be predicted perfectly, so nothing has a finite estimate.
+	ErrSeparation = solver.ErrSeparation
+	// ErrNotConverged is wrapped by a [*ConvergenceError].
+	ErrNotConverged = solver.ErrNotConverged
+	// ErrNoMaximum says that the likelihood keeps rising towards means that the family does not allow.
+	ErrNoMaximum = solver.ErrNoMaximum
+	// ErrNoRows says that a method needs the training rows, which a loaded model does not have.
+	ErrNoRows = errors.New("a loaded model holds no training rows: fit it again to use this")
+	// ErrBadModel says that a saved model is damaged, edited or from a newer version.
+	ErrBadModel = errors.New("cannot load the model")
+)
+
+// A ConvergenceError carries the last iterate of a fit that did not converge.
+type ConvergenceError = solver.ConvergenceError
+
+// A PanicError is a panic in a link, family or callback of your own.
+type PanicError = parallel.PanicError
+
+var uncancelled = context.Background()
+
+// explain puts the solver's errors in the user's terms.
+func (s *sample) explain(err error) error {
+	var separated *solver.SeparationError
+	var unbounded *solver.NoMaximumError
+	switch {
+	case errors.As(err, &separated):
+		culprits := s.termsOf(separated.Columns)
+		if least := slices.Min(s.data.Y); len(culprits) == 0 || least == slices.Max(s.data.Y) {
+			return fmt.Errorf("%w: the response is %v in every fitted row, so there is nothing to model", err, s.data.Y[s.firstRow()])
+		}
+		return fmt.Errorf("%w: every response is predicted perfectly by %s, so no estimate is finite; use Firth's bias reduction or a prior, or drop a term",
+			err, display.Some(culprits))
+	case errors.As(err, &unbounded):
+		return fmt.Errorf("%w: under the %s link the fit improves without end as the mean goes to %v in %s; use another link",
+			err, s.family.Link().Name(), unbounded.Mean, s.describeRows(unbounded.Rows))
+	case errors.Is(err, ErrNotConverged):
+		return fmt.Errorf("%w; check for outliers, or try another link or a simpler formula", err)
+	}
+	return err
+}
+
+// termsOf returns the terms that have any of the sorted columns.
+func (s *sample) termsOf(columns []int) (labels []string) {
+	for _, term := range s.bound.Terms() {
+		if slices.ContainsFunc(term.Columns, func(column int) bool {
+			_, found := slices.BinarySearch(columns, column)
+			return found
+		}) {
+			labels = append(labels, term.Label)
+		}
+	}
+	return labels
+}
+
+func (s *sample) describeRows(rows []int) string {
+	if len(rows) == 1 {
+		return s.table.Where(rows[0])
+	}
+	numbers := make([]string, len(rows))
+	for i, row := range rows {
+		numbers[i] = fmt.Sprint(row + 1)
+	}
+	return "rows " + display.Some(numbers)
+}

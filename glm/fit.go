@@ -1,0 +1,146 @@
+// Package glm fits generalized linear models from R's formulas.
+//
+//	m, err := glm.Fit("y ~ x1 + x2", df, family.Poisson())
+//	fmt.Println(m)             // R's summary
+//	p, err := m.Predict(newdf) // the means of new rows
+//
+// [Fit] takes a Gota frame, [FitTable] a table from CSV or Go slices, and
+// [FitMatrix] a gonum matrix. All return a [Model], which is immutable and safe
+// for concurrent use. Rows with a missing value are dropped and counted.
+//
+// A fit gives the maximum of the likelihood or an error that says what to do.
+// It never returns a model that has not converged.
+package glm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+)
+
+// Fit fits a formula such as "y ~ x * g" to a Gota frame.
+func Fit(text string, df dataframe.DataFrame, fam family.Family, options ...Option) (*Model, error) {
+	t, err := table.FromGota(df)
+	if err != nil {
+		return nil, err
+	}
+	return FitTable(text, t, fam, options...)
+}
+
+// FitTable fits a formula to a table.
+func FitTable(text string, t *table.Table, fam family.Family, options ...Option) (m *Model, err error) {
+	defer parallel.Catch(&err)
+	r, err := newRequest(text, t, fam, newConfig(options))
+	if err != nil {
+		return nil, err
+	}
+	return r.fit()
+}
+
+// FitMatrix fits y to the columns of x, which are named x1, x2 and so on. It
+// adds an intercept, unless x has a constant column or [NoIntercept] is given.
+func FitMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Option) (m *Model, err error) {
+	defer parallel.Catch(&err)
+	t, err := table.FromMatrix(x)
+	if err != nil {
+		return nil, err
+	}
+	text := "y ~ ."
+	switch constant := constantColumn(x); {
+	case constant == 0 && x.At(0, 0) == 1:
+		text += " - x1" // the intercept stands for it
+	case constant >= 0 || newConfig(options).noIntercept:
+		text += " - 1"
+	}
+	if t, err = t.With(table.NumberColumn("y", y)); err != nil {
+		return nil, err
+	}
+	return FitTable(text, t, fam, options...)
+}
+
+// constantColumn returns the first column that is constant and not zero, or -1.
+func constantColumn(x mat.Matrix) int {
+	rows, columns := x.Dims()
+	for j := range columns {
+		i := 1
+		for i < rows && x.At(i, j) == x.At(0, j) {
+			i++
+		}
+		if i == rows && x.At(0, j) != 0 {
+			return j
+		}
+	}
+	return -1
+}
+
+// A request is everything that decides a fit.
+type request struct {
+	config
+	formula *formula.Formula
+	table   *table.Table
+	family  family.Family
+}
+
+func newRequest(text string, t *table.Table, fam family.Family, c config) (*request, error) {
+	if t == nil {
+		return nil, errors.New("the table is nil")
+	}
+	if err := errors.Join(c.err, fam.Validate()); err != nil {
+		return nil, err
+	}
+	parsed, err := formula.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if t, err = c.prepare(t); err != nil {
+		return nil, err
+	}
+	if c.offset != "" {
+		// As a term, the offset is saved and predicted like any other.
+		if _, err := t.NumbersOf(c.offset); err != nil {
+			return nil, fmt.Errorf("the offset: %w", err)
+		}
+		term := "offset(" + formula.Quote(c.offset) + ")"
+		if strings.Contains(parsed.String(), term) { // a repeated term would count once
+			term = "offset(I(" + formula.Quote(c.offset) + "))"
+		}
+		if parsed, err = formula.Parse(parsed.String() + " + " + term); err != nil {
+			return nil, err
+		}
+	}
+	return &request{c, parsed, t, fam}, nil
+}
+
+// fit first trusts large numeric columns to have no gaps, which saves reading
+// them once more. A gap spoils the first pass, and the fit is then made with care.
+func (r *request) fit() (*Model, error) {
+	for trust := true; ; trust = false {
+		rows, err := r.bind(trust)
+		var m *Model
+		if err == nil {
+			m, err = rows.fit()
+		}
+		cancelled := errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+		if err == nil || cancelled || rows == nil || !rows.frame.Unchecked {
+			return m, err
+		}
+	}
+}
+
+func (s *sample) fit() (*Model, error) {
+	solution, err := solver.Fit(s.ctx, s.data, s.family, s.settings)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return newModel(s, solution), nil
+}

@@ -1,0 +1,63 @@
+package glm
+
+import (
+	"math"
+
+	"github.com/goglm/goglm/design"
+)
+
+// A guard overrides the prediction of a row whose product with its coefficients is not zero.
+type guard struct {
+	coef      []float64
+	tolerance float64
+	reason    string // why the prediction is missing; empty if it is infinite
+}
+
+// The reasons for a missing prediction.
+const (
+	reasonMissing      = "a predictor is missing"
+	reasonAliased      = "the training rows cannot tell apart the aliased columns that this row needs"
+	reasonUndetermined = "the row needs coefficients that separation leaves undetermined"
+)
+
+// guards returns the guards in the order in which they apply.
+func (e *estimate) guards() (guards []guard) {
+	var nulls []design.Sparse
+	for _, a := range e.Aliased {
+		nulls = append(nulls, a.Null)
+	}
+	guards = e.appendNulls(guards, nulls, reasonAliased)
+	if e.Separation != nil {
+		for _, direction := range e.Separation.Directions {
+			g := guard{coef: make([]float64, len(e.Coef)), tolerance: 1e-6}
+			direction.AddTo(g.coef, 1)
+			guards = append(guards, g)
+		}
+		guards = e.appendNulls(guards, e.Separation.Nulls, reasonUndetermined)
+	}
+	return guards
+}
+
+// appendNulls mixes the null vectors with unrelated weights. A row is then
+// orthogonal to the mixture only if it is to each, and one product tests them all.
+func (e *estimate) appendNulls(guards []guard, nulls []design.Sparse, reason string) []guard {
+	if len(nulls) == 0 {
+		return guards
+	}
+	g := guard{make([]float64, len(e.Coef)), 1e-7, reason}
+	for k, null := range nulls {
+		null.AddTo(g.coef, 1.5+math.Sin(float64(k+1))/2)
+	}
+	return append(guards, g)
+}
+
+// override returns the η that stands in for a row's, given its product with the guard.
+func (g *guard) override(product float64) (eta float64, applies bool) {
+	switch {
+	case !(math.Abs(product) > g.tolerance):
+		return 0, false
+	case g.reason != "":
+		return math.NaN(), true
+	}
+	return math.Copysign(math.Inf(1), product), true
+}

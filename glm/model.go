@@ -1,0 +1,241 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/solver"
+)
+
+// A Model is a fitted GLM. It is immutable and safe for concurrent use, and the
+// slices that it returns are the caller's own. A value that does not exist is NaN.
+type Model struct {
+	est    estimate
+	family family.Family
+	stdErr []float64
+
+	// goodness is worked out on first use, since it takes a pass or a fit of its own.
+	goodness func() goodness
+
+	// A loaded model has neither of these.
+	sample   *sample
+	solution *solver.Solution
+}
+
+// An estimate is what a fit found, less anything per row. It is the saved form of a model.
+type estimate struct {
+	Bound          *formula.Bound `json:"formula"`
+	ResponseLevels []string       `json:"response_levels,omitempty"`
+
+	// Coef has a number for each column, which with the limits below gives the predictions.
+	Coef []float64 `json:"coefficients"`
+	// The covariance of the coefficients of Basis's working columns is Scale × Covariance.
+	Basis      design.Basis       `json:"basis"`
+	Covariance *design.Covariance `json:"covariance"`
+	Scale      display.Number     `json:"covariance_scale"`
+
+	Aliased    []alias     `json:"aliased,omitempty"`
+	Separation *separation `json:"separation,omitempty"`
+	Edge       *edge       `json:"edge,omitempty"`
+
+	Observations int            `json:"n_obs"`
+	Dropped      int            `json:"n_dropped"`
+	Deviance     float64        `json:"deviance"`
+	Dispersion   display.Number `json:"dispersion"`
+	// DispersionDF is the degrees of freedom of an estimated dispersion, and +Inf for a fixed one.
+	DispersionDF display.Number `json:"dispersion_df"`
+
+	Method  solver.Method `json:"solver"`
+	History []Iteration   `json:"history"`
+	Passes  int           `json:"passes"`
+}
+
+type alias struct {
+	Column int           `json:"column"`
+	Null   design.Sparse `json:"null"`
+}
+
+// separation is the saved form of a solver.Separation.
+type separation struct {
+	Observations int                    `json:"n_obs"`
+	Directions   []design.Sparse        `json:"directions"`
+	Limits       map[int]display.Number `json:"limits"`
+	Nulls        []design.Sparse        `json:"nulls,omitempty"`
+}
+
+type edge struct {
+	Where    string `json:"where"`
+	Withheld []int  `json:"withheld"`
+}
+
+func newModel(s *sample, solution *solver.Solution) *Model {
+	m := &Model{family: s.family, sample: s, solution: solution, est: estimate{
+		Bound: s.bound, ResponseLevels: s.responseLevels,
+		Coef: solution.Coef, Basis: solution.X.Basis(), Covariance: solution.Covariance,
+		Observations: s.observations, Dropped: s.dropped, Deviance: solution.Deviance,
+		Dispersion: 1, DispersionDF: display.Number(math.Inf(1)),
+		Method: solution.Method, History: solution.History, Passes: solution.Passes,
+	}}
+	for _, a := range solution.Aliases {
+		m.est.Aliased = append(m.est.Aliased, alias(a))
+	}
+	informative := s.observations
+	if found := solution.Separation; found != nil {
+		informative = s.countOmitting(solution.X.Omitted())
+		m.est.Separation = &separation{s.observations - informative, found.Directions, map[int]display.Number{}, found.Nulls}
+		for column, limit := range found.Limits {
+			m.est.Separation.Limits[column] = display.Number(limit)
+		}
+	}
+	if found := solution.Edge; found != nil {
+		m.est.Edge = &edge{s.describeRows(found.Rows), marked(found.Withheld)}
+	}
+	if !s.family.Distribution().FixedDispersion {
+		df := float64(informative - len(m.est.Coef) + len(marked(solution.Skipped)))
+		if m.est.Dispersion, m.est.DispersionDF = display.Number(solution.Pearson/df), display.Number(df); df <= 0 {
+			m.est.Dispersion = display.Number(math.NaN())
+		}
+	}
+	m.est.Scale = m.est.Dispersion
+	m.stdErr, m.goodness = m.standardErrors(), sync.OnceValue(m.measureGoodness)
+	return m
+}
+
+func marked(marks []bool) (indexes []int) {
+	for i, mark := range marks {
+		if mark {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (m *Model) standardErrors() []float64 {
+	se := make([]float64, len(m.est.Coef))
+	for j, coefficient := range m.est.Basis.Coefficients(len(se)) {
+		se[j] = math.Sqrt(float64(m.est.Scale) * m.est.Covariance.Between(coefficient, coefficient))
+	}
+	for j, value := range m.Coef() {
+		if value-value != 0 {
+			se[j] = math.NaN()
+		}
+	}
+	if m.est.Edge != nil {
+		for _, j := range m.est.Edge.Withheld {
+			se[j] = math.NaN()
+		}
+	}
+	return se
+}
+
+// Formula returns the formula, with "." spelt out and any [Offset] as a term.
+func (m *Model) Formula() string { return m.est.Bound.String() }
+
+// Family returns the family and its link.
+func (m *Model) Family() family.Family { return m.family }
+
+// Inputs returns the columns that prediction needs.
+func (m *Model) Inputs() []formula.Input { return m.est.Bound.Inputs() }
+
+// Names returns R's names for the coefficients, the intercept first.
+func (m *Model) Names() []string { return m.est.Bound.Names() }
+
+// Coef returns the coefficients in the order of [Model.Names]. An aliased one
+// is NaN. Under separation one may be ±Inf, or NaN if nothing determines it.
+func (m *Model) Coef() []float64 {
+	coef := slices.Clone(m.est.Coef)
+	if m.est.Separation != nil {
+		for column, limit := range m.est.Separation.Limits {
+			coef[column] = float64(limit)
+		}
+	}
+	for _, a := range m.est.Aliased {
+		coef[a.Column] = math.NaN()
+	}
+	return coef
+}
+
+// StdErr returns the standard errors, from the expected information as in R.
+func (m *Model) StdErr() []float64 { return slices.Clone(m.stdErr) }
+
+// MaxCovariance is the most coefficients for which [Model.Cov] forms the matrix.
+const MaxCovariance = 10_000
+
+// Cov returns the covariance matrix of the coefficients.
+func (m *Model) Cov() (*mat.SymDense, error) {
+	p := len(m.est.Coef)
+	if p == 0 || p > MaxCovariance {
+		return nil, fmt.Errorf("the model has %d coefficients, and a covariance matrix is formed for 1 to %d: use StdErr", p, MaxCovariance)
+	}
+	cov, coefficients := mat.NewSymDense(p, nil), m.est.Basis.Coefficients(p)
+	for a := range p {
+		for b := range a + 1 {
+			if math.IsNaN(m.stdErr[a] + m.stdErr[b]) {
+				cov.SetSym(a, b, math.NaN())
+			} else {
+				cov.SetSym(a, b, float64(m.est.Scale)*m.est.Covariance.Between(coefficients[a], coefficients[b]))
+			}
+		}
+	}
+	return cov, nil
+}
+
+// NumObs returns the number of fitted rows, each as often as its frequency.
+func (m *Model) NumObs() int { return m.est.Observations }
+
+// NumDropped returns the number of rows that were dropped for a missing value.
+func (m *Model) NumDropped() int { return m.est.Dropped }
+
+// Rank returns the number of coefficients that are not aliased.
+func (m *Model) Rank() int { return len(m.est.Coef) - len(m.est.Aliased) }
+
+// DFResidual returns the degrees of freedom of [Model.Deviance].
+func (m *Model) DFResidual() int { return m.est.Observations - m.Rank() }
+
+// DFNull returns the degrees of freedom of [Model.NullDeviance].
+func (m *Model) DFNull() int {
+	if m.est.Bound.Intercept() {
+		return m.est.Observations - 1
+	}
+	return m.est.Observations
+}
+
+// Deviance returns the residual deviance.
+func (m *Model) Deviance() float64 { return m.est.Deviance }
+
+// Dispersion returns φ: 1 where the family fixes it, else Pearson's χ² over its degrees of freedom.
+func (m *Model) Dispersion() float64 { return float64(m.est.Dispersion) }
+
+// Solver returns the route that the fit took.
+func (m *Model) Solver() solver.Method { return m.est.Method }
+
+// History returns the iterations, the start first.
+func (m *Model) History() []Iteration { return slices.Clone(m.est.History) }
+
+// Passes returns the number of passes that the search made over all rows.
+func (m *Model) Passes() int { return m.est.Passes }
+
+// SeparatedRows returns the rows, counted from 0, that are predicted perfectly. A loaded model has none.
+func (m *Model) SeparatedRows() []int {
+	if m.solution == nil || m.solution.Separation == nil {
+		return nil
+	}
+	return slices.Clone(m.solution.Separation.Rows)
+}
+
+// EdgeRows returns the rows, counted from 0, whose mean lies on a bound, such
+// as a fitted risk of 1 under the log link. A loaded model has none.
+func (m *Model) EdgeRows() []int {
+	if m.solution == nil || m.solution.Edge == nil {
+		return nil
+	}
+	return slices.Clone(m.solution.Edge.Rows)
+}

@@ -1,0 +1,142 @@
+package glm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+)
+
+// An Option changes how a model is fitted.
+type Option func(*config)
+
+type config struct {
+	ctx                          context.Context
+	settings                     solver.Settings
+	weights, frequencies, offset string
+	columns                      []*table.Column // given as values
+	levels                       []statedLevels
+	noIntercept                  bool
+	err                          error
+}
+
+type statedLevels struct {
+	column string
+	levels []string
+}
+
+// The names under which values given as options join the table.
+const (
+	weightsColumn     = "(weights)"
+	frequenciesColumn = "(frequencies)"
+	offsetColumn      = "(offset)"
+)
+
+func newConfig(options []Option) config {
+	c := config{ctx: context.Background()}
+	for _, option := range options {
+		if option != nil {
+			option(&c)
+		}
+	}
+	return c
+}
+
+// prepare returns the table with what the options add to it.
+func (c *config) prepare(t *table.Table) (_ *table.Table, err error) {
+	if c.columns != nil {
+		if t, err = t.With(c.columns...); err != nil {
+			return nil, err
+		}
+	}
+	for _, stated := range c.levels {
+		if t, err = t.WithLevels(stated.column, stated.levels); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func (c *config) add(name string, values []float64) string {
+	c.columns = append(c.columns, table.NumberColumn(name, values))
+	return name
+}
+
+func (c *config) require(ok bool, format string, args ...any) {
+	if !ok {
+		c.err = errors.Join(c.err, fmt.Errorf(format, args...))
+	}
+}
+
+// Weights names a column of prior weights, as in R: a row's variance is φ·V(μ)/w.
+// For a binomial proportion they are the trials. Rows of weight zero are left out.
+func Weights(column string) Option { return func(c *config) { c.weights = column } }
+
+// Frequencies names a column that says how many equal rows each row stands for.
+func Frequencies(column string) Option { return func(c *config) { c.frequencies = column } }
+
+// Offset names a column to add to the linear predictor, beside any offset() in
+// the formula. Rows to predict need it too.
+func Offset(column string) Option { return func(c *config) { c.offset = column } }
+
+// WeightValues is [Weights] with a value for each row.
+func WeightValues(w []float64) Option { return func(c *config) { c.weights = c.add(weightsColumn, w) } }
+
+// FrequencyValues is [Frequencies] with a value for each row.
+func FrequencyValues(f []float64) Option {
+	return func(c *config) { c.frequencies = c.add(frequenciesColumn, f) }
+}
+
+// OffsetValues is [Offset] with a value for each row. Prediction then needs [NewOffset].
+func OffsetValues(offset []float64) Option {
+	return func(c *config) { c.offset = c.add(offsetColumn, offset) }
+}
+
+// Levels states the order of a column's levels. The first is the reference, or
+// for a binomial response the failure.
+func Levels(column string, levels ...string) Option {
+	return func(c *config) { c.levels = append(c.levels, statedLevels{column, slices.Clone(levels)}) }
+}
+
+// NoIntercept keeps [FitMatrix] from adding an intercept. In a formula, write "- 1".
+func NoIntercept() Option { return func(c *config) { c.noIntercept = true } }
+
+// Solver chooses the route to the maximum: "auto", "irls", "newton", "bfgs" or "lbfgs".
+func Solver(method solver.Method) Option { return func(c *config) { c.settings.Method = method } }
+
+// Start gives coefficients to start from, in the order of [Model.Names]. No fit needs them.
+func Start(coef []float64) Option { return func(c *config) { c.settings.Start = slices.Clone(coef) } }
+
+// Tolerance stops the fit when a Newton step would lower the deviance by less
+// than this share of it. The default, 1e-18, gives about every digit there is.
+func Tolerance(share float64) Option {
+	return func(c *config) {
+		c.require(share > 0 && share < 1, "the tolerance is %v; it must lie between 0 and 1", share)
+		c.settings.Tolerance = share
+	}
+}
+
+// MaxIterations limits the steps from any one start. The default is 200.
+func MaxIterations(n int) Option {
+	return func(c *config) {
+		c.require(n > 0, "the limit on iterations is %d; it must be 1 or more", n)
+		c.settings.MaxIterations = n
+	}
+}
+
+// Context lets a fit be cancelled. The fit then returns the context's error.
+func Context(ctx context.Context) Option {
+	return func(c *config) {
+		c.require(ctx != nil, "the context is nil")
+		c.ctx = ctx
+	}
+}
+
+// An Iteration is one step of a fit.
+type Iteration = solver.Iteration
+
+// Progress has a function called after each iteration, one call at a time.
+func Progress(report func(Iteration)) Option { return func(c *config) { c.settings.Progress = report } }

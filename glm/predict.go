@@ -1,0 +1,221 @@
+package glm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// A PredictOption changes a prediction.
+type PredictOption func(*predictConfig)
+
+type predictConfig struct {
+	linkScale bool
+	level     float64
+	offset    []float64
+}
+
+func newPredictConfig(options []PredictOption) predictConfig {
+	c := predictConfig{level: DefaultLevel}
+	for _, option := range options {
+		if option != nil {
+			option(&c)
+		}
+	}
+	return c
+}
+
+// LinkScale predicts η in place of the mean.
+func LinkScale() PredictOption { return func(c *predictConfig) { c.linkScale = true } }
+
+// Level sets the confidence level of the intervals.
+func Level(level float64) PredictOption { return func(c *predictConfig) { c.level = level } }
+
+// NewOffset gives the offset of each new row, for a model that was fitted with [OffsetValues].
+func NewOffset(offset []float64) PredictOption { return func(c *predictConfig) { c.offset = offset } }
+
+// Predictions have an element for each input row.
+type Predictions struct {
+	Fit, StdErr []float64
+	// Lower and Upper are a confidence interval for Fit, made on the scale of the link.
+	Lower, Upper []float64
+	// Reasons says why Fit is NaN, and is empty for other rows.
+	Reasons []string
+}
+
+// Predict returns the mean of each row of a frame. It is NaN where a predictor
+// is missing, or where aliasing keeps the model from estimating it. A level that
+// the model has not seen is an error.
+func (m *Model) Predict(df dataframe.DataFrame, options ...PredictOption) ([]float64, error) {
+	t, err := table.FromGota(df)
+	if err != nil {
+		return nil, err
+	}
+	return m.PredictTable(t, options...)
+}
+
+// PredictMatrix is [Model.Predict] for a model from [FitMatrix].
+func (m *Model) PredictMatrix(x mat.Matrix, options ...PredictOption) ([]float64, error) {
+	t, err := table.FromMatrix(x)
+	if err != nil {
+		return nil, err
+	}
+	names := t.Names()
+	if inputs := slices.DeleteFunc(m.Inputs(), isOffsetValues); len(inputs) > 0 && inputs[len(inputs)-1].Name != names[len(names)-1] {
+		return nil, fmt.Errorf("the matrix has %d columns, but the model's last one is %q", len(names), inputs[len(inputs)-1].Name)
+	}
+	return m.PredictTable(t, options...)
+}
+
+func isOffsetValues(input formula.Input) bool { return input.Name == offsetColumn }
+
+// PredictTable is [Model.Predict] for a table.
+func (m *Model) PredictTable(t *table.Table, options ...PredictOption) ([]float64, error) {
+	p, err := m.predict(t, newPredictConfig(options), false)
+	if err != nil {
+		return nil, err
+	}
+	return p.Fit, nil
+}
+
+// PredictIntervals is [Model.Predict] with standard errors and confidence intervals.
+func (m *Model) PredictIntervals(df dataframe.DataFrame, options ...PredictOption) (*Predictions, error) {
+	t, err := table.FromGota(df)
+	if err != nil {
+		return nil, err
+	}
+	return m.PredictTableIntervals(t, options...)
+}
+
+// PredictTableIntervals is [Model.PredictIntervals] for a table.
+func (m *Model) PredictTableIntervals(t *table.Table, options ...PredictOption) (*Predictions, error) {
+	return m.predict(t, newPredictConfig(options), true)
+}
+
+func (m *Model) newRows(t *table.Table, c predictConfig) (_ *formula.Frame, err error) {
+	if t == nil {
+		return nil, errors.New("the table is nil")
+	}
+	switch needed := slices.ContainsFunc(m.Inputs(), isOffsetValues); {
+	case needed && c.offset == nil && !t.Has(offsetColumn):
+		return nil, errors.New("the model was fitted with OffsetValues, so prediction needs NewOffset")
+	case !needed && c.offset != nil:
+		return nil, errors.New("NewOffset is for a model that was fitted with OffsetValues")
+	case c.offset != nil:
+		if t, err = t.With(table.NumberColumn(offsetColumn, c.offset)); err != nil {
+			return nil, err
+		}
+	}
+	return m.est.Bound.Build(t)
+}
+
+func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Predictions, err error) {
+	defer parallel.Catch(&err)
+	if err := checkLevel(c.level); err != nil {
+		return nil, err
+	}
+	frame, err := m.newRows(t, c)
+	if err != nil {
+		return nil, err
+	}
+	n := frame.Spec.Rows
+	p := &Predictions{Fit: make([]float64, n)}
+	if intervals {
+		p.Reasons = make([]string, n)
+	}
+	if err := m.predictEta(p, frame, !intervals && !c.linkScale); err != nil || !intervals {
+		return p, err
+	}
+	p.StdErr, p.Lower, p.Upper = make([]float64, n), make([]float64, n), make([]float64, n)
+	return p, m.addIntervals(p, frame, c)
+}
+
+// predictEta fills Fit with η, or with the mean, and Reasons if it is there.
+func (m *Model) predictEta(p *Predictions, frame *formula.Frame, mean bool) error {
+	x, err := design.New(frame.Spec, nil, frame.Missing)
+	if err != nil {
+		return err
+	}
+	coef, guards := x.Arrange(m.est.Coef), m.est.guards()
+	arranged := make([]design.Coefficients, len(guards))
+	for k, g := range guards {
+		arranged[k] = x.Arrange(g.coef)
+	}
+	_, err = x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
+		b.Predict(b.Vector(0), coef)
+		eta, spare := b.Vector(0)[:b.Len], b.Vector(1)
+		set := func(i int, value float64, reason string) {
+			if eta[i] = value; p.Reasons != nil {
+				p.Reasons[b.From+i] = reason
+			}
+		}
+		if frame.Offset != nil {
+			frame.Offset.Read(spare[:b.Len], b.From, 0)
+			vec.AddScaled(eta, eta, 1, spare)
+		}
+		for k, g := range slices.Backward(guards) {
+			b.Predict(spare, arranged[k])
+			for i, product := range spare[:b.Len] {
+				if value, applies := g.override(product); applies {
+					set(i, value, g.reason)
+				}
+			}
+		}
+		for _, row := range b.Omitted {
+			set(row-b.From, math.NaN(), reasonMissing)
+		}
+		if fit := p.Fit[b.From:][:b.Len]; mean {
+			m.family.Link().Mean(fit, spare[:b.Len], eta)
+		} else {
+			copy(fit, eta)
+		}
+	})
+	return err
+}
+
+// addIntervals works in the fit's own basis, where xᵀVx does not cancel.
+func (m *Model) addIntervals(p *Predictions, frame *formula.Frame, c predictConfig) error {
+	x, err := design.New(frame.Spec, m.est.Basis, frame.Missing)
+	if err != nil {
+		return err
+	}
+	quadratic, quantile := x.Quadratic(m.est.Covariance), m.reference().quantile(c.level)
+	lo, hi := m.family.Predictors()
+	_, err = x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
+		part := func(all []float64) []float64 { return all[b.From:][:b.Len] }
+		fit, se, lower, upper := part(p.Fit), part(p.StdErr), part(p.Lower), part(p.Upper)
+		b.Variances(b.Vector(0), quadratic)
+		for i, eta := range fit {
+			if se[i] = math.Sqrt(float64(m.est.Scale) * max(b.Vector(0)[i], 0)); eta-eta != 0 || m.est.Edge != nil {
+				se[i] = math.NaN()
+			}
+			lower[i], upper[i] = eta-quantile*se[i], eta+quantile*se[i]
+			if !c.linkScale && eta > lo && eta < hi { // past a bound the link folds back or has a pole
+				lower[i], upper[i] = max(lower[i], lo), min(upper[i], hi)
+			}
+		}
+		if c.linkScale {
+			return
+		}
+		eta, slope := b.Vector(0)[:b.Len], b.Vector(1)[:b.Len]
+		for _, values := range [][]float64{lower, upper, fit} {
+			copy(eta, values)
+			m.family.Link().Mean(values, slope, eta)
+		}
+		for i := range fit {
+			se[i] *= math.Abs(slope[i])
+			lower[i], upper[i] = min(lower[i], upper[i]), max(lower[i], upper[i])
+		}
+	})
+	return err
+}

@@ -1,0 +1,106 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/vec"
+)
+
+// A rowFit is how one row is fitted, at a weight of one.
+type rowFit struct {
+	eta, mean, slope float64
+	deviance         float64
+	pearson          float64 // with its sign
+	score, expected  float64 // as in family.Terms
+}
+
+// sumRows visits the fitted rows on all cores, and adds up what the visits add into sums.
+func (m *Model) sumRows(eta []float64, size int, visit func(row int, fit rowFit, sums []float64)) ([]float64, error) {
+	const task = 64 * design.BlockRows
+	data := m.sample.data
+	lo, hi := m.family.Predictors()
+	return parallel.Sum(uncancelled, (len(eta)+task-1)/task, size, func(k int, sums []float64) error {
+		var terms family.Terms
+		means, slopes := make([]float64, design.BlockRows), make([]float64, design.BlockRows)
+		for from := k * task; from < min((k+1)*task, len(eta)); from += design.BlockRows {
+			to := min(from+design.BlockRows, len(eta))
+			m.family.Link().Mean(means[:to-from], slopes[:to-from], eta[from:to])
+			m.family.Evaluate(&terms, data.Y[from:to], eta[from:to], family.Extras{Pearson: true})
+			eachRow(from, to, data.Omit, func(row int) {
+				i := row - from
+				fit := rowFit{eta: eta[row], mean: means[i], slope: slopes[i]}
+				// On a bound the terms are 0/0. A row that is fitted exactly there adds nothing.
+				if inside := fit.eta > lo && fit.eta < hi; inside || fit.mean != data.Y[row] {
+					fit.deviance, fit.score, fit.expected = max(terms.Deviance[i], 0), terms.Score[i], terms.Expected[i]
+					fit.pearson = math.Copysign(math.Sqrt(terms.Pearson[i]), data.Y[row]-fit.mean)
+				}
+				visit(row, fit, sums)
+			})
+		}
+		return nil
+	})
+}
+
+// perRow returns a value for each input row, and NaN for the rows that were left out.
+func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, error) {
+	if m.sample == nil {
+		return nil, ErrNoRows
+	}
+	values := make([]float64, len(m.solution.Eta))
+	vec.Fill(values, math.NaN())
+	_, err := m.sumRows(m.solution.Eta, 0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
+	return values, err
+}
+
+// Fitted returns the fitted mean of each input row, and NaN for one that was left out.
+func (m *Model) Fitted() ([]float64, error) {
+	return m.perRow(func(_ int, fit rowFit) float64 { return fit.mean })
+}
+
+// LinearPredictors is [Model.Fitted] on the scale of the link.
+func (m *Model) LinearPredictors() ([]float64, error) {
+	return m.perRow(func(_ int, fit rowFit) float64 { return fit.eta })
+}
+
+// A Residual is a kind of residual.
+type Residual string
+
+// The kinds of residual, as in R.
+const (
+	DevianceResidual Residual = "deviance" // the signed root of the row's deviance
+	PearsonResidual  Residual = "pearson"  // y - μ over its standard deviation, at a dispersion of one
+	WorkingResidual  Residual = "working"  // y - μ on the scale of the link
+	ResponseResidual Residual = "response" // y - μ
+)
+
+// Residuals returns a residual for each input row, and NaN for one that was left out.
+// A row with a frequency gets the residual of each of its copies.
+func (m *Model) Residuals(kind Residual) ([]float64, error) {
+	s := m.sample
+	switch kind {
+	case DevianceResidual:
+		return m.perRow(s.devianceResidual)
+	case PearsonResidual:
+		return m.perRow(s.pearsonResidual)
+	case WorkingResidual:
+		return m.perRow(func(row int, fit rowFit) float64 { return (s.data.Y[row] - fit.mean) / fit.slope })
+	case ResponseResidual:
+		return m.perRow(func(row int, fit rowFit) float64 { return s.data.Y[row] - fit.mean })
+	}
+	return nil, fmt.Errorf("unknown kind of residual %q: use deviance, pearson, working or response", string(kind))
+}
+
+// precision returns the weight of one copy of a row.
+func (s *sample) precision(row int) float64 { return orOne(s.prior, row) * orOne(s.trials, row) }
+
+func (s *sample) devianceResidual(row int, fit rowFit) float64 {
+	return math.Copysign(math.Sqrt(s.precision(row)*fit.deviance), s.data.Y[row]-fit.mean)
+}
+
+func (s *sample) pearsonResidual(row int, fit rowFit) float64 {
+	return math.Sqrt(s.precision(row)) * fit.pearson
+}

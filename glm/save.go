@@ -1,0 +1,180 @@
+package glm
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/files"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/link"
+)
+
+const (
+	formatName    = "goglm model"
+	formatVersion = 1
+)
+
+// MaxModelBytes is the size of the largest model that is saved or loaded.
+const MaxModelBytes = 1 << 30
+
+// An envelope holds a saved model. The checksum covers the model without its white space.
+type envelope struct {
+	Format   string          `json:"format"`
+	Version  int             `json:"version"`
+	Checksum string          `json:"sha256"`
+	Model    json.RawMessage `json:"model"`
+}
+
+type savedModel struct {
+	Family string `json:"family"`
+	Link   string `json:"link"`
+	estimate
+	goodness
+}
+
+// Save writes the model to a file as JSON, with no training rows. The file is
+// replaced in one step, so a failed save leaves the old one whole.
+func (m *Model) Save(path string) error {
+	data, err := m.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return files.Replace(path, append(data, '\n'))
+}
+
+// MarshalJSON returns what [Model.Save] writes.
+func (m *Model) MarshalJSON() ([]byte, error) {
+	payload, err := json.Marshal(savedModel{m.family.Name(), m.family.Link().Name(), m.est, m.goodness()})
+	if err != nil {
+		return nil, fmt.Errorf("cannot save the model: %w", err)
+	}
+	if len(payload) > MaxModelBytes-1000 {
+		return nil, fmt.Errorf("cannot save the model: it takes %d MB, and the limit is %d", len(payload)>>20, MaxModelBytes>>20)
+	}
+	return seal(payload)
+}
+
+func seal(payload []byte) ([]byte, error) {
+	return json.Marshal(envelope{formatName, formatVersion, checksum(payload), payload})
+}
+
+func checksum(payload []byte) string {
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, payload) // what is not JSON is refused when it is decoded
+	return fmt.Sprintf("%x", sha256.Sum256(compact.Bytes()))
+}
+
+// Load reads a model that [Model.Save] wrote. A link, family or formula function
+// of your own must be registered first. The model predicts bit for bit as the
+// original does, but has no training rows.
+func Load(path string) (*Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxModelBytes {
+		return nil, fmt.Errorf("%s: %w: it has %d MB, and the limit is %d", path, ErrBadModel, info.Size()>>20, MaxModelBytes>>20)
+	}
+	m, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Read is [Load] from a reader.
+func Read(r io.Reader) (*Model, error) {
+	m, err := read(r)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadModel, err)
+	}
+	return m, nil
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote into a new Model.
+func (m *Model) UnmarshalJSON(data []byte) error {
+	loaded, err := Read(bytes.NewReader(data))
+	if err == nil {
+		*m = *loaded
+	}
+	return err
+}
+
+func read(r io.Reader) (_ *Model, err error) {
+	defer parallel.Catch(&err)
+	var e envelope
+	decoder := json.NewDecoder(io.LimitReader(r, MaxModelBytes))
+	switch err := decoder.Decode(&e); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("it is empty or cut short; restore it from a copy, or fit and save it again")
+	case e.Format == formatName && e.Version > formatVersion:
+		return nil, fmt.Errorf("it has format version %d, and this goglm reads up to %d; upgrade goglm", e.Version, formatVersion)
+	case err != nil:
+		return nil, fmt.Errorf("it is not a saved model, which is JSON from Save or glm fit --save (%w)", err)
+	case e.Format != formatName || e.Version < 1:
+		return nil, errors.New("it is JSON, but not from Save or glm fit --save")
+	case decoder.More() || checksum(e.Model) != e.Checksum:
+		return nil, errors.New("it was edited or damaged after it was saved; restore it from a copy, or fit and save it again")
+	}
+	var saved savedModel
+	if err := json.Unmarshal(e.Model, &saved); err != nil {
+		return nil, err
+	}
+	fam, err := family.ByName(saved.Family)
+	if err != nil {
+		return nil, err
+	}
+	l, err := link.ByName(saved.Link)
+	if err != nil {
+		return nil, err
+	}
+	if !saved.consistent() {
+		return nil, errors.New("its parts do not fit together; fit and save it again")
+	}
+	m := &Model{est: saved.estimate, family: fam.WithLink(l), goodness: func() goodness { return saved.goodness }}
+	m.stdErr = m.standardErrors()
+	return m, nil
+}
+
+// consistent reports whether every column that the estimate names exists.
+func (e *estimate) consistent() bool {
+	p := len(e.Coef)
+	if e.Bound == nil || e.Covariance == nil || e.Covariance.Columns() != p || len(e.Bound.Names()) != p {
+		return false
+	}
+	var columns []int
+	var vectors []design.Sparse
+	for i, r := range e.Basis {
+		if i > 0 && r.Column <= e.Basis[i-1].Column {
+			return false
+		}
+		columns, vectors = append(columns, r.Column), append(vectors, r.Of)
+	}
+	for _, a := range e.Aliased {
+		columns, vectors = append(columns, a.Column), append(vectors, a.Null)
+	}
+	if s := e.Separation; s != nil {
+		vectors = slices.Concat(vectors, s.Directions, s.Nulls)
+		for column := range s.Limits {
+			columns = append(columns, column)
+		}
+	}
+	if e.Edge != nil {
+		columns = append(columns, e.Edge.Withheld...)
+	}
+	for _, vector := range vectors {
+		for _, entry := range vector {
+			columns = append(columns, entry.Column)
+		}
+	}
+	return !slices.ContainsFunc(columns, func(column int) bool { return column < 0 || column >= p })
+}

@@ -1,0 +1,162 @@
+package glm
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/internal/display"
+)
+
+// A Summary is a model's results for reading: as text, as HTML and as JSON.
+type Summary struct {
+	model        *Model
+	coefficients []Coefficient
+	level        float64
+	intervals    string // how they were made, if the table shows them
+}
+
+// Summary returns the summary that an R user expects.
+func (m *Model) Summary() *Summary {
+	return &Summary{model: m, coefficients: m.Coefficients(), level: DefaultLevel}
+}
+
+// String returns the summary as text.
+func (m *Model) String() string { return m.Summary().String() }
+
+// HTML returns the summary as a fragment of HTML, which notebooks show by themselves.
+func (m *Model) HTML() string { return m.Summary().HTML() }
+
+// WithConfInt returns a summary that shows Wald intervals at a level such as 0.95.
+func (s *Summary) WithConfInt(level float64) (*Summary, error) {
+	intervals, err := s.model.ConfInt(level)
+	if err != nil {
+		return nil, err
+	}
+	return s.showing("Wald", level, intervals), nil
+}
+
+func (s *Summary) showing(kind string, level float64, intervals []Interval) *Summary {
+	shown := *s
+	shown.coefficients, shown.level, shown.intervals = slices.Clone(s.coefficients), level, kind
+	for j, interval := range intervals {
+		shown.coefficients[j].Lower, shown.coefficients[j].Upper = interval.Lower, interval.Upper
+	}
+	return &shown
+}
+
+// String returns the summary as text.
+func (s *Summary) String() string { return s.report().String() }
+
+// HTML returns the summary as a fragment of HTML.
+func (s *Summary) HTML() string { return s.report().HTML() }
+
+func (s *Summary) report() *display.Report {
+	m := s.model
+	r := &display.Report{Above: []string{"Formula: " + m.Formula(), "Family:  " + m.family.String()}}
+	if levels := m.est.ResponseLevels; len(levels) == 2 {
+		r.Above[1] += fmt.Sprintf(", for the probability of %q against %q", levels[1], levels[0])
+	}
+	heading := "Coefficients:"
+	if n := len(m.est.Aliased); n > 0 {
+		heading += fmt.Sprintf(" (%d not defined because of singularities)", n)
+	}
+	r.Above = append(r.Above, "", heading)
+	level := 0.0
+	if s.intervals != "" {
+		level = s.level
+	}
+	addCoefficients(r, s.coefficients, m.reference().letter(), level)
+
+	null, residual := display.Short(m.NullDeviance(), 5), display.Short(m.Deviance(), 5)
+	width, dfWidth := max(len(null), len(residual)), len(fmt.Sprint(m.DFNull()))
+	r.Below = append(r.Below, "",
+		fmt.Sprintf("(Dispersion parameter for %s family taken to be %s)", m.family.Name(), display.Short(m.Dispersion(), 7)), "",
+		fmt.Sprintf("    Null deviance: %*s  on %*d  degrees of freedom", width, null, dfWidth, m.DFNull()),
+		fmt.Sprintf("Residual deviance: %*s  on %*d  degrees of freedom", width, residual, dfWidth, m.DFResidual()))
+	if n := m.NumDropped(); n > 0 {
+		r.Below = append(r.Below, fmt.Sprintf("  (%s deleted due to missingness)", display.Count(n, "observation")))
+	}
+	r.Below = append(r.Below, "AIC: "+display.Short(m.AIC(), 5), "",
+		fmt.Sprintf("Number of iterations: %d (%s)", len(m.est.History), m.Solver()))
+	for _, note := range m.Notes() {
+		r.Below = append(r.Below, "", "Note: "+note)
+	}
+	return r
+}
+
+// addCoefficients adds R's table of estimates, and their intervals if a level is given.
+func addCoefficients(r *display.Report, rows []Coefficient, letter string, level float64) {
+	names, columns := make([]string, len(rows)), make([][]float64, 6)
+	for j, c := range rows {
+		names[j] = c.Name
+		for k, value := range []float64{c.Estimate, c.StdErr, c.Lower, c.Upper, c.Statistic, c.PValue} {
+			columns[k] = append(columns[k], value)
+		}
+	}
+	r.Labels("", names)
+	cells := display.Aligned(columns[0], columns[1])
+	r.Cells("Estimate", cells[0])
+	r.Cells("Std. Error", cells[1])
+	if level > 0 {
+		cells = display.Aligned(columns[2], columns[3], columns[1])
+		r.Cells(fmt.Sprintf("%.4g %%", 50*(1-level)), cells[0])
+		r.Cells(fmt.Sprintf("%.4g %%", 50*(1+level)), cells[1])
+	}
+	r.Cells(letter+" value", display.Each(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
+	r.PValues("Pr(>|"+letter+"|)", columns[5])
+	r.Below = append(r.Below, "---", display.Legend)
+}
+
+// Notes returns what a reader must know about the fit, such as separation. The summary shows them.
+func (m *Model) Notes() (notes []string) {
+	if s := m.est.Separation; s != nil {
+		names := m.Names()
+		var infinite, undetermined []string
+		for j, coefficient := range m.Coef() {
+			if _, limited := s.Limits[j]; limited && math.IsNaN(coefficient) {
+				undetermined = append(undetermined, names[j])
+			} else if limited {
+				infinite = append(infinite, names[j])
+			}
+		}
+		note := fmt.Sprintf("Separation: the fit predicts %s perfectly.", display.Count(s.Observations, "observation"))
+		if infinite != nil {
+			note += fmt.Sprintf(" Infinite: %s.", display.Some(infinite))
+		}
+		if undetermined != nil {
+			note += fmt.Sprintf(" Not determined: %s.", display.Some(undetermined))
+		}
+		notes = append(notes, note+" The other estimates come from the other rows. Firth's bias reduction or a prior gives finite ones.")
+	}
+	if e := m.est.Edge; e != nil {
+		notes = append(notes, fmt.Sprintf("The maximum lies on the edge of the valid means: the fitted mean is at its bound in %s. "+
+			"Standard errors that do not hold there are withheld.", e.Where))
+	}
+	if m.goodness().Fractional {
+		notes = append(notes, "Some counts are not whole numbers, so the standard errors may not hold. "+
+			"Give trials or exposures as weights, or use a quasi family.")
+	}
+	return notes
+}
+
+// MarshalJSON writes the coefficient's fields, with null for NaN.
+func (c Coefficient) MarshalJSON() ([]byte, error) {
+	return display.Object("name", c.Name, "estimate", c.Estimate, "std_error", c.StdErr,
+		"statistic", c.Statistic, "p_value", c.PValue, "lower", c.Lower, "upper", c.Upper)
+}
+
+var _ json.Marshaler = (*Summary)(nil)
+
+// MarshalJSON writes the summary with every digit. To save a model, use [Model.Save].
+func (s *Summary) MarshalJSON() ([]byte, error) {
+	m := s.model
+	return display.Object(
+		"formula", m.Formula(), "family", m.family.Name(), "link", m.family.Link().Name(),
+		"coefficients", s.coefficients, "level", s.level,
+		"deviance", m.Deviance(), "null_deviance", m.NullDeviance(), "df_residual", m.DFResidual(), "df_null", m.DFNull(),
+		"dispersion", m.Dispersion(), "log_likelihood", m.LogLikelihood(), "aic", m.AIC(), "bic", m.BIC(),
+		"n_obs", m.NumObs(), "n_dropped", m.NumDropped(),
+		"solver", m.Solver(), "iterations", len(m.est.History), "passes", m.Passes(), "notes", append([]string{}, m.Notes()...))
+}

@@ -1,0 +1,180 @@
+// Package display formats results for terminals, HTML, CSV and JSON.
+package display
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+)
+
+// A Number is a float64 that JSON can hold whatever its value: NaN is null, and
+// the infinities are the strings "Infinity" and "-Infinity".
+type Number float64
+
+// MarshalJSON keeps every digit.
+func (n Number) MarshalJSON() ([]byte, error) { return AppendJSON(nil, float64(n)), nil }
+
+// AppendJSON appends a number as a [Number] is written.
+func AppendJSON(dst []byte, x float64) []byte {
+	switch {
+	case math.IsNaN(x):
+		return append(dst, "null"...)
+	case math.IsInf(x, 1):
+		return append(dst, `"Infinity"`...)
+	case math.IsInf(x, -1):
+		return append(dst, `"-Infinity"`...)
+	}
+	return AppendExact(dst, x)
+}
+
+// AppendExact appends the shortest text that reads back as x, and NA for NaN.
+func AppendExact(dst []byte, x float64) []byte {
+	if size := math.Abs(x); size >= 1e-5 && size < 1e15 {
+		return strconv.AppendFloat(dst, x, 'f', -1, 64)
+	}
+	if text, special := nonFinite(x); special {
+		return append(dst, text...)
+	}
+	return strconv.AppendFloat(dst, x, 'g', -1, 64)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (n *Number) UnmarshalJSON(data []byte) error {
+	switch string(data) {
+	case "null":
+		*n = Number(math.NaN())
+	case `"Infinity"`:
+		*n = Number(math.Inf(1))
+	case `"-Infinity"`:
+		*n = Number(math.Inf(-1))
+	default:
+		return json.Unmarshal(data, (*float64)(n))
+	}
+	return nil
+}
+
+func nonFinite(x float64) (string, bool) {
+	switch {
+	case math.IsNaN(x):
+		return "NA", true
+	case math.IsInf(x, 1):
+		return "Inf", true
+	case math.IsInf(x, -1):
+		return "-Inf", true
+	}
+	return "", false
+}
+
+func format(x float64, verb byte, precision int) string {
+	if text, special := nonFinite(x); special {
+		return text
+	}
+	return strconv.FormatFloat(x, verb, precision, 64)
+}
+
+// Fixed formats a number with so many decimals, unless it is huge.
+func Fixed(x float64, decimals int) string {
+	if math.Abs(x) >= 1e9 {
+		return format(x, 'e', 3)
+	}
+	return format(x, 'f', decimals)
+}
+
+// Short formats one number with so many significant digits, and all of its whole part.
+func Short(x float64, digits int) string {
+	if size := math.Abs(x); size >= math.Pow10(digits-1) && size < 1e15 {
+		return format(x, 'f', 0)
+	}
+	return format(x, 'g', digits)
+}
+
+// Aligned formats columns of numbers as R does: with common decimals that show
+// the smallest to three digits or more, or with exponents if that is too wide.
+func Aligned(columns ...[]float64) [][]string {
+	largest, smallest := 0.0, math.Inf(1)
+	for _, column := range columns {
+		for _, x := range column {
+			if size := math.Abs(x); size < math.Inf(1) {
+				largest = max(largest, size)
+			}
+		}
+	}
+	for _, column := range columns {
+		for _, x := range column {
+			if size := math.Abs(x); size > 1e-13*largest { // anything less is rounding
+				smallest = min(smallest, size)
+			}
+		}
+	}
+	verb, precision := byte('f'), 0
+	if largest > 0 {
+		precision = max(0, 3-int(math.Floor(math.Log10(smallest))))
+		if precision+max(1, 1+int(math.Log10(largest))) > 10 {
+			verb, precision = 'e', 3
+		}
+	}
+	cells := make([][]string, len(columns))
+	for k, column := range columns {
+		cells[k] = Each(column, func(x float64) string { return format(x, verb, precision) })
+	}
+	return cells
+}
+
+// Each formats every number of a column.
+func Each(column []float64, format func(float64) string) []string {
+	cells := make([]string, len(column))
+	for i, x := range column {
+		cells[i] = format(x)
+	}
+	return cells
+}
+
+// PValue formats a p-value as R does.
+func PValue(p float64) string {
+	switch {
+	case p < 2e-16:
+		return "< 2e-16"
+	case p < 1e-4:
+		return format(p, 'e', 2)
+	}
+	return format(p, 'f', 4)
+}
+
+// Legend explains [Stars].
+const Legend = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+
+// Stars returns R's mark for a p-value.
+func Stars(p float64) string {
+	switch {
+	case p < 0.001:
+		return "***"
+	case p < 0.01:
+		return "**"
+	case p < 0.05:
+		return "*"
+	case p < 0.1:
+		return "."
+	}
+	return ""
+}
+
+// Object returns a JSON object from names and values in turn, in their order.
+// A float64 is written as a [Number].
+func Object(pairs ...any) ([]byte, error) {
+	out := []byte{'{'}
+	for i, value := range pairs {
+		if i > 0 {
+			out = append(out, ",:"[i%2])
+		}
+		if x, ok := value.(float64); ok {
+			out = AppendJSON(out, x)
+			continue
+		}
+		text, err := json.Marshal(value)
+		if err != nil {
+			return nil, err
+		}
+		out = append(out, text...)
+	}
+	return append(out, '}'), nil
+}

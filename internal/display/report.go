@@ -1,0 +1,178 @@
+package display
+
+import (
+	"fmt"
+	"html"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/rivo/uniseg"
+)
+
+// A Report is a table with lines of text above and below it. Users' text in it
+// stays text, in a terminal and in HTML.
+type Report struct {
+	Above, Below []string
+	columns      []column
+}
+
+type column struct {
+	heading string
+	cells   []string
+	left    bool
+}
+
+// Labels adds a column that is aligned to the left.
+func (r *Report) Labels(heading string, cells []string) {
+	r.columns = append(r.columns, column{heading, cells, true})
+}
+
+// Cells adds a column that is aligned to the right.
+func (r *Report) Cells(heading string, cells []string) {
+	r.columns = append(r.columns, column{heading, cells, false})
+}
+
+// Numbers adds a column of numbers with common decimals.
+func (r *Report) Numbers(heading string, values []float64) { r.Cells(heading, Aligned(values)[0]) }
+
+// PValues adds a column of p-values with their stars.
+func (r *Report) PValues(heading string, p []float64) {
+	r.Cells(heading, Each(p, PValue))
+	r.Labels("", Each(p, Stars))
+}
+
+// Plain spells out the characters that would steer a terminal.
+func Plain(text string) string {
+	steers := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+	if !strings.ContainsFunc(text, steers) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if steers(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// rows returns the headings and then each row of cells.
+func (r *Report) rows() [][]string {
+	if len(r.columns) == 0 {
+		return nil
+	}
+	rows := make([][]string, 1+len(r.columns[0].cells))
+	for _, c := range r.columns {
+		rows[0] = append(rows[0], Plain(c.heading))
+		for i, cell := range c.cells {
+			rows[i+1] = append(rows[i+1], Plain(cell))
+		}
+	}
+	return rows
+}
+
+// String returns the report as text.
+func (r *Report) String() string {
+	var lines []string
+	for _, line := range r.Above {
+		lines = append(lines, wrap(Plain(line))...)
+	}
+	rows, widths := r.rows(), make([]int, len(r.columns))
+	for _, row := range rows {
+		for j, cell := range row {
+			widths[j] = max(widths[j], uniseg.StringWidth(cell))
+		}
+	}
+	for _, row := range rows {
+		for j, cell := range row {
+			if gap := strings.Repeat(" ", widths[j]-uniseg.StringWidth(cell)); r.columns[j].left {
+				row[j] = cell + gap
+			} else {
+				row[j] = " " + gap + cell
+			}
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(row, " "), " "))
+	}
+	for _, line := range r.Below {
+		lines = append(lines, wrap(Plain(line))...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func wrap(line string) (lines []string) {
+	const width = 96
+	for len(line) > width {
+		cut := strings.LastIndexByte(line[:width], ' ')
+		if cut <= 2 {
+			break
+		}
+		lines, line = append(lines, line[:cut]), "  "+line[cut+1:]
+	}
+	return append(lines, line)
+}
+
+// HTML returns the report as a fragment of HTML.
+func (r *Report) HTML() string {
+	var b strings.Builder
+	b.WriteString("<div class=\"goglm\">\n")
+	writeParagraphs(&b, r.Above)
+	if rows := r.rows(); rows != nil {
+		b.WriteString("<table>\n")
+		for i, row := range rows {
+			b.WriteString("<tr>")
+			for j, cell := range row {
+				tag, side := "td", "right"
+				if i == 0 {
+					tag = "th"
+				}
+				if r.columns[j].left {
+					side = "left"
+				}
+				fmt.Fprintf(&b, `<%s style="text-align:%s">%s</%[1]s>`, tag, side, escape(cell))
+			}
+			b.WriteString("</tr>\n")
+		}
+		b.WriteString("</table>\n")
+	}
+	writeParagraphs(&b, r.Below)
+	return b.String() + "</div>"
+}
+
+// escape also hides dollar signs, between which a notebook would see mathematics.
+func escape(text string) string {
+	return strings.ReplaceAll(html.EscapeString(text), "$", "<span>$</span>")
+}
+
+// writeParagraphs starts a new paragraph at each empty line.
+func writeParagraphs(b *strings.Builder, lines []string) {
+	var paragraph []string
+	for i, line := range lines {
+		if line != "" && line != "---" {
+			paragraph = append(paragraph, escape(Plain(strings.TrimSpace(line))))
+		}
+		if (line == "" || i == len(lines)-1) && paragraph != nil {
+			fmt.Fprintf(b, "<p>%s</p>\n", strings.Join(paragraph, "<br>\n"))
+			paragraph = nil
+		}
+	}
+}
+
+// Some joins the first few items with commas, and counts the rest.
+func Some(items []string) string {
+	const few = 6
+	if len(items) > few+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+	}
+	return strings.Join(items, ", ")
+}
+
+// Count returns a number with its noun, such as "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

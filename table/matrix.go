@@ -1,0 +1,52 @@
+package table
+
+import (
+	"errors"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// FromMatrix returns a view of a matrix, with columns named x1, x2 and so on.
+// A *mat.Dense and its transpose are not copied.
+func FromMatrix(x mat.Matrix) (*Table, error) {
+	if dense, ok := x.(*mat.Dense); x == nil || ok && (dense == nil || dense.IsEmpty()) {
+		return nil, errors.New("the matrix is empty")
+	}
+	rows, columns := x.Dims()
+	names := make([]string, columns)
+	for j := range names {
+		names[j] = "x" + strconv.Itoa(j+1)
+	}
+	return newTable(names, rows, func(j int) (*Column, error) {
+		return &Column{Name: names[j], Numbers: matrixColumn(x, rows, j)}, nil
+	})
+}
+
+func matrixColumn(x mat.Matrix, rows, j int) Numbers {
+	if dense, ok := x.(*mat.Dense); ok {
+		raw := dense.RawMatrix()
+		return strided{raw.Data[j:], rows, raw.Stride}
+	}
+	if dense, ok := x.T().(*mat.Dense); ok {
+		return Floats(dense.RawRowView(j))
+	}
+	return Floats(mat.Col(nil, j, x))
+}
+
+// strided is a column of a matrix that is stored row by row.
+type strided struct {
+	data         []float64
+	rows, stride int
+}
+
+func (s strided) Len() int           { return s.rows }
+func (s strided) At(row int) float64 { return s.data[row*s.stride] }
+
+func (s strided) Read(dst []float64, from int, shift float64) {
+	at := from * s.stride
+	for i := range dst {
+		dst[i] = s.data[at] - shift
+		at += s.stride
+	}
+}
