@@ -13,7 +13,8 @@ import (
 // open-addressing table, several times quicker than a map on short labels.
 type dictionary struct {
 	labels []string
-	slots  []slot // a power of two, at most a quarter full
+	slots  []slot // a power of two
+	limit  int    // the number of labels at which slots must grow
 }
 
 // A slot identifies a label of up to 16 bytes without following a pointer.
@@ -65,7 +66,7 @@ func codeOf[T chars](d *dictionary, label T) int32 {
 	case n > 0:
 		head = uint64(label[0]) | uint64(label[n/2])<<8 | uint64(label[n-1])<<16
 	}
-	if 4*len(d.labels) >= len(d.slots) {
+	if len(d.labels) >= d.limit {
 		d.grow()
 	}
 	for i := d.home(head, tail, uint32(n)); ; i = (i + 1) & (len(d.slots) - 1) {
@@ -83,9 +84,11 @@ func codeOf[T chars](d *dictionary, label T) int32 {
 
 func (d *dictionary) grow() {
 	old := d.slots
-	size := 2 * len(old)
-	if size < 1<<12 {
-		size = max(32, 4*size) // a sparse table saves mispredicted probes, and a small one costs little
+	// A sparse table saves mispredicted probes, which is worth the memory while that is little.
+	size := max(32, 4*len(old))
+	d.limit = size / 8
+	if size > 1<<15 {
+		size, d.limit = 2*len(old), 3*len(old)/2
 	}
 	d.slots = make([]slot, size)
 	for _, s := range old {
