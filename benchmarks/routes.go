@@ -1,0 +1,38 @@
+package main
+
+import (
+	"github.com/goglm/goglm/benchmarks/workload"
+	"github.com/goglm/goglm/glm"
+)
+
+// A fitter fits a model to data that are ready in some format.
+type fitter func() (*glm.Model, error)
+
+// A route is one of the library's ways in. Its prepare is not timed.
+type route struct {
+	name    string
+	prepare func(*workload.Data) (fitter, error)
+}
+
+var (
+	gotaRoute = route{"gota", func(d *workload.Data) (fitter, error) {
+		df, formula, fam := d.Gota(), d.Formula(), d.Response.Family
+		return func() (*glm.Model, error) { return glm.Fit(formula, df, fam) }, df.Err
+	}}
+	tableRoute = route{"table", func(d *workload.Data) (fitter, error) {
+		t, err := d.Table()
+		formula, fam := d.Formula(), d.Response.Family
+		return func() (*glm.Model, error) { return glm.FitTable(formula, t, fam) }, err
+	}}
+	matrixRoute = route{"matrix", func(d *workload.Data) (fitter, error) {
+		x, y, fam := d.Matrix(), d.Y, d.Response.Family
+		return func() (*glm.Model, error) { return glm.FitMatrix(x, y, fam) }, nil
+	}}
+)
+
+func routesFor(spec workload.Spec) []route {
+	if len(spec.Levels) > 0 {
+		return []route{gotaRoute, tableRoute}
+	}
+	return []route{gotaRoute, tableRoute, matrixRoute}
+}

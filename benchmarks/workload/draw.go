@@ -1,0 +1,117 @@
+package workload
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	minRows = 200
+	// The standard deviations, roughly, that all the numeric columns and all the factors add to η.
+	numericSpread, factorSpread = 0.7, 0.45
+)
+
+// Draw returns the data for a seed, with size times the usual number of rows.
+func (s Spec) Draw(size float64, seed uint64) *Data {
+	r := rand.New(rand.NewPCG(seed, uint64(s.Rows)))
+	eta := make([]float64, max(minRows, int(size*float64(s.Rows))))
+	d := &Data{Spec: s, X: drawNumeric(r, s.Numeric, eta)}
+	for _, levels := range s.Levels {
+		spread := factorSpread / math.Sqrt(float64(len(s.Levels)))
+		d.Factors = append(d.Factors, drawFactor(r, levels, spread, eta))
+	}
+	d.Y = make([]float64, len(eta))
+	for i := range eta {
+		d.Y[i] = s.Response.Draw(r, eta[i])
+	}
+	return d
+}
+
+// drawNumeric adds the columns' effects to eta. Neighbours have a correlation of 0.5, and the
+// scales span four orders of magnitude.
+func drawNumeric(r *rand.Rand, count int, eta []float64) [][]float64 {
+	const correlation = 0.5
+	fresh := math.Sqrt(1 - correlation*correlation)
+	z := make([]float64, len(eta))
+	for i := range z {
+		z[i] = r.NormFloat64()
+	}
+	columns := make([][]float64, count)
+	for j := range columns {
+		scale := math.Pow(10, 4*r.Float64()-1)
+		offset := scale * (8*r.Float64() - 2)
+		sign := float64(2*r.IntN(2) - 1)
+		effect := sign * (0.5 + r.Float64()) * numericSpread / math.Sqrt(float64(count))
+		columns[j] = make([]float64, len(eta))
+		for i := range z {
+			z[i] = correlation*z[i] + fresh*r.NormFloat64()
+			columns[j][i] = offset + scale*z[i]
+			eta[i] += effect * z[i]
+		}
+	}
+	return columns
+}
+
+// drawFactor adds the levels' effects to eta. Their shares follow Zipf's law in a shuffled order,
+// except that the reference level is the commonest. Levels that no row drew are left out.
+func drawFactor(r *rand.Rand, levels int, spread float64, eta []float64) Factor {
+	shares, effects := make([]float64, levels), make([]float64, levels)
+	shares[0] = 1
+	for k, rank := range r.Perm(levels - 1) {
+		shares[k+1] = 1 / float64(rank+2)
+		effects[k+1] = spread * r.NormFloat64()
+	}
+	floats.CumSum(shares, shares)
+
+	f := Factor{Codes: make([]int32, len(eta))}
+	seen := make([]bool, levels)
+	for i := range eta {
+		k, _ := slices.BinarySearch(shares, r.Float64()*shares[levels-1])
+		f.Codes[i], seen[k] = int32(k), true
+		eta[i] += effects[k]
+	}
+	codes := make([]int32, levels)
+	for k := range seen {
+		if seen[k] {
+			codes[k] = int32(len(f.Labels))
+			f.Labels = append(f.Labels, fmt.Sprintf("level_%06d", k))
+		}
+	}
+	for i, k := range f.Codes {
+		f.Codes[i] = codes[k]
+	}
+	return f
+}
+
+func drawLogit(r *rand.Rand, eta float64) float64 {
+	return indicator(r.Float64() < 1/(1+math.Exp(0.8-eta)))
+}
+
+func drawProbit(r *rand.Rand, eta float64) float64 {
+	return indicator(r.NormFloat64() < eta-0.5)
+}
+
+func drawGamma(r *rand.Rand, eta float64) float64 {
+	const shape, typicalMean = 2, 800
+	return distuv.Gamma{Alpha: shape, Beta: shape / (typicalMean * math.Exp(eta)), Src: r}.Rand()
+}
+
+func drawNormal(r *rand.Rand, eta float64) float64 {
+	return 50 + 10*(eta+r.NormFloat64())
+}
+
+func drawCount(r *rand.Rand, eta float64) float64 {
+	return distuv.Poisson{Lambda: math.Exp(eta), Src: r}.Rand()
+}
+
+func indicator(event bool) float64 {
+	if event {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,62 @@
+// Package workload draws the seeded data that the benchmarks fit.
+//
+// The data look like real data: correlated columns with their own offsets and scales, text factors
+// with skewed levels, moderate effects, and row counts that are not round.
+package workload
+
+import (
+	"math/rand/v2"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/link"
+)
+
+// A Spec describes a data set and the model to fit to it.
+type Spec struct {
+	Name     string
+	Response Response
+	Rows     int   // at size 1
+	Numeric  int   // the number of numeric predictors
+	Levels   []int // the number of levels of each factor
+}
+
+// The workloads.
+var (
+	Small    = Spec{Name: "small", Response: logit, Rows: 1_013, Numeric: 5}
+	Logistic = Spec{Name: "logistic", Response: logit, Rows: 1_000_003, Numeric: 21}
+	Probit   = Spec{Name: "probit", Response: probit, Rows: 998_717, Numeric: 20}
+	Gamma    = Spec{Name: "gamma", Response: logGamma, Rows: 1_002_341, Numeric: 20}
+	Gaussian = Spec{Name: "gaussian", Response: normal, Rows: 999_331, Numeric: 22}
+	Wide     = Spec{Name: "wide", Response: counts, Rows: 100_279, Numeric: 300}
+	Factors  = Spec{Name: "factors", Response: counts, Rows: 1_001_159, Levels: []int{4, 7, 12, 27, 50, 100}}
+	Levels   = Spec{Name: "levels", Response: counts, Rows: 997_651, Numeric: 4, Levels: []int{2_000}}
+
+	// CSV makes a file of about 200 MB.
+	CSV = Spec{Name: "csv", Response: logit, Rows: 1_004_933, Numeric: 21}
+	// Scoring is for prediction.
+	Scoring = Spec{Name: "scoring", Response: logit, Rows: 1_000_507, Numeric: 20}
+	// ManyLevels has thousands of levels whose counts are all zero.
+	ManyLevels = Spec{Name: "manylevels", Response: counts, Rows: 997_651, Numeric: 4, Levels: []int{100_000}}
+)
+
+// Fits returns the eight workloads that are fitted from memory.
+func Fits() []Spec {
+	return []Spec{Small, Logistic, Probit, Gamma, Gaussian, Wide, Factors, Levels}
+}
+
+// A Response is a family with a way to draw from it.
+type Response struct {
+	Family family.Family
+	// FamilyName and LinkName are spelt as the glm command takes them.
+	FamilyName, LinkName string
+	// Draw returns a response, given a linear predictor that is centred near zero.
+	Draw func(r *rand.Rand, eta float64) float64
+}
+
+var (
+	logit    = Response{family.Binomial(), "binomial", "logit", drawLogit}
+	probit   = Response{family.Binomial().WithLink(link.Probit()), "binomial", "probit", drawProbit}
+	logGamma = Response{family.Gamma().WithLink(link.Log()), "gamma", "log", drawGamma}
+	normal   = Response{family.Gaussian(), "gaussian", "identity", drawNormal}
+	counts   = Response{family.Poisson(), "poisson", "log", drawCount}
+)
