@@ -1,0 +1,147 @@
+package expfam
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Gaussian has t(x) = (x, x²) and η = (μ/σ², −1/(2σ²)). Its usual parameters
+// are the mean and the variance. Centre data whose mean is a million times
+// their spread, or Σx² will not hold the variance.
+func Gaussian() Family {
+	moments := func(eta []float64) (mean, variance float64) { return -eta[0] / (2 * eta[1]), -1 / (2 * eta[1]) }
+	natural := func(mean, variance float64) []float64 { return []float64{mean / variance, -1 / (2 * variance)} }
+	return New(Definition{
+		Name: "Gaussian", Size: 1, Dim: 2, Support: "a finite number", FitsSpread: true,
+		T:    func(x []float64) []float64 { return []float64{x[0], x[0] * x[0]} },
+		LogH: func([]float64) float64 { return -math.Log(2*math.Pi) / 2 },
+		A:    func(eta []float64) float64 { return -eta[0]*eta[0]/(4*eta[1]) - math.Log(-2*eta[1])/2 },
+		Mean: func(eta []float64) []float64 {
+			m, v := moments(eta)
+			return []float64{m, m*m + v}
+		},
+		Variance: func(eta []float64) *mat.SymDense {
+			m, v := moments(eta)
+			return mat.NewSymDense(2, []float64{v, 2 * m * v, 2 * m * v, 2 * v * (v + 2*m*m)})
+		},
+		Psi: func(mu []float64) []float64 { return natural(mu[0], mu[1]-mu[0]*mu[0]) },
+		Draw: func(r *rand.Rand, eta []float64) []float64 {
+			m, v := moments(eta)
+			return []float64{m + math.Sqrt(v)*r.NormFloat64()}
+		},
+		LogDensity: func(x, eta []float64) float64 {
+			m, v := moments(eta)
+			return GaussianLogDensity(x[0], m, v)
+		},
+		Parameters: []string{"mean", "variance"},
+		ToUsual: func(eta []float64) []float64 {
+			m, v := moments(eta)
+			return []float64{m, v}
+		},
+		FromUsual: func(p []float64) []float64 { return natural(p[0], p[1]) },
+		Conjugate: normalGammaPrior(),
+	})
+}
+
+// Gamma has t(x) = (log x, x) and η = (shape − 1, −rate). Its conjugate prior
+// has no closed form; that of [GammaWithShape] does.
+func Gamma() Family {
+	return New(Definition{
+		Name: "gamma", Size: 1, Dim: 2, Support: "a number above 0", FitsSpread: true,
+		T:    func(x []float64) []float64 { return []float64{math.Log(x[0]), x[0]} },
+		LogH: func(x []float64) float64 { return onSupport(x[0] > 0, 0) },
+		A:    func(eta []float64) float64 { return logGamma(eta[0]+1) - (eta[0]+1)*math.Log(-eta[1]) },
+		Mean: func(eta []float64) []float64 {
+			return []float64{digamma(eta[0]+1) - math.Log(-eta[1]), -(eta[0] + 1) / eta[1]}
+		},
+		Variance: func(eta []float64) *mat.SymDense {
+			shape, rate := eta[0]+1, -eta[1]
+			return mat.NewSymDense(2, []float64{trigamma(shape), 1 / rate, 1 / rate, shape / (rate * rate)})
+		},
+		Psi: func(mu []float64) []float64 {
+			gap := math.Log(mu[1]) - mu[0]
+			shape := solveRising(func(a float64) float64 { return digamma(a) - math.Log(a) + gap })
+			return []float64{shape - 1, -shape / mu[1]}
+		},
+		Draw:       func(r *rand.Rand, eta []float64) []float64 { return []float64{drawGamma(r, eta[0]+1, -eta[1])} },
+		LogDensity: func(x, eta []float64) float64 { return GammaLogDensity(x[0], -(eta[0]+1)/eta[1], eta[0]+1) },
+		Parameters: []string{"shape", "rate"},
+		ToUsual:    func(eta []float64) []float64 { return []float64{eta[0] + 1, -eta[1]} },
+		FromUsual:  func(p []float64) []float64 { return []float64{p[0] - 1, -p[1]} },
+	})
+}
+
+// Beta has t(x) = (log x, log(1 − x)) and η = (α − 1, β − 1). It is the first part of a two-part Dirichlet.
+func Beta() Family {
+	d := Dirichlet(2).Definition()
+	both := d.Draw
+	d.Name, d.Size, d.Support, d.Parameters = "beta", 1, "a number strictly between 0 and 1", []string{"alpha", "beta"}
+	d.T = func(x []float64) []float64 { return []float64{math.Log(x[0]), math.Log1p(-x[0])} }
+	d.LogH = func(x []float64) float64 { return onSupport(x[0] > 0 && x[0] < 1, 0) }
+	d.Draw = func(r *rand.Rand, eta []float64) []float64 { return []float64{min(both(r, eta)[0], 1-0x1p-53)} }
+	return New(d)
+}
+
+// Dirichlet is for k shares that add up to one: t(x) = log x and η = α − 1.
+func Dirichlet(k int) Family {
+	if err := checkCategories(k); err != nil {
+		return Family{err: err}
+	}
+	alphaOf := onSlices(func(eta float64) float64 { return eta + 1 })
+	etaOf := onSlices(func(alpha float64) float64 { return alpha - 1 })
+	return New(Definition{
+		Name: "Dirichlet", Size: k, Dim: k, Support: fmt.Sprintf("%d positive shares that add up to 1", k), FitsSpread: true,
+		T:    onSlices(math.Log),
+		LogH: func(x []float64) float64 { return onSupport(isSimplex(x), 0) },
+		A:    func(eta []float64) float64 { return logBeta(alphaOf(eta)) },
+		Mean: func(eta []float64) []float64 {
+			alpha := alphaOf(eta)
+			total := digamma(floats.Sum(alpha))
+			return mapped(alpha, func(a float64) float64 { return digamma(a) - total })
+		},
+		Variance: func(eta []float64) *mat.SymDense {
+			alpha := alphaOf(eta)
+			ones := mapped(alpha, func(float64) float64 { return 1 })
+			return diagonalLessOuter(mapped(alpha, trigamma), trigamma(floats.Sum(alpha)), ones)
+		},
+		Psi:        func(mu []float64) []float64 { return etaOf(dirichletWithMeanLogs(mu)) },
+		Draw:       func(r *rand.Rand, eta []float64) []float64 { return drawDirichlet(r, alphaOf(eta)) },
+		Parameters: numbered("alpha", 0, k), ToUsual: alphaOf, FromUsual: etaOf,
+	})
+}
+
+// dirichletWithMeanLogs solves digamma(αₖ) = μₖ + digamma(Σα). The total gives
+// every αₖ, so it is the only unknown: the one that they add up to.
+func dirichletWithMeanLogs(mu []float64) []float64 {
+	parts := func(total float64) []float64 {
+		return mapped(mu, func(m float64) float64 { return inverseDigamma(m + digamma(total)) })
+	}
+	return parts(solveRising(func(total float64) float64 { return total - floats.Sum(parts(total)) }))
+}
+
+// inverseDigamma takes Newton steps from the inverse of the nearer asymptote.
+func inverseDigamma(y float64) float64 {
+	const euler = 0.5772156649015329
+	x := math.Exp(y) + 0.5
+	if y < -2.2 {
+		x = -1 / (y + euler)
+	}
+	for step := 0; step < 6 && x > 0 && isFinite(x); step++ {
+		x -= (digamma(x) - y) / trigamma(x)
+	}
+	return x
+}
+
+// diagonalLessOuter returns diag(d) − scale·vvᵀ.
+func diagonalLessOuter(d []float64, scale float64, v []float64) *mat.SymDense {
+	m := mat.NewSymDense(len(d), nil)
+	for i, value := range d {
+		m.SetSym(i, i, value)
+	}
+	m.SymRankOne(m, -scale, mat.NewVecDense(len(v), v))
+	return m
+}

@@ -1,0 +1,33 @@
+package expfam
+
+import "math"
+
+// These densities take the mean, as a GLM does, and keep the digits that
+// ηᵀt(x) − a(η) would cancel. They do not check their arguments.
+
+// GaussianLogDensity is the log density of a Gaussian.
+func GaussianLogDensity(x, mean, variance float64) float64 {
+	return logNormal((x-mean)*(x-mean), variance)
+}
+
+// BinomialLogDensity is the log probability of k successes in n trials.
+func BinomialLogDensity(k, n, probability float64) float64 {
+	return logChoose(n, k) + xLogY(k, probability) + xLogY(n-k, 1-probability)
+}
+
+// PoissonLogDensity is the log probability of a count.
+func PoissonLogDensity(x, mean float64) float64 { return xLogY(x, mean) - mean - logFactorial(x) }
+
+// GammaLogDensity is the log density of a gamma, whose variance is mean²/shape.
+func GammaLogDensity(x, mean, shape float64) float64 {
+	return shape*(math.Log(shape*x/mean)-x/mean) - math.Log(x) - logGamma(shape)
+}
+
+// InverseGaussianLogDensity is the log density of an inverse Gaussian, whose variance is dispersion·mean³.
+func InverseGaussianLogDensity(x, mean, dispersion float64) float64 {
+	return logNormal((x/mean-1)*(x/mean-1)/x, dispersion) - 1.5*math.Log(x)
+}
+
+func logNormal(squaredError, variance float64) float64 {
+	return -(math.Log(2*math.Pi*variance) + squaredError/variance) / 2
+}

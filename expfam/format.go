@@ -1,0 +1,44 @@
+package expfam
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/goglm/goglm/internal/display"
+)
+
+// facts returns a report from names and values in turn.
+func facts(title string, pairs ...string) *display.Report {
+	var names, values []string
+	for i := 0; i < len(pairs); i += 2 {
+		names, values = append(names, pairs[i]), append(values, pairs[i+1])
+	}
+	r := &display.Report{Above: []string{title}}
+	r.Labels("quantity", names)
+	r.Labels("value", values)
+	return r
+}
+
+func number(x float64) string { return fmt.Sprintf("%.6g", x) }
+
+func list(values []float64) string {
+	if len(values) == 1 {
+		return number(values[0])
+	}
+	return "(" + display.Some(display.Each(values, number)) + ")"
+}
+
+func assignments(names []string, values []float64) string {
+	parts := display.Each(values, number)
+	for i := range parts {
+		parts[i] = names[i] + " = " + parts[i]
+	}
+	return strings.Join(parts, ", ")
+}
+
+func numbered(stem string, first, n int) (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprint(stem, first+i))
+	}
+	return names
+}
