@@ -3,6 +3,7 @@ package family
 import (
 	"math"
 
+	"github.com/goglm/goglm/expfam"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -42,7 +43,7 @@ var gaussian = &Distribution{
 	Variance: powerVariance(0),
 	Deviance: squaredError,
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		return logNormal((y-mu)*(y-mu), dispersion/weight)
+		return expfam.GaussianLogDensity(y, mu, dispersion/weight)
 	},
 }
 
@@ -61,8 +62,7 @@ var binomial = &Distribution{
 	},
 	// The weight is the number of trials. Like R, this rounds trials and successes.
 	LogDensity: func(y, mu, weight, _ float64) float64 {
-		n, k := math.RoundToEven(weight), math.RoundToEven(weight*y)
-		return logFactorial(n) - logFactorial(k) - logFactorial(n-k) + xLogY(k, mu) + xLogY(n-k, 1-mu)
+		return expfam.BinomialLogDensity(math.RoundToEven(weight*y), math.RoundToEven(weight), mu)
 	},
 }
 
@@ -75,7 +75,7 @@ var poisson = &Distribution{
 		if math.Abs(y-math.Round(y)) > 1e-7*max(y, 1) {
 			return math.NaN()
 		}
-		return weight * (xLogY(y, mu) - mu - logFactorial(y))
+		return weight * expfam.PoissonLogDensity(y, mu)
 	},
 }
 
@@ -85,9 +85,7 @@ var gamma = &Distribution{
 	Variance: powerVariance(2),
 	Deviance: gammaDeviance,
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		shape := weight / dispersion
-		logGamma, _ := math.Lgamma(shape)
-		return shape*(math.Log(shape*y/mu)-y/mu) - math.Log(y) - logGamma
+		return expfam.GammaLogDensity(y, mu, weight/dispersion)
 	},
 }
 
@@ -102,7 +100,7 @@ var inverseGaussian = &Distribution{
 		vec.Div(dst, dst, y)
 	},
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		return logNormal((y/mu-1)*(y/mu-1)/y, dispersion/weight) - 1.5*math.Log(y)
+		return expfam.InverseGaussianLogDensity(y, mu, dispersion/weight)
 	},
 }
 
@@ -170,18 +168,9 @@ func gammaDeviance(dst, y, mu []float64) {
 	vec.Scale(dst, dst, 2)
 }
 
-func logNormal(squaredError, variance float64) float64 {
-	return -(math.Log(2*math.Pi*variance) + squaredError/variance) / 2
-}
-
 func xLogY(x, y float64) float64 {
 	if x == 0 {
 		return 0
 	}
 	return x * math.Log(y)
-}
-
-func logFactorial(n float64) float64 {
-	log, _ := math.Lgamma(n + 1)
-	return log
 }
