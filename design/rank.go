@@ -54,6 +54,12 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 	}
 	var aliases []Alias
 	for skip = slices.Clone(skip); ; {
+		if q.leans(m.basis, skip) {
+			plain := slices.DeleteFunc(Centred(Spec{Intercept: m.spec.Intercept, Dense: m.spec.Dense}), func(Recipe) bool { return skip[0] })
+			if m, err = New(m.spec, plain, m.omit); err != nil {
+				return nil, nil, err
+			}
+		}
 		q.skip, q.found = slices.Clone(skip), nil
 		reduced, err := q.orthogonalise(ctx, m, nil)
 		if err != nil {
@@ -63,10 +69,17 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 		for _, a := range q.found {
 			skip[a.Column] = true
 		}
-		if aliases = append(aliases, q.found...); !moved {
+		if aliases = append(aliases, q.found...); len(q.found) == 0 || !moved && !q.leans(reduced.basis, skip) {
 			return reduced, aliases, nil
 		}
 	}
+}
+
+// leans reports whether a column that is in use is made from one that is left out.
+func (q *qr) leans(basis Basis, skip []bool) bool {
+	return slices.ContainsFunc(basis, func(r Recipe) bool {
+		return !skip[r.Column] && q.norms[r.Column] > 0 && slices.ContainsFunc(r.Of, func(e Entry) bool { return skip[e.Column] })
+	})
 }
 
 // Orthogonalise returns the matrix in a basis where the columns that skip does
@@ -123,7 +136,7 @@ func (q *qr) round(ctx context.Context, m *Matrix, gram *Gram) (basis Basis, cha
 			return nil, false, err
 		}
 		residual := Sparse{{j, 1}}
-		if _, replaced := m.basis.find(j); replaced || whole > 0 {
+		if q.norms == nil || q.norms[j] > 0 {
 			residual = SparseOf(m.basis.Raw(pruned(chol.Residual(j), gram, j)))
 		}
 		if aliased || q.norms != nil && pivot <= noisePivot && whole*noisePivot < 0.1 && q.roundToCounts(m.spec, residual) {

@@ -1,6 +1,8 @@
 package family
 
 import (
+	"math"
+
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -39,13 +41,39 @@ func (t *Terms) resize(n int) {
 // Evaluate fills t for responses y at linear predictors eta, which must lie within [Family.Predictors].
 func (f Family) Evaluate(t *Terms, y, eta []float64, extras Extras) {
 	t.resize(len(y))
-	if f.binomial {
+	switch {
+	case f.binomial:
 		f.evaluateBinomial(t, y, eta, extras)
-	} else {
+	case f.link == link.Log() && !withinReach(eta):
+		f.evaluateFar(t, y, eta, extras)
+	default:
 		f.evaluateByMean(t, y, eta, extras)
 	}
 	if extras.Observed && f.canonical {
 		copy(t.Observed, t.Expected)
+	}
+}
+
+// farthest is the largest η, under the log link, whose mean can be cubed.
+const farthest = 230
+
+func withinReach(eta []float64) bool {
+	least, most := vec.Range(eta)
+	return !(least < -farthest || most > farthest)
+}
+
+// evaluateFar serves outliers whose mean would overflow or vanish. That far out
+// the deviance is either a straight line in η or too large to be at a maximum.
+func (f Family) evaluateFar(t *Terms, y, eta []float64, extras Extras) {
+	near := make([]float64, len(eta))
+	for i, v := range eta {
+		near[i] = max(-farthest, min(v, farthest))
+	}
+	f.evaluateByMean(t, y, near, extras)
+	for i, v := range eta {
+		if v != near[i] && !math.IsInf(v, 0) {
+			t.Deviance[i] -= 2 * t.Score[i] * (v - near[i])
+		}
 	}
 }
 

@@ -21,10 +21,13 @@ type Edge struct {
 
 // A barrier adds strength·2·log(1 + reach/d) to the deviance of a row whose η
 // is d from a finite bound. Unlike the usual -log d, it does not push far rows further.
-type barrier struct{ strength, reach float64 }
+type barrier struct {
+	strengths []float64 // by row; nil for no barrier
+	reach     float64
+}
 
-func (b barrier) add(t *family.Terms, eta []float64, lo, hi float64) {
-	if b.strength == 0 {
+func (b barrier) add(t *family.Terms, from int, eta []float64, lo, hi float64) {
+	if b.strengths == nil {
 		return
 	}
 	for i, v := range eta {
@@ -33,8 +36,8 @@ func (b barrier) add(t *family.Terms, eta []float64, lo, hi float64) {
 				continue
 			}
 			near, far := 1/d, 1/(d+b.reach)
-			push := b.strength * b.reach * near * far
-			t.Deviance[i] += 2 * b.strength * math.Log1p(b.reach*near)
+			push := b.strengths[from+i] * b.reach * near * far
+			t.Deviance[i] += 2 * b.strengths[from+i] * math.Log1p(b.reach*near)
 			t.Score[i] += float64(1-2*side) * push
 			t.Expected[i] += push * (near + far)
 			t.Observed[i] += push * (near + far)
@@ -55,6 +58,15 @@ func (l *likelihood) bound(eta float64) float64 {
 // reach is the distance of a typical η from its bound: infinite if there is none.
 func (l *likelihood) reach() float64 { return math.Abs(l.typical - l.bound(l.typical)) }
 
+// mayTouch reports whether a row's deviance and its slope stay finite at the nearest bound.
+func (f *fit) mayTouch(row int) bool {
+	bound := f.bound(f.eta[row])
+	inward := math.Copysign(f.reach(), f.typical-bound)
+	var terms family.Terms
+	f.family.Evaluate(&terms, []float64{f.Y[row], f.Y[row]}, []float64{bound + inward*1e-8, bound + inward*1e-12}, family.Extras{})
+	return math.Abs(terms.Score[1]) < 10*math.Abs(terms.Score[0])
+}
+
 func (f *fit) mayLieOnEdge(failure error) bool {
 	reach := f.reach()
 	if math.IsInf(reach, 1) || errors.Is(failure, errOutside) {
@@ -63,8 +75,10 @@ func (f *fit) mayLieOnEdge(failure error) bool {
 	if failure != nil {
 		return true
 	}
-	least, most := f.etaRange()
-	return min(least-f.lo, f.hi-most) < 1e-7*reach
+	if least, most := f.etaRange(); min(least-f.lo, f.hi-most) > 1e-7*reach {
+		return false
+	}
+	return f.rowsWhere(func(row int) bool { return math.Abs(f.eta[row]-f.bound(f.eta[row])) <= 1e-7*reach && f.mayTouch(row) }) != nil
 }
 
 // maximiseOnEdge follows the maxima of ever weaker barriers. The rows that keep
@@ -87,14 +101,23 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 	s.settings.Method = Newton
 	var at *point
 	var before []float64
-	for weakness := 1e-1; weakness > 2e-12; weakness /= 100 {
-		f.barrier, s.rough = barrier{weakness * scale, f.reach()}, weakness*1e-6/float64(len(f.Y))
+	gap := func(eta float64) float64 { return math.Abs(eta-f.bound(eta)) / f.reach() }
+	const touching = 1e-9 // much nearer, and rounding would swamp the gap
+	f.barrier = barrier{make([]float64, len(f.Y)), f.reach()}
+	defer func() { f.barrier = barrier{} }()
+	for weakness := 1e-1; weakness > 2e-14; weakness /= 100 {
+		for row, eta := range f.eta {
+			if at == nil || gap(eta) > touching {
+				f.barrier.strengths[row] = weakness * scale
+			}
+		}
+		s.rough = weakness * 1e-4 / float64(len(f.Y))
 		earlier := slices.Clone(f.eta)
 		next, err := s.start(beta, nil)
 		if err == nil {
 			next, err = s.irls(next)
 		}
-		if err != nil && (!isSetback(err) || weakness > 2e-9) {
+		if err != nil && (!isSetback(err) || weakness > 2e-8) {
 			return next, nil, err
 		}
 		if err != nil { // rounding has caught up, and the stage before is close enough
@@ -107,9 +130,9 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 		}
 	}
 	f.barrier = barrier{}
-	gap := func(eta float64) float64 { return math.Abs(eta - f.bound(eta)) }
 	rows := f.rowsWhere(func(row int) bool {
-		return gap(f.eta[row]) < gap(before[row])/4 && gap(f.eta[row]) < 1e-3*f.reach()
+		now := gap(f.eta[row])
+		return f.mayTouch(row) && (now <= 20*touching || now < gap(before[row])/4 && now < 1e-3)
 	})
 	if len(rows) == 0 {
 		f.patient = true
@@ -183,7 +206,7 @@ func (f *fit) settleOnEdge(last *point, rows []int) (*point, *design.Covariance,
 		rest.eta[row] = f.bound(f.eta[row])
 		mean := []float64{0, 0}
 		if f.family.Link().Mean(mean[:1], mean[1:], rest.eta[row:row+1]); math.IsInf(mean[0], 0) {
-			return last, nil, &NoMaximumError{rows, mean[0]}
+			return last, nil, &NoMaximumError{rows, mean[0], f.x.Basis().Raw(beta)}
 		}
 		f.family.Distribution().Deviance(mean[1:], f.Y[row:row+1], mean[:1])
 		sum.Deviance += f.weight(row) * max(mean[1], 0)

@@ -67,8 +67,8 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 		return nil, f.explain(at, err)
 	}
 	beta := at.beta
-	if f.edge == nil && f.settings.Tolerance <= DefaultTolerance {
-		beta = along(at, 1) // too small a step to change the other sums
+	if math.IsInf(f.reach(), 1) && f.settings.Tolerance <= DefaultTolerance {
+		beta = along(at, 1) // too small a step to change the other sums, and there is no bound to cross
 	}
 	solution := &Solution{
 		Coef: f.x.Basis().Raw(beta), X: f.x, Covariance: inverse, Skipped: f.skip,
@@ -143,6 +143,8 @@ func (f *fit) newSearch(l *likelihood) *search {
 // isSmall reports whether passes are so quick that care counts for more than their number.
 func (f *fit) isSmall() bool { return float64(f.x.Rows())*float64(f.x.Columns()) <= 200_000 }
 
+const maxReweighings = 5
+
 // maximise climbs, and applies the first remedy that fits, until the result is sound.
 // An ordinary fit goes through once, and pays only for noticing that it is ordinary.
 func (f *fit) maximise() (at *point, inverse *design.Covariance, err error) {
@@ -168,11 +170,13 @@ func (f *fit) maximise() (at *point, inverse *design.Covariance, err error) {
 		if !again && err == nil && (failure != nil || f.nearBound(at)) {
 			again, err = f.separate(at, failure != nil)
 		}
-		if !again && err == nil && f.mayLieOnEdge(failure) {
-			return f.maximiseOnEdge()
+		if !again && err == nil && (reweighed == 0 || failure == nil) && f.mayLieOnEdge(failure) {
+			if last, inverse, err := f.maximiseOnEdge(); !isSetback(err) || failure == nil {
+				return last, inverse, err
+			}
 		}
-		if !again && err == nil && (failure != nil || collinear) && reweighed < 3 {
-			again, err = true, f.reweigh(at, failure, collinear)
+		if !again && err == nil && (failure != nil || collinear) && reweighed < maxReweighings {
+			again, err = true, f.reweigh(at, failure)
 			reweighed++
 		}
 		if !again || err != nil {
@@ -269,12 +273,12 @@ func (f *fit) reduce() (changed bool, err error) {
 }
 
 // reweigh prepares another try, in a basis that suits the weights where the last one ended.
-func (f *fit) reweigh(at *point, failure error, collinear bool) error {
-	first := !f.patient
-	f.patient = true
-	if !collinear || first && failure != nil && at != nil {
+func (f *fit) reweigh(at *point, failure error) error {
+	if !f.patient && failure != nil && at != nil { // shorter steps and other starts may be enough
+		f.patient = true
 		return nil
 	}
+	f.patient = true
 	weights := make([]float64, len(f.Y))
 	if at == nil {
 		f.eachRow(func(row int) { weights[row] = f.weight(row) })

@@ -171,7 +171,7 @@ func (s *search) start(beta []float64, seed *metric) (*point, error) {
 }
 
 // newPoint factors the information and solves for the step. Where the observed
-// information is not positive definite, it takes the expected one.
+// information is not positive definite, it takes the cautious one.
 func (s *search) newPoint(beta []float64, sum *Sum, curvature Curvature, before *point) (*point, error) {
 	if s.canonical && curvature == Observed {
 		curvature = Expected
@@ -186,10 +186,10 @@ func (s *search) newPoint(beta []float64, sum *Sum, curvature Curvature, before 
 			return nil, err
 		}
 		if len(factor.Lost) > 0 && curvature == Observed {
-			if sum, err = s.pass(beta, Expected); err != nil {
+			if sum, err = s.pass(beta, Cautious); err != nil {
 				return nil, err
 			}
-			return s.newPoint(beta, sum, Expected, &point{})
+			return s.newPoint(beta, sum, Cautious, before)
 		}
 		if len(factor.Lost) > 0 {
 			return nil, errSingular
@@ -201,7 +201,19 @@ func (s *search) newPoint(beta []float64, sum *Sum, curvature Curvature, before 
 	default:
 		at.metric = before.metric.updated(before, at)
 	}
+	rounding := 0.0 // of β itself, which matters where its terms cancel
+	for j, b := range beta {
+		rounding += epsilon * epsilon * b * b * at.metric.gram.At(j, j)
+	}
+	at.Noise += min(rounding, 1e-16*at.Deviance)
 	at.step = at.metric.solve(at.Score)
 	at.decrement = vec.Dot(at.Score, at.step)
+	if curvature == Expected && !s.canonical && !s.scoring && before.Sum != nil {
+		// This information is for the standard errors. A step by it could undo Newton's work.
+		fisher := at.decrement
+		at.metric = before.metric
+		at.step = at.metric.solve(at.Score)
+		at.decrement = max(vec.Dot(at.Score, at.step), fisher/1e8)
+	}
 	return at, nil
 }

@@ -23,6 +23,7 @@ const (
 	NoCurvature Curvature = iota
 	Observed              // minus the Hessian of the log-likelihood
 	Expected              // its expectation, the XᵀWX of IRLS
+	Cautious              // row by row the larger of the two, which is positive definite and damps the step
 )
 
 // An Objective is a deviance to minimise.
@@ -127,6 +128,8 @@ func (e *SeparationError) Unwrap() error { return ErrSeparation }
 type NoMaximumError struct {
 	Rows []int
 	Mean float64
+	// Coef is the last iterate, at which those means are all but there.
+	Coef []float64
 }
 
 func (e *NoMaximumError) Error() string { return ErrNoMaximum.Error() }

@@ -15,6 +15,7 @@ type pace struct {
 	shortened  bool    // the latest step was cut
 	leftDomain bool    // for leaving the domain
 	blocked    int     // such steps in a row
+	futile     int     // cut steps in a row that gained nothing
 	creeping   int     // steps in a row that fell well short
 	scoring    bool    // steps use the expected information, though the observed one differs
 	surprises  int     // times that a pass which was to be the last was not
@@ -31,10 +32,13 @@ const (
 
 // goal returns the decrement at which the search has converged.
 func (s *search) goal(at *point) float64 {
-	if s.rough > 0 {
-		return max(s.rough*at.Deviance, at.Noise)
-	}
 	scale := at.Deviance
+	if at.Pearson > 0 { // the standard errors come from this, and it can be far smaller
+		scale = min(scale, at.Pearson)
+	}
+	if s.rough > 0 {
+		return max(s.rough*scale, at.Noise)
+	}
 	if s.unitScale { // the decrement is then in squared standard errors
 		scale = min(scale, 1e6)
 	}
@@ -87,7 +91,7 @@ func (s *search) nextCurvature(at *point) Curvature {
 	return Observed
 }
 
-// strayed reports whether the step at hand is Fisher's where Newton's was wanted.
+// strayed reports whether the point has the expected information where Newton's method needs the observed.
 func (s *search) strayed(at *point) bool { return !s.canonical && at.curvature == Expected }
 
 // observe takes note of an iteration.
@@ -100,12 +104,18 @@ func (s *search) observe(from, to *point) error {
 	if s.blocked++; !s.leftDomain {
 		s.blocked = 0
 	}
+	if s.futile++; !s.shortened || to.Deviance < from.Deviance*(1-1e-13) {
+		s.futile = 0
+	}
 	// Along an exponential, a Newton step leaves 1/e of the slope.
 	if s.creeping++; s.shortened || to.curvature == NoCurvature || vec.Dot(to.Score, from.step) < 0.24*from.decrement {
 		s.creeping = 0
 	}
 	if err := s.log.record(to); err != nil {
 		return err
+	}
+	if s.futile >= blockedLimit && !s.converged(to) {
+		return errStuck
 	}
 	if s.blocked >= blockedLimit && !s.patient {
 		return errBlocked

@@ -73,8 +73,8 @@ func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvatu
 		if least, most := vec.Range(eta); !(least > l.lo && most < l.hi) {
 			return false
 		}
-		terms, weights := l.evaluate(b, eta, curvature == Observed), l.weights(b)
-		l.barrier.add(terms, eta, l.lo, l.hi)
+		terms, weights := l.evaluate(b, eta, curvature == Observed || curvature == Cautious), l.weights(b)
+		l.barrier.add(terms, b.From, eta, l.lo, l.hi)
 		sum[devianceAt] += vec.Dot(terms.Deviance, weights)
 		if l.pearson {
 			sum[pearsonAt] += vec.Dot(terms.Pearson, weights)
@@ -86,8 +86,13 @@ func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvatu
 			vec.Shift(eta, eta, -1)
 		}
 		sum[noiseAt] += 4 * epsilon * epsilon * vec.Dot(w, eta)
-		if curvature == Observed {
+		switch curvature {
+		case Observed:
 			vec.Mul(w, weights, terms.Observed)
+		case Cautious:
+			for i, observed := range terms.Observed {
+				w[i] = max(w[i], weights[i]*observed)
+			}
 		}
 		return true
 	})

@@ -1,0 +1,231 @@
+package study
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// times returns xᵢ·coef and the sum of the sizes of its terms.
+func times(x *mat.Dense, row int, coef []float64) (sum, size float64) {
+	total := new(big.Float).SetPrec(200)
+	for j, v := range x.RawRowView(row) {
+		term := big.NewFloat(v).SetPrec(200)
+		total.Add(total, term.Mul(term, big.NewFloat(coef[j])))
+		size += math.Abs(v * coef[j])
+	}
+	sum, _ = total.Float64()
+	return sum, size
+}
+
+// VerifyDirections returns the rows that the directions leave unmoved, or an
+// error if one moves a row the wrong way.
+func (p *Problem) VerifyDirections(directions [][]float64) (rest []int, err error) {
+	x := p.X()
+rows:
+	for row := range p.Y {
+		for _, direction := range directions {
+			move, size := times(x, row, direction)
+			if math.Abs(move) <= 1e-11*size {
+				continue
+			}
+			if move*p.side(row) <= 0 {
+				return nil, fmt.Errorf("a direction moves row %d by %g, the wrong way", row, move)
+			}
+			continue rows
+		}
+		rest = append(rest, row)
+	}
+	return rest, nil
+}
+
+// span returns an orthonormal basis, a column each, of the model's columns on some rows.
+func span(x *mat.Dense, rows []int) *mat.Dense {
+	_, columns := x.Dims()
+	scaled, column := mat.NewDense(len(rows), columns, nil), make([]float64, len(rows))
+	for j := range columns {
+		for i, row := range rows {
+			if column[i] = x.At(row, j); j > 0 {
+				column[i] -= x.At(rows[0], j)
+			}
+		}
+		if norm := floats.Norm(column, 2); norm > 0 {
+			floats.Scale(1/norm, column)
+		}
+		scaled.SetCol(j, column)
+	}
+	var svd mat.SVD
+	var u mat.Dense
+	svd.Factorize(scaled, mat.SVDThinU)
+	svd.UTo(&u)
+	return mat.DenseCopyOf(u.Slice(0, len(rows), 0, svd.Rank(1e-12)))
+}
+
+// VerifyMaximum returns the deviance on some rows, or an error unless the
+// coefficients are within so many standard errors of a maximum there. Blur
+// is what rounding the coefficients to float64 can add to the deviance.
+func (p *Problem) VerifyMaximum(coef []float64, rows []int, standardErrors float64) (deviance, blur float64, err error) {
+	x := p.X()
+	lo, hi := p.bounds()
+	u := span(x, rows)
+	_, rank := u.Dims()
+	gradient, hessian := mat.NewVecDense(rank, nil), mat.NewSymDense(rank, nil)
+	var walls []*mat.VecDense // the inward normal of each row that is on a bound
+	scale := 0.0
+	for i, row := range rows {
+		eta, size := times(x, row, coef)
+		eta += p.Offset[row]
+		for k, bound := range []float64{lo, hi} {
+			if finite := !math.IsNaN(p.halfDeviance(row, bound).E1mag * 0); finite && math.Abs(eta-bound) <= 1e-13*size+1e-10*p.typicalEta() {
+				eta, walls = bound, append(walls, mat.NewVecDense(rank, nil))
+				walls[len(walls)-1].ScaleVec(float64(1-2*k), u.RowView(i))
+			}
+		}
+		d := p.halfDeviance(row, eta)
+		if sum := d.Real + d.E1mag + d.E1E2mag; eta < lo || eta > hi || sum-sum != 0 {
+			return 0, 0, fmt.Errorf("row %d has the invalid η %g", row, eta)
+		}
+		deviance, blur = deviance+2*d.Real, blur+math.Abs(d.E1E2mag)*size*size*1e-30
+		scale += (math.Abs(d.E1mag) + math.Abs(d.E1E2mag)*p.typicalEta()) * p.typicalEta() // for when the deviance is zero
+		gradient.AddScaledVec(gradient, d.E1mag, u.RowView(i))
+		hessian.SymRankOne(hessian, d.E1E2mag, u.RowView(i))
+	}
+	step, decrement, err := constrainedStep(gradient, hessian, walls)
+	if err != nil {
+		return deviance, blur, err
+	}
+	if decrement > standardErrors*standardErrors*max(deviance, 1e-14*scale)/float64(len(rows))+blur {
+		return deviance, blur, fmt.Errorf("a Newton step would lower the deviance %g by %g", deviance, decrement)
+	}
+	for i, row := range rows {
+		// On a plateau the deviance stands still while the steps go on.
+		eta, _ := times(x, row, coef)
+		move := mat.Dot(u.RowView(i), step)
+		if open := eta+move > lo && eta+move < hi; open && p.side(row) == 0 && math.Abs(move) > 0.01*(p.typicalEta()+math.Abs(eta)) {
+			return deviance, blur, fmt.Errorf("a Newton step would move row %d from %g by %g", row, eta, move)
+		}
+	}
+	if p.separated(u, rows) {
+		return deviance, blur, errors.New("the rows are separated, so there is no maximum")
+	}
+	return deviance, blur, nil
+}
+
+// separated applies Stiemke's theorem: no direction separates if and only if the
+// signed rows add up to zero with weights of one or more, given any multiples of the others.
+func (p *Problem) separated(u *mat.Dense, rows []int) bool {
+	_, rank := u.Dims()
+	target := make([]float64, rank)
+	var normals [][]float64
+	for i, row := range rows {
+		sides := []float64{p.side(row)}
+		if floats.AddScaled(target, -sides[0], u.RawRowView(i)); sides[0] == 0 {
+			sides = []float64{-1, 1}
+		}
+		for _, side := range sides {
+			normals = append(normals, floats.ScaleTo(make([]float64, rank), side, u.RawRowView(i)))
+		}
+	}
+	return floats.Norm(residualOutsideCone(target, normals), 2) > 1e-6
+}
+
+// typicalEta is the size against which a change in η is small or not.
+func (p *Problem) typicalEta() float64 {
+	if exponent, ok := exponents[p.Link]; ok {
+		return math.Pow(cmp.Or(floats.Norm(p.Y, 1)/float64(len(p.Y)), 1), exponent)
+	}
+	return 1
+}
+
+// constrainedStep minimises the quadratic model without crossing a wall. The
+// walls take up what they can of the gradient, with multipliers that are not negative.
+func constrainedStep(gradient *mat.VecDense, hessian *mat.SymDense, walls []*mat.VecDense) (step *mat.VecDense, decrement float64, err error) {
+	stiffness := mat.Trace(hessian) + mat.Norm(gradient, 2)
+	for _, wall := range walls {
+		hessian.SymRankOne(hessian, stiffness, wall)
+	}
+	var eigen mat.EigenSym
+	var vectors mat.Dense
+	eigen.Factorize(hessian, true)
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	if values[0] < -1e-12*stiffness {
+		return nil, 0, errors.New("it is a saddle, not a maximum")
+	}
+	whiten := func(v mat.Vector) []float64 {
+		var w mat.VecDense
+		w.MulVec(vectors.T(), v)
+		for k, value := range values {
+			floor := 1e-18
+			if walls != nil { // the likelihood may be flat along an edge
+				floor = 1e-11
+			}
+			values[k] = max(value, floor*stiffness)
+			w.SetVec(k, w.AtVec(k)/math.Sqrt(values[k]))
+		}
+		return w.RawVector().Data
+	}
+	rest := whiten(gradient)
+	var normals [][]float64
+	for _, wall := range walls {
+		normals = append(normals, whiten(wall))
+	}
+	rest = residualOutsideCone(rest, normals)
+	decrement = floats.Dot(rest, rest)
+	for k, value := range values {
+		rest[k] /= -math.Sqrt(value)
+	}
+	step = new(mat.VecDense)
+	step.MulVec(&vectors, mat.NewVecDense(len(rest), rest))
+	return step, decrement, nil
+}
+
+// residualOutsideCone returns v less the nearest sum of multiples, none
+// negative, of the normals. It is Lawson and Hanson's method.
+func residualOutsideCone(v []float64, normals [][]float64) []float64 {
+	rest, multiples := slices.Clone(v), make([]float64, len(normals))
+	var used []int
+	for range 10 * len(normals) {
+		best, gain := -1, 1e-9*floats.Norm(rest, 2)+1e-14*floats.Norm(v, 2)
+		for k, normal := range normals {
+			if g := floats.Dot(normal, rest) / floats.Norm(normal, 2); g > gain && !slices.Contains(used, k) {
+				best, gain = k, g
+			}
+		}
+		if best < 0 || len(used) == len(v) {
+			break
+		}
+		for used = append(used, best); len(used) > 0; {
+			a := mat.NewDense(len(v), len(used), nil)
+			for j, k := range used {
+				a.SetCol(j, normals[k])
+			}
+			var wanted mat.VecDense
+			_ = wanted.SolveVec(a, mat.NewVecDense(len(v), v)) // a poor condition shows in the residual
+			share, blocking := 1.0, -1
+			for j, k := range used {
+				if w := wanted.AtVec(j); w < 0 && multiples[k]/(multiples[k]-w) < share {
+					share, blocking = multiples[k]/(multiples[k]-w), j
+				}
+			}
+			for j, k := range used {
+				multiples[k] += share * (wanted.AtVec(j) - multiples[k])
+			}
+			if blocking < 0 {
+				break
+			}
+			multiples[used[blocking]], used = 0, slices.Delete(used, blocking, blocking+1)
+		}
+		copy(rest, v)
+		for _, k := range used {
+			floats.AddScaled(rest, -multiples[k], normals[k])
+		}
+	}
+	return rest
+}
