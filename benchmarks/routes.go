@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/goglm/goglm/benchmarks/harness"
 	"github.com/goglm/goglm/benchmarks/workload"
 	"github.com/goglm/goglm/glm"
 )
@@ -10,21 +11,21 @@ type fitter func() (*glm.Model, error)
 
 // A route is one of the library's ways in. Its prepare is not timed.
 type route struct {
-	name    string
-	prepare func(*workload.Data) (fitter, error)
+	name, title string
+	prepare     func(*workload.Data) (fitter, error)
 }
 
 var (
-	gotaRoute = route{"gota", func(d *workload.Data) (fitter, error) {
+	gotaRoute = route{"gota", "Fit", func(d *workload.Data) (fitter, error) {
 		df, formula, fam := d.Gota(), d.Formula(), d.Response.Family
 		return func() (*glm.Model, error) { return glm.Fit(formula, df, fam) }, df.Err
 	}}
-	tableRoute = route{"table", func(d *workload.Data) (fitter, error) {
+	tableRoute = route{"table", "FitTable", func(d *workload.Data) (fitter, error) {
 		t, err := d.Table()
 		formula, fam := d.Formula(), d.Response.Family
 		return func() (*glm.Model, error) { return glm.FitTable(formula, t, fam) }, err
 	}}
-	matrixRoute = route{"matrix", func(d *workload.Data) (fitter, error) {
+	matrixRoute = route{"matrix", "FitMatrix", func(d *workload.Data) (fitter, error) {
 		x, y, fam := d.Matrix(), d.Y, d.Response.Family
 		return func() (*glm.Model, error) { return glm.FitMatrix(x, y, fam) }, nil
 	}}
@@ -35,4 +36,23 @@ func routesFor(spec workload.Spec) []route {
 		return []route{gotaRoute, tableRoute}
 	}
 	return []route{gotaRoute, tableRoute, matrixRoute}
+}
+
+// entry times the route's fit with its standard errors, and compares the coefficients.
+func (r route) entry() harness.Entry {
+	return harness.Entry{Name: r.title, Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
+		fit, err := r.prepare(d)
+		return func() (harness.Answer, error) {
+			m, err := fit()
+			if err != nil {
+				return harness.Answer{}, err
+			}
+			return harness.Answer{Values: m.Coef(), Floors: m.StdErr()}, nil
+		}, err
+	}}
+}
+
+func portable(e harness.Entry) harness.Entry {
+	e.Name, e.Portable = e.Name+", portable", true
+	return e
 }

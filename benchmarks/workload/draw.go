@@ -10,16 +10,13 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-const (
-	minRows = 200
-	// The standard deviations, roughly, that all the numeric columns and all the factors add to η.
-	numericSpread, factorSpread = 0.7, 0.45
-)
+// The standard deviations, roughly, that all the numeric columns and all the factors add to η.
+const numericSpread, factorSpread = 0.7, 0.45
 
 // Draw returns the data for a seed, with size times the usual number of rows.
 func (s Spec) Draw(size float64, seed uint64) *Data {
 	r := rand.New(rand.NewPCG(seed, uint64(s.Rows)))
-	eta := make([]float64, max(minRows, int(size*float64(s.Rows))))
+	eta := make([]float64, s.RowsAt(size))
 	d := &Data{Spec: s, X: drawNumeric(r, s.Numeric, eta)}
 	for _, levels := range s.Levels {
 		spread := factorSpread / math.Sqrt(float64(len(s.Levels)))

@@ -20,6 +20,20 @@ type Spec struct {
 	Levels   []int // the number of levels of each factor
 }
 
+// RowsAt returns the number of rows at a size. It leaves enough for every coefficient of a numeric column.
+func (s Spec) RowsAt(size float64) int {
+	return max(200+10*s.Numeric, int(size*float64(s.Rows)))
+}
+
+// Coefficients returns the number of coefficients, if every level is drawn.
+func (s Spec) Coefficients() int {
+	count := 1 + s.Numeric
+	for _, levels := range s.Levels {
+		count += levels - 1
+	}
+	return count
+}
+
 // The workloads.
 var (
 	Small    = Spec{Name: "small", Response: logit, Rows: 1_013, Numeric: 5}

@@ -1,0 +1,70 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An Env is a conda environment that holds peers.
+type Env struct {
+	folder, program, extension string
+	packages                   string
+}
+
+// The environments. The R packages are in two, because together they resolve to an R too old for
+// fastglm and fixest.
+var (
+	Python = Env{"py", "python", ".py", "python=3.11 glum statsmodels scikit-learn pandas pyarrow threadpoolctl"}
+	RFast  = Env{"rfast", "Rscript", ".R", "r-base r-fastglm r-speedglm r-fixest r-glmnet r-data.table"}
+	RInfer = Env{"rinfer", "Rscript", ".R", "r-base r-sandwich r-brglm2 r-marginaleffects r-mass r-nnet r-boot " +
+		"r-car r-ordinal r-mcmcpack r-biglm r-statmod r-tweedie"}
+)
+
+func (e Env) interpreter(root string) string {
+	return filepath.Join(root, e.folder, "bin", e.program)
+}
+
+func (e Env) installed(root string) bool {
+	_, err := os.Stat(e.interpreter(root))
+	return err == nil
+}
+
+func (e Env) install(ctx context.Context, root string) error {
+	args := []string{"create", "-y", "-p", filepath.Join(root, e.folder), "--override-channels", "-c", "conda-forge"}
+	cmd := exec.CommandContext(ctx, "micromamba", append(args, strings.Fields(e.packages)...)...)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("installing the %s environment: %w", e.folder, err)
+	}
+	return nil
+}
+
+// versions lists the installed packages, from conda's records, which are named NAME-VERSION-BUILD.json.
+func (e Env) versions(root string) string {
+	var found []string
+	for _, spec := range strings.Fields(e.packages + " libopenblas") {
+		name, _, _ := strings.Cut(spec, "=")
+		records, _ := filepath.Glob(filepath.Join(root, e.folder, "conda-meta", name+"-[0-9]*.json"))
+		for _, record := range records {
+			version, _, _ := strings.Cut(filepath.Base(record)[len(name)+1:], "-")
+			found = append(found, name+" "+version)
+		}
+	}
+	return strings.Join(found, ", ")
+}
+
+// peerEnviron gives the peers as many threads as we have, and lets OpenBLAS choose its own kernel.
+func peerEnviron() []string {
+	environ := slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "OPENBLAS_CORETYPE=") || strings.HasPrefix(setting, "OPENBLAS_L2_SIZE=")
+	})
+	cores := strconv.Itoa(runtime.GOMAXPROCS(0))
+	return append(environ, "OMP_NUM_THREADS="+cores, "OPENBLAS_NUM_THREADS="+cores)
+}

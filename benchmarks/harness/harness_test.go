@@ -1,0 +1,86 @@
+package harness
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestDigits(t *testing.T) {
+	reference := Answer{Values: []float64{2, 1e-9, math.Inf(-1)}, Floors: []float64{0.1, 0.1, math.NaN()}}
+	for _, c := range []struct {
+		values []float64
+		want   float64
+	}{
+		{[]float64{2.00001, 1e-9, -20}, 6},
+		{[]float64{2, 1e-9 + 5e-8, -20}, 7},
+		{[]float64{math.NaN(), 1e-9, -20}, 0},
+		{[]float64{2}, 0},
+	} {
+		if got := reference.digits(c.values); !(math.Abs(got-c.want) < 1e-6) {
+			t.Errorf("%v has %g digits, want %g", c.values, got, c.want)
+		}
+	}
+}
+
+// A fakePeer errs by its tolerance plus a bias. Its second variant is faster, and its third is faster still but wrong.
+type fakePeer struct{ bias float64 }
+
+func (fakePeer) variants() []string { return []string{"slow", "fast", "wrong"} }
+
+func (fakePeer) stop() {}
+
+func (f fakePeer) run(_ context.Context, r request) (sample, error) {
+	value := 1 + r.tolerance/10 + f.bias + float64(r.variant/2)
+	return sample{Answer{Values: []float64{value}}, []float64{1 / float64(1+r.variant)}, int64(100 - r.variant)}, nil
+}
+
+func TestAPeerGetsItsBestSettings(t *testing.T) {
+	m := measurement{contender: fakePeer{}, reference: &Answer{Values: []float64{1}}, digits: 6}
+	got := Timing{Peer: true}
+	if _, err := m.measure(t.Context(), &got); err != nil || got.Setting != "tolerance 1e-05, fast" || got.PeakBytes != 99 {
+		t.Errorf("got %+v, error %v", got, err)
+	}
+	m.contender = fakePeer{bias: 1e-3}
+	if _, err := m.measure(t.Context(), &got); err == nil {
+		t.Error("a wrong answer counted")
+	}
+}
+
+func TestRepliesKeepEveryBit(t *testing.T) {
+	want := []float64{math.Pi, math.Inf(-1), 1e-300}
+	var out bytes.Buffer
+	timed := func() (Answer, error) { return Answer{Values: want}, nil }
+	if err := serve(timed, strings.NewReader(request{runs: 3}.String()), &out); err != nil {
+		t.Fatal(err)
+	}
+	if s, err := readSample(bufio.NewReader(&out)); err != nil || len(s.times) != 3 || !slices.Equal(s.Values, want) {
+		t.Errorf("got %+v, error %v", s, err)
+	}
+}
+
+func TestStoredReportRanksOnlyPeersThatAgree(t *testing.T) {
+	dir := t.TempDir()
+	report := Report{Suite: "fit", Tasks: []TaskResult{{Name: "a", Timings: []Timing{
+		{Name: "Fit", Rows: 10, Seconds: 1},
+		{Name: "right", Peer: true, Rows: 10, Seconds: 5},
+		{Name: "wrong", Peer: true, Rows: 10, Seconds: 2, Problem: "short of 6 digits"},
+		{Name: "absent", Peer: true, Problem: "left out: not installed"},
+	}}}}
+	if err := report.Save(dir); err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := Load(dir, "fit")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"right, 5000 ms | **5.00x**", "left out: not installed"} {
+		if text := loaded.Markdown(); !strings.Contains(text, want) {
+			t.Errorf("no %q in\n%s", want, text)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+// Package harness times goglm and its peers side by side, each in a process of its own.
+//
+// A worker process only prepares data and runs one function when asked. What to run, how often,
+// and whether the answer is right is decided here, in one way for everyone.
+package harness
+
+import (
+	"math"
+
+	"github.com/goglm/goglm/benchmarks/workload"
+)
+
+// A Suite is a list of tasks whose results are stored together.
+// Its peers' functions are in the scripts of the same name, such as fit.R and fit.py.
+type Suite struct {
+	Name, Title string
+	Tasks       []Task
+}
+
+// A Task is one computation that everyone does on the same rows.
+type Task struct {
+	Name, Title string
+	Data        workload.Spec
+	// Files, if set, writes the data into a folder. Otherwise the peers get them in memory.
+	Files func(d *workload.Data, dir string) error
+	// Ours starts with the headline, whose answer all others must match.
+	Ours  []Entry
+	Peers []Peer
+	// Goal is how many times faster than the fastest peer the headline should be.
+	Goal float64
+	// Digits is the agreement that is asked for, if not six.
+	Digits float64
+}
+
+// An Entry is one of our ways to do a task.
+type Entry struct {
+	Name string
+	// Prepare is not timed, and the function that it returns is. dir holds the task's Files.
+	Prepare func(d *workload.Data, dir string) (Timed, error)
+	// Command, in place of Prepare, gives the arguments of a glm command that prints a fit as JSON.
+	Command func(dir string) []string
+	// Portable builds without assembly.
+	Portable bool
+	// Cores limits the cores, if not zero.
+	Cores int
+	// Size multiplies the rows, if not zero. The answer is then not compared.
+	Size float64
+}
+
+// Timed is the work that is measured.
+type Timed func() (Answer, error)
+
+// A Peer is a function in one of the suite's scripts.
+type Peer struct {
+	Name     string
+	Env      Env
+	Function string
+	// WholeProcess times the process from start to exit, and counts all of its memory.
+	WholeProcess bool
+	// Dense says that the peer expands factors to columns, so it is left out where they would not fit.
+	Dense bool
+	// Slow leaves the peer out of quick runs.
+	Slow bool
+}
+
+// An Answer is the vector that is compared.
+type Answer struct {
+	Values []float64
+	// Floors, if set, are the least magnitudes that errors are measured against, such as standard
+	// errors. Without them a value that happens to be near zero would need many more digits.
+	Floors []float64
+}
+
+// digits returns the number of significant digits to which the worst of values agrees with a.
+// An error of 5e-6 is half a unit in the sixth digit. Where a is not finite, any value agrees.
+func (a Answer) digits(values []float64) float64 {
+	if len(values) != len(a.Values) {
+		return 0
+	}
+	worst := 5e-16
+	for i, want := range a.Values {
+		if math.IsNaN(want) || math.IsInf(want, 0) || values[i] == want {
+			continue
+		}
+		scale := math.Abs(want)
+		if i < len(a.Floors) && a.Floors[i] > scale {
+			scale = a.Floors[i]
+		}
+		worst = max(worst, math.Abs(values[i]-want)/scale)
+	}
+	if !(worst < 5) {
+		return 0
+	}
+	return math.Log10(5 / worst)
+}
