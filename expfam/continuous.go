@@ -109,7 +109,7 @@ func Dirichlet(k int) Family {
 			return diagonalLessOuter(mapped(alpha, trigamma), trigamma(floats.Sum(alpha)), ones)
 		},
 		Psi:        func(mu []float64) []float64 { return etaOf(dirichletWithMeanLogs(mu)) },
-		Draw:       func(r *rand.Rand, eta []float64) []float64 { return drawDirichlet(r, alphaOf(eta)) },
+		Draw:       func(r *rand.Rand, eta []float64) []float64 { return DrawDirichlet(r, alphaOf(eta)) },
 		Parameters: numbered("alpha", 0, k), ToUsual: alphaOf, FromUsual: etaOf,
 	})
 }

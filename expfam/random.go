@@ -27,7 +27,8 @@ func drawLogGammas(r *rand.Rand, shapes []float64) []float64 {
 	return mapped(shapes, func(shape float64) float64 { return drawLogGamma(r, shape) })
 }
 
-func drawDirichlet(r *rand.Rand, alpha []float64) []float64 {
+// DrawDirichlet returns random shares for parameters that the caller knows to be positive, however small.
+func DrawDirichlet(r *rand.Rand, alpha []float64) []float64 {
 	return mapped(softmax(drawLogGammas(r, alpha)), func(p float64) float64 { return max(p, smallest) })
 }
 

@@ -1,0 +1,168 @@
+package gibbs
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/goglm/goglm/internal/vec"
+)
+
+// halfT is the degrees of freedom of the priors on standard deviations. Two makes the correlations uniform.
+const halfT = 2
+
+type groupedChain struct {
+	*groupedRegression
+	r               *rand.Rand
+	beta, residuals []float64
+	effects         [][]float64
+	noise, spread   covariance
+	factors         []square // for each group, of ZᵀZ + σ²Σ⁻¹
+}
+
+func (m *groupedRegression) start(r *rand.Rand) Sweep {
+	p, q := len(m.w)-1, len(m.z)
+	c := &groupedChain{
+		groupedRegression: m, r: r, beta: make([]float64, p), residuals: make([]float64, len(m.w[0])), effects: newRows(len(m.groups), q),
+		noise: newCovariance(r, []float64{m.noiseScale}), spread: newCovariance(r, m.effectScales),
+	}
+	for range m.groups {
+		c.factors = append(c.factors, newSquare(q))
+	}
+	return func(draw []float64) error {
+		if err := c.drawBeta(); err != nil {
+			return err
+		}
+		scatter := c.drawEffects()
+		if err := c.spread.draw(r, scatter, len(m.groups)); err != nil {
+			return err
+		}
+		if err := c.noise.draw(r, gramOf([][]float64{c.residuals}), len(c.residuals)); err != nil {
+			return err
+		}
+		uncentre(draw, c.beta, m.centres)
+		draw[0] += m.centres[p]
+		rest := slices.Concat(c.noise.summary(), c.spread.summary(), slices.Concat(c.effects...))
+		copy(draw[p:], rest)
+		return nil
+	}
+}
+
+func (c *groupedChain) sigma() float64 { return 1 / math.Sqrt(c.noise.precision.data[0]) }
+
+// drawBeta integrates out the groups' effects. Given them, β could hardly move.
+func (c *groupedChain) drawBeta() error {
+	p, q, sigma := len(c.beta), len(c.z), c.sigma()
+	total, solved, row := c.gram.clone(), newRows(p+1, q), make([]float64, p+1)
+	for k, g := range c.groups {
+		factor := c.factors[k]
+		floats.AddScaledTo(factor.data, g.gram.data, sigma*sigma, c.spread.precision.data)
+		if err := factor.factor(); err != nil {
+			return err
+		}
+		for j, cross := range g.cross {
+			copy(solved[j], cross)
+			factor.forward(solved[j])
+		}
+		for a := range q {
+			for j := range row {
+				row[j] = solved[j][a]
+			}
+			total.addOuter(-1, row)
+		}
+	}
+	if err := total.factor(); err != nil {
+		return err
+	}
+	// The factor's last row is the whitened mean of β.
+	for j := range p {
+		row[j] = total.row(p)[j] + sigma*c.r.NormFloat64()
+	}
+	row[p] = 0
+	total.backward(row)
+	copy(c.beta, row)
+	return nil
+}
+
+// drawEffects draws each group's b given β, sets the residuals, and returns Σbbᵀ.
+func (c *groupedChain) drawEffects() square {
+	scatter, sigma := newSquare(len(c.z)), c.sigma()
+	copy(c.residuals, c.w[len(c.beta)])
+	for j, coefficient := range c.beta {
+		vec.AddScaled(c.residuals, c.residuals, -coefficient, c.w[j])
+	}
+	for k, g := range c.groups {
+		b, residuals := c.effects[k], c.residuals[g.from:g.to]
+		for a, column := range c.z {
+			b[a] = floats.Dot(column[g.from:g.to], residuals)
+		}
+		c.factors[k].forward(b)
+		for a := range b {
+			b[a] += sigma * c.r.NormFloat64()
+		}
+		c.factors[k].backward(b)
+		for a, column := range c.z {
+			floats.AddScaled(residuals, -b[a], column[g.from:g.to])
+		}
+		scatter.addOuter(1, b)
+	}
+	return scatter
+}
+
+// A covariance has Huang and Wand's prior: an inverse Wishart with a diagonal
+// scale of gamma variables. Both steps are conjugate, and its standard deviations are half-t.
+type covariance struct {
+	scales    []float64
+	precision square
+	factor    square // of the precision
+}
+
+func newCovariance(r *rand.Rand, scales []float64) covariance {
+	c := covariance{scales: scales, precision: newSquare(len(scales))}
+	for k, scale := range scales {
+		c.precision.row(k)[k] = math.Exp(r.NormFloat64()) / (scale * scale)
+	}
+	return c
+}
+
+// draw takes the sum of the outer products of so many vectors, and overwrites it.
+func (c *covariance) draw(r *rand.Rand, scatter square, count int) error {
+	q := len(c.scales)
+	for k, scale := range c.scales {
+		scatter.row(k)[k] += 2 * halfT * drawGamma(r, float64(halfT+q)/2, halfT*c.precision.row(k)[k]+1/(scale*scale))
+	}
+	if err := scatter.factor(); err != nil {
+		return err
+	}
+	// The precision is Wishart, drawn column by column of Bartlett's triangle.
+	clear(c.precision.data)
+	column := make([]float64, q)
+	for k := range q {
+		clear(column)
+		column[k] = math.Sqrt(drawGamma(r, float64(halfT+q-1+count-k)/2, 0.5))
+		for below := k + 1; below < q; below++ {
+			column[below] = r.NormFloat64()
+		}
+		scatter.backward(column)
+		c.precision.addOuter(1, column)
+	}
+	c.factor = c.precision.clone()
+	return c.factor.factor()
+}
+
+// summary returns the standard deviations and then the correlations.
+func (c *covariance) summary() []float64 {
+	q := len(c.scales)
+	roots, values := newRows(q, q), make([]float64, q) // Σ is the products of the columns of L⁻¹
+	for a, root := range roots {
+		root[a] = 1
+		c.factor.forward(root)
+		values[a] = floats.Norm(root, 2)
+		for b := range a {
+			values = append(values, floats.Dot(root, roots[b])/(values[a]*values[b]))
+		}
+	}
+	return values
+}

@@ -1,0 +1,183 @@
+package gibbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+)
+
+// Probit is the regression P(y = 1) = Φ(xᵀβ), sampled through a latent
+// z ~ N(xᵀβ, 1) whose sign is y. It reports β under R's names.
+//
+// The response is 0 or 1, true or false, two labels, or cbind(successes, failures).
+// Rows with a missing value are dropped.
+type Probit struct {
+	Formula string
+	// The data are in one of these.
+	Frame dataframe.DataFrame
+	Table *table.Table
+	// PriorSD puts N(0, PriorSD²) on each slope, in its own units. Zero stands
+	// for a flat prior, which the intercept always has.
+	PriorSD float64
+	// Offset may name a column to add to xᵀβ, beside any offset() in the formula.
+	Offset string
+}
+
+// trials are the data with an entry for each success (+1) and each failure (−1).
+type trials struct {
+	regression
+	rows          []int
+	sign, offsets []float64
+	dropped       int
+}
+
+// Sampler checks that the posterior is proper, and prepares its sampler.
+func (m Probit) Sampler(ctx context.Context) (Sampler, error) {
+	sd, err := positiveOr("the prior's standard deviation", m.PriorSD, math.Inf(1))
+	if err != nil {
+		return Sampler{}, err
+	}
+	data, err := m.read(ctx)
+	if err != nil {
+		return Sampler{}, err
+	}
+	if data.Spec.Intercept && slices.Min(data.sign) == slices.Max(data.sign) {
+		return Sampler{}, fmt.Errorf("%w: the response is the same in every row, and the intercept has a flat prior; include rows with the other outcome", ErrImproper)
+	}
+	x := data.columns(data.rows)
+	prior := fmt.Sprintf("Prior: N(0, %v²) on each slope, flat on an intercept", sd)
+	latent, err := newLatentProbit(ctx, data, x, 1/(sd*sd))
+	if err == nil && m.PriorSD == 0 {
+		prior, err = "Prior: flat", data.checkOverlap(ctx, x)
+	}
+	if err != nil {
+		return Sampler{}, err
+	}
+	notes := []string{"Probit regression: " + m.Formula, prior, describeRows(len(data.rows), data.dropped)}
+	return Sampler{Notes: notes, Names: data.names, Start: latent.start}, nil
+}
+
+func (m Probit) read(ctx context.Context) (*trials, error) {
+	t, err := tableOf(m.Frame, m.Table)
+	if err != nil {
+		return nil, err
+	}
+	options, offsets := formula.Options{Context: ctx}, make([]float64, t.Rows())
+	if m.Offset != "" {
+		column, err := t.NumbersOf(m.Offset)
+		if err != nil {
+			return nil, fmt.Errorf("the offset: %w", err)
+		}
+		options.Reserved, offsets = []string{m.Offset}, table.ReadAll(column)
+		for row, offset := range offsets {
+			if math.IsInf(offset, 0) {
+				return nil, t.CellError(m.Offset, row, "the offset is %v: correct or remove the row", offset)
+			} else if math.IsNaN(offset) {
+				options.Omit = append(options.Omit, row)
+			}
+		}
+	}
+	data := new(trials)
+	if data.regression, err = bind(m.Formula, t, options); err != nil {
+		return nil, err
+	}
+	omit := design.Union(options.Omit, data.Missing)
+	data.dropped = len(omit)
+	for _, row := range rowsExcept(t.Rows(), omit) {
+		successes, failures, err := outcomes(t, data.Response, row)
+		if err == nil {
+			err = checkSize("trials × coefficients", len(data.rows)+successes+failures, max(len(data.names), 4))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if data.Offset != nil {
+			offsets[row] += data.Offset.At(row)
+		}
+		for k := range successes + failures {
+			data.rows, data.offsets = append(data.rows, row), append(data.offsets, offsets[row])
+			data.sign = append(data.sign, math.Copysign(1, float64(k-failures)))
+		}
+	}
+	if len(data.rows) == 0 {
+		return nil, errors.New("there are no rows to sample from: none has a success or a failure")
+	}
+	return data, nil
+}
+
+func outcomes(t *table.Table, response []*table.Column, row int) (successes, failures int, err error) {
+	if len(response) == 0 {
+		return 0, 0, errNoResponse
+	}
+	if column := response[0]; column.Kind == table.Text {
+		if len(column.Levels) != 2 {
+			return 0, 0, fmt.Errorf("the response %q has %s (%s), but a probit needs two: pick one with I(%s == %q)", column.Name,
+				display.Count(len(column.Levels), "level"), display.Some(column.Levels), formula.Quote(column.Name), column.Levels[0])
+		}
+		successes = int(column.Codes[row]) - 1
+		return successes, 1 - successes, nil
+	}
+	var counts [2]int
+	for k, column := range response {
+		value := column.Numbers.At(row)
+		if len(response) == 1 && value != 0 && value != 1 {
+			return 0, 0, t.CellError(column.Name, row, "the response is %v, but must be 0 or 1; for counts, write cbind(successes, failures)", value)
+		}
+		if value < 0 || value > MaxValues || value != math.Trunc(value) {
+			return 0, 0, t.CellError(column.Name, row, "the count is %v, but must be a whole number from 0 to %d: correct or remove the row", value, MaxValues)
+		}
+		counts[k] = int(value)
+	}
+	if len(response) == 1 {
+		counts[1] = 1 - counts[0]
+	}
+	return counts[0], counts[1], nil
+}
+
+var errNoResponse = errors.New("the formula has no response: write one before the ~, as in y ~ x")
+
+// checkOverlap looks for separation. Under a flat prior, the posterior is proper
+// exactly when the likelihood has a finite maximum.
+func (d *trials) checkOverlap(ctx context.Context, x [][]float64) error {
+	data := solver.Data{X: design.Spec{Rows: len(d.rows), Columns: len(x), Intercept: d.Spec.Intercept}, Y: make([]float64, len(d.rows))}
+	for i, sign := range d.sign {
+		data.Y[i] = max(sign, 0)
+	}
+	for j, column := range x {
+		if j > 0 || !d.Spec.Intercept {
+			data.X.Dense = append(data.X.Dense, design.Dense{Column: j, Values: table.Floats(column)})
+		}
+	}
+	// Separation depends on neither the link nor the offset, and the logit is the quickest.
+	fit, err := solver.Fit(ctx, data, family.Binomial(), solver.Settings{Method: solver.Auto})
+	var complete *solver.SeparationError
+	var directions []design.Sparse
+	switch {
+	case errors.As(err, &complete):
+		directions = complete.Directions
+	case err != nil || fit.Separation == nil:
+		return err
+	default:
+		directions = fit.Separation.Directions
+	}
+	var culprits []string
+	for j, name := range d.names {
+		if (j > 0 || !d.Spec.Intercept) && slices.ContainsFunc(directions, func(s design.Sparse) bool { return s.At(j) != 0 }) {
+			culprits = append(culprits, name)
+		}
+	}
+	return fmt.Errorf("%w: some responses are predicted perfectly by %s (separation); %s", ErrImproper, display.Some(culprits), usePrior)
+}
+
+const usePrior = "drop a term, or give the slopes a prior with a moderate standard deviation"

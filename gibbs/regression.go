@@ -1,0 +1,174 @@
+package gibbs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// MaxCoefficients is the most columns that a regression's formula may give.
+const MaxCoefficients = 2000
+
+// ErrImproper says that the posterior does not integrate to one, so that draws would mean nothing.
+var ErrImproper = errors.New("the posterior is improper")
+
+func tableOf(frame dataframe.DataFrame, t *table.Table) (*table.Table, error) {
+	switch hasFrame := frame.Err != nil || frame.Ncol() > 0; {
+	case hasFrame == (t != nil):
+		return nil, errors.New("the model needs its data in either Frame or Table, and not in both")
+	case hasFrame:
+		return table.FromGota(frame)
+	}
+	return t, nil
+}
+
+// A regression is a formula evaluated on a table.
+type regression struct {
+	*formula.Frame
+	names []string
+}
+
+func bind(text string, t *table.Table, options formula.Options) (regression, error) {
+	parsed, err := formula.Parse(text)
+	if err != nil {
+		return regression{}, err
+	}
+	bound, frame, err := parsed.Bind(t, options)
+	if err != nil {
+		return regression{}, err
+	}
+	if p := frame.Spec.Columns; p < 1 || p > MaxCoefficients {
+		return regression{}, fmt.Errorf("%q has %d coefficients; sampling takes between 1 and %d: change its terms", text, p, MaxCoefficients)
+	}
+	return regression{frame, bound.Names()}, nil
+}
+
+// rowsExcept returns the numbers below n that are not in a sorted list.
+func rowsExcept(n int, omit []int) (rows []int) {
+	for row := range n {
+		if len(omit) > 0 && omit[0] == row {
+			omit = omit[1:]
+		} else {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func describeRows(used, dropped int) string {
+	if dropped == 0 {
+		return display.Count(used, "observation")
+	}
+	return fmt.Sprintf("%s (%s dropped for a missing value)", display.Count(used, "observation"), display.Count(dropped, "row"))
+}
+
+// columns copies some rows of the model matrix, column by column.
+func (r regression) columns(rows []int) [][]float64 {
+	x := newRows(r.Spec.Columns, len(rows))
+	var entries design.Sparse
+	for i, row := range rows {
+		entries = r.Spec.AppendRow(entries[:0], row)
+		for _, e := range entries {
+			x[e.Column][i] = e.Value
+		}
+	}
+	return x
+}
+
+// centre takes each column's mean from it if there is an intercept, which keeps
+// XᵀX well conditioned and leaves the slopes as they are. It returns what it took.
+func (r regression) centre(x [][]float64) []float64 {
+	centres := make([]float64, len(x))
+	for j := 1; j < len(x) && r.Spec.Intercept; j++ {
+		centres[j] = stat.Mean(x[j], nil)
+		vec.Shift(x[j], x[j], centres[j])
+	}
+	return centres
+}
+
+// uncentre writes the coefficients of the raw columns.
+func uncentre(dst, beta, centres []float64) {
+	copy(dst, beta)
+	dst[0] -= vec.Dot(beta, centres[:len(beta)])
+}
+
+// checkRank names the columns that those before them determine, to the precision that XᵀX holds.
+func (r regression) checkRank(ctx context.Context, gram square, remedy string) error {
+	if !vec.Finite(gram.data) {
+		return design.ErrOverflow
+	}
+	g := design.NewGram(design.NewLayout(len(r.names), nil))
+	for a := range r.names {
+		for b := range a + 1 {
+			g.Add(a, b, gram.row(a)[b])
+		}
+	}
+	factor, err := g.Cholesky(ctx, nil, 1e-11)
+	if err != nil || len(factor.Lost) == 0 {
+		return err
+	}
+	var names []string
+	for _, j := range factor.Lost {
+		names = append(names, r.names[j])
+	}
+	return fmt.Errorf("%w, or too nearly so to sample: the columns before it determine %s; %s", ErrImproper, display.Some(names), remedy)
+}
+
+// A square is a symmetric matrix or its Cholesky factor L, in the lower triangle.
+// It goes to LAPACK directly, since mat.Cholesky allocates and estimates a condition number each time.
+type square struct {
+	n    int
+	data []float64
+}
+
+func newSquare(n int) square { return square{n, make([]float64, n*n)} }
+
+func gramOf(x [][]float64) square {
+	s := newSquare(len(x))
+	for a := range x {
+		for b := range a + 1 {
+			s.row(a)[b] = vec.Dot(x[a], x[b])
+		}
+	}
+	return s
+}
+
+func (s square) row(i int) []float64 { return s.data[i*s.n:][:s.n] }
+
+func (s square) clone() square { return square{s.n, slices.Clone(s.data)} }
+
+// addOuter adds scale·vvᵀ.
+func (s square) addOuter(scale float64, v []float64) {
+	blas64.Implementation().Dsyr(blas.Lower, s.n, scale, v, 1, s.data, s.n)
+}
+
+// factor replaces the matrix by L.
+func (s square) factor() error {
+	if _, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Lower, N: s.n, Stride: s.n, Data: s.data}); !ok {
+		return errors.New("a conditional variance is lost to rounding: drop terms that nearly determine the response or each other")
+	}
+	return nil
+}
+
+// forward sets v to L⁻¹v.
+func (s square) forward(v []float64) { s.solve(blas.NoTrans, v) }
+
+// backward sets v to L⁻ᵀv, which turns white noise into noise with the matrix as its precision.
+func (s square) backward(v []float64) { s.solve(blas.Trans, v) }
+
+func (s square) solve(transpose blas.Transpose, v []float64) {
+	blas64.Implementation().Dtrsv(blas.Lower, transpose, blas.NonUnit, s.n, s.data, s.n, v, 1)
+}
