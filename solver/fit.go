@@ -46,13 +46,14 @@ type fit struct {
 	log      *journal
 	mean     float64 // a valid mean near the average response
 
-	skip       []bool
-	aliases    []design.Alias
-	reduced    bool // aliasing has been settled
-	patient    bool
-	resume     starter // where a change of basis left off
-	separation *Separation
-	edge       *Edge
+	skip        []bool
+	aliases     []design.Alias
+	reduced     bool // aliasing has been settled
+	patient     bool
+	reweighings int
+	resume      starter // where a change of basis left off
+	separation  *Separation
+	edge        *Edge
 }
 
 // Fit maximises the likelihood of a GLM.
@@ -143,56 +144,6 @@ func (f *fit) newSearch(l *likelihood) *search {
 // isSmall reports whether passes are so quick that care counts for more than their number.
 func (f *fit) isSmall() bool { return float64(f.x.Rows())*float64(f.x.Columns()) <= 200_000 }
 
-const maxReweighings = 5
-
-// maximise climbs, and applies the first remedy that fits, until the result is sound.
-// An ordinary fit goes through once, and pays only for noticing that it is ordinary.
-func (f *fit) maximise() (at *point, inverse *design.Covariance, err error) {
-	if err := f.separateLevels(); err != nil {
-		return nil, nil, err
-	}
-	for reweighed := 0; ; {
-		var failure error
-		if at, failure = f.climb(); failure != nil && !isSetback(failure) {
-			return nil, nil, failure
-		}
-		collinear := errors.Is(failure, errSingular)
-		if failure == nil {
-			if inverse, err = at.factor.Inverse(f.ctx); err != nil {
-				return nil, nil, err
-			}
-			collinear = f.x.Inflation(at.Information, inverse) > f.inflationLimit()
-		}
-		again := errors.Is(failure, errRestart)
-		if !again && !f.reduced && (failure != nil || collinear) {
-			again, err = f.reduce()
-		}
-		if !again && err == nil && (failure != nil || f.nearBound(at)) {
-			again, err = f.separate(at, failure != nil)
-		}
-		if !again && err == nil && (reweighed == 0 || failure == nil) && f.mayLieOnEdge(failure) {
-			if last, inverse, err := f.maximiseOnEdge(); !isSetback(err) || failure == nil {
-				return last, inverse, err
-			}
-		}
-		if !again && err == nil && (failure != nil || collinear) && reweighed < maxReweighings {
-			again, err = true, f.reweigh(at, failure)
-			reweighed++
-		}
-		if !again || err != nil {
-			return at, inverse, cmp.Or(err, failure)
-		}
-	}
-}
-
-// inflationLimit is the variance inflation that XᵀWX can bear: its inverse loses as many digits.
-func (f *fit) inflationLimit() float64 {
-	if f.isSmall() && !f.reduced {
-		return 1e4
-	}
-	return 1e7
-}
-
 // climb searches from each start in turn until one converges. Where the
 // likelihood may have several summits and passes are cheap, it tries them all.
 func (f *fit) climb() (best *point, failure error) {
@@ -244,58 +195,6 @@ func (f *fit) climbFrom(start starter) (*point, error) {
 		return nil, err
 	}
 	return s.run(at)
-}
-
-// reduce settles which columns are aliased, and reports whether the problem has changed.
-func (f *fit) reduce() (changed bool, err error) {
-	x, aliases, err := f.x.Reduce(f.ctx, f.skip)
-	if err != nil {
-		return false, err
-	}
-	f.reduced = true
-	if len(aliases) > 0 && f.separation != nil {
-		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
-		if x, err = design.New(f.X, design.Centred(f.X), f.Omit); err != nil {
-			return false, err
-		}
-		f.x, f.separation = x, nil
-		clear(f.skip)
-		if _, err := f.reduce(); err != nil {
-			return false, err
-		}
-		return true, f.separateLevels()
-	}
-	for _, a := range aliases {
-		f.skip[a.Column] = true
-	}
-	f.x, f.aliases = x, aliases
-	return len(aliases) > 0 || !x.Basis().IsCentring(), nil
-}
-
-// reweigh prepares another try, in a basis that suits the weights where the last one ended.
-func (f *fit) reweigh(at *point, failure error) error {
-	if !f.patient && failure != nil && at != nil { // shorter steps and other starts may be enough
-		f.patient = true
-		return nil
-	}
-	f.patient = true
-	weights := make([]float64, len(f.Y))
-	if at == nil {
-		f.eachRow(func(row int) { weights[row] = f.weight(row) })
-	} else {
-		if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
-			return err
-		}
-		var terms family.Terms
-		f.family.Evaluate(&terms, f.Y, f.eta, family.Extras{})
-		f.eachRow(func(row int) { weights[row] = f.weight(row) * terms.Expected[row] })
-		f.resume = f.fromPredictors(slices.Clone(f.eta), weights)
-	}
-	x, err := f.x.Orthogonalise(f.ctx, f.skip, weights)
-	if err == nil {
-		f.x = x
-	}
-	return err
 }
 
 // explain turns a setback into an error for the user.

@@ -139,4 +139,6 @@ func (p *Problem) X() *mat.Dense {
 	return x
 }
 
-func (p *Problem) String() string { return fmt.Sprintf("problem %d (%s, %s)", p.Seed, p.Family, p.Link) }
+func (p *Problem) String() string {
+	return fmt.Sprintf("problem %d (%s, %s)", p.Seed, p.Family, p.Link)
+}

@@ -1,0 +1,3 @@
+package glm
+
+var Seal = seal

@@ -1,0 +1,190 @@
+package glm_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/table"
+)
+
+var addFixtures = flag.Bool("add-fixtures", false, "save the kinds of model that have no file in the current format yet")
+
+// kinds has a model of every kind that can be saved, all fitted to plots.csv.
+var kinds = map[string]func() *glm.Model{
+	"gaussian": func() *glm.Model {
+		return fit("growth ~ poly(rain, 2) + ns(slope, df = 3) + C(soil, contr.sum)", plots(), family.Gaussian())
+	},
+	"binomial": func() *glm.Model {
+		return fit(`ifelse(grazed == 1, "yes", "no") ~ scale(rain) + cut(slope, c(-1, 1, 4)) + bs(area, df = 4)`, plots(), familyOf("binomial", "probit"))
+	},
+	"poisson": func() *glm.Model { return fit("plants ~ soil * slope + offset(log(area))", plots(), family.Poisson()) },
+	"gamma": func() *glm.Model {
+		return fit("mass ~ rain + ordered(copies)", plots(), familyOf("gamma", "power(0.25)"))
+	},
+	"inverse-gaussian": func() *glm.Model {
+		return fit("mass ~ slope + I(rain > 800)", plots(), family.InverseGaussian(), glm.Weights("area"))
+	},
+	"quasibinomial": func() *glm.Model {
+		return fit("cbind(sprouted, seeds - sprouted) ~ rain", plots(), family.QuasiBinomial())
+	},
+	"many-levels": func() *glm.Model { return fit("plants ~ rain + factor(area)", plots(), family.QuasiPoisson()) },
+	"collinear": func() *glm.Model {
+		return fit("growth ~ poly(rain, 4, raw = TRUE) + slope + I(2 * slope)", plots(), family.Gaussian())
+	},
+	"separated": func() *glm.Model {
+		return fit(`I(plants * (soil != "clay")) ~ soil * slope`, plots(), family.Poisson())
+	},
+	"edge": func() *glm.Model {
+		return fit(`I(plants * (soil != "sand")) ~ soil`, plots(), familyOf("poisson", "identity"))
+	},
+}
+
+func everything(m *glm.Model) []float64 {
+	p := must(m.PredictTableIntervals(plots()))
+	return slices.Concat(results(m), p.Fit, p.StdErr, p.Lower, p.Upper)
+}
+
+func TestALoadedModelIsTheOriginal(t *testing.T) {
+	for name, fitted := range kinds {
+		m, path := fitted(), filepath.Join(t.TempDir(), "model.json")
+		if err := m.Save(path); err != nil {
+			t.Fatal(err)
+		}
+		loaded := must(glm.Load(path))
+		assertClose(t, name, everything(loaded), everything(m), 0)
+		if loaded.String() != m.String() || !bytes.Equal(must(json.Marshal(loaded)), must(json.Marshal(m))) {
+			t.Errorf("%s was\n%v\nand is\n%v", name, m, loaded)
+		}
+		if _, err := loaded.Fitted(); !errors.Is(err, glm.ErrNoRows) {
+			t.Errorf("%s: Fitted gave %v", name, err)
+		}
+	}
+}
+
+// The files under testdata/saved are never rewritten: every later version must open them.
+func TestFilesOfEveryVersionOpen(t *testing.T) {
+	for name, fitted := range kinds {
+		m, current := fitted(), filepath.Join("testdata", "saved", "v1", name+".json")
+		if _, err := os.Stat(current); err != nil && (!*addFixtures || m.Save(current) != nil) {
+			t.Errorf("%s is missing; add it with -add-fixtures", current)
+		}
+		for _, path := range must(filepath.Glob(filepath.Join("testdata", "saved", "*", name+".json"))) {
+			assertClose(t, path, everything(must(glm.Load(path))), everything(m), 1e-6)
+		}
+	}
+}
+
+func TestDamagedFilesAreRefused(t *testing.T) {
+	good := string(must(json.Marshal(kinds["poisson"]())))
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, []byte(good), "", "\t"); err != nil {
+		t.Fatal(err)
+	}
+	must(glm.Read(&indented))
+	for _, c := range [][2]string{
+		{"", "empty"}, {good[:len(good)/2], "cut short"}, {"y,x\n1,2\n", "not a saved model"}, {`{"a": 1}`, "not from Save"}, {good + good, "edited"},
+		{strings.Replace(good, `"n_obs":90`, `"n_obs":91`, 1), "edited"}, {strings.Replace(good, `"version":1`, `"version":99`, 1), "version 99.*upgrade"},
+	} {
+		_, err := glm.Read(strings.NewReader(c[0]))
+		if assertError(t, err, c[1]); !errors.Is(err, glm.ErrBadModel) {
+			t.Errorf("%v is not ErrBadModel", err)
+		}
+	}
+}
+
+func TestASavedModelDoesNotGrowWithTheRows(t *testing.T) {
+	size := func(n int) int {
+		return len(must(json.Marshal(fit("count ~ x1 + g", newLarge(1, n, 3).table(), family.Poisson()))))
+	}
+	if small, big := size(100), size(20_000); big > small+300 {
+		t.Errorf("%d bytes for 100 rows, and %d for 20,000", small, big)
+	}
+}
+
+func TestAModelOutlivesChangesToItsData(t *testing.T) {
+	x, y := []float64{1, 2, 3, 4}, []float64{1, 0, 4, 7}
+	data := must(table.New(table.NumberColumn("x", x), table.NumberColumn("y", y)))
+	original, m := fit("y ~ x", data, family.Poisson()), fit("y ~ x", data, family.Poisson())
+	want := slices.Concat(results(original), must(original.Fitted()))
+	clear(x)
+	clear(y)
+	clear(m.Coef())
+	assertClose(t, "results", slices.Concat(results(m), must(m.Fitted())), want, 0)
+}
+
+func TestPredictorAgreesWithPredict(t *testing.T) {
+	data := plots()
+	soil := must(data.Column("soil"))
+	for name, fitted := range kinds {
+		m := fitted()
+		p, want := m.Predictor(), must(m.PredictTable(data))
+		record := func(row int) (numbers []float64, texts []string) {
+			for _, input := range p.Numbers() {
+				numbers = append(numbers, must(data.NumbersOf(input)).At(row))
+			}
+			for range p.Texts() {
+				texts = append(texts, soil.Levels[soil.Codes[row]-1])
+			}
+			return numbers, texts
+		}
+		got := make([]float64, len(want))
+		var wg sync.WaitGroup
+		for row := range got {
+			wg.Go(func() { got[row] = must(p.Predict(record(row))) })
+		}
+		wg.Wait()
+		assertClose(t, name, got, want, 1e-9)
+		numbers, texts := record(0)
+		// The race detector empties pools at random, so the best of several tries counts.
+		least := math.Inf(1)
+		for range 20 {
+			least = min(least, testing.AllocsPerRun(1, func() { must(p.Predict(numbers, texts)) }))
+		}
+		if least > 0 {
+			t.Errorf("%s: a prediction makes %v allocations", name, least)
+		}
+	}
+}
+
+func TestNewRowsMayDifferInTypeAndOrder(t *testing.T) {
+	m := fit("y ~ factor(size) + ok", csv("y,size,ok 1,1,true 2,2,false 4,big,true 3,2,true 9,big,false"), family.Gaussian())
+	assertClose(t, "predicted", must(m.PredictTable(csv("ok,other,size 1,x,2 0,x,2"))), must(m.PredictTable(csv("size,ok 2,TRUE 2,FALSE big,TRUE")))[:2], 0)
+	_, err := m.PredictTable(csv("size,ok huge,TRUE"))
+	assertError(t, err, `"size".*"huge"`)
+}
+
+// FuzzRead mends the checksum, so that the fuzzer reaches what lies behind it.
+func FuzzRead(f *testing.F) {
+	for _, fitted := range kinds {
+		var envelope struct{ Model json.RawMessage }
+		if err := json.Unmarshal(must(json.Marshal(fitted())), &envelope); err != nil {
+			f.Fatal(err)
+		}
+		f.Add([]byte(envelope.Model))
+	}
+	data := rowsOf(plots(), []int{0, 1, 2})
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		_, _ = glm.Read(bytes.NewReader(payload))
+		sealed, _ := glm.Seal(payload)
+		m, err := glm.Read(bytes.NewReader(sealed))
+		if err == nil {
+			_, _ = m.String(), m.Predictor()
+			_, _ = m.Cov()
+			_, err = m.PredictTableIntervals(data)
+		}
+		if errors.As(err, new(*glm.PanicError)) {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,171 @@
+package solver
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/link"
+)
+
+const maxReweighings = 5
+
+// An attempt is where a climb ended, and what is wrong there.
+type attempt struct {
+	at        *point
+	inverse   *design.Covariance
+	failure   error // a setback, or nil
+	collinear bool
+}
+
+func (a attempt) troubled() bool { return a.failure != nil || a.collinear }
+
+// maximise climbs, and applies a remedy, until the result is sound. An ordinary
+// fit goes through once, and pays only for noticing that it is ordinary.
+func (f *fit) maximise() (*point, *design.Covariance, error) {
+	if err := f.separateLevels(); err != nil {
+		return nil, nil, err
+	}
+	for {
+		a, err := f.attempt()
+		again := false
+		if err == nil {
+			again, err = f.remedy(&a)
+		}
+		if !again || err != nil {
+			return a.at, a.inverse, cmp.Or(err, a.failure)
+		}
+	}
+}
+
+func (f *fit) attempt() (a attempt, err error) {
+	if a.at, err = f.climb(); isSetback(err) {
+		a.failure, a.collinear = err, errors.Is(err, errSingular)
+		return a, nil
+	}
+	if err == nil {
+		a.inverse, err = a.at.factor.Inverse(f.ctx)
+	}
+	a.collinear = err == nil && f.x.Inflation(a.at.Information, a.inverse) > f.inflationLimit()
+	return a, err
+}
+
+// remedy applies the first remedy that fits, and reports whether to climb again.
+func (f *fit) remedy(a *attempt) (again bool, err error) {
+	failed := a.failure != nil
+	if errors.Is(a.failure, errRestart) {
+		return true, nil
+	}
+	if a.troubled() && !f.reduced {
+		if again, err := f.reduce(); again || err != nil {
+			return again, err
+		}
+	}
+	if failed || f.nearBound(a.at) {
+		if again, err := f.separate(a.at, failed); again || err != nil {
+			return again, err
+		}
+	}
+	if errors.Is(a.failure, errSlow) && f.settings.MaxIterations < DefaultMaxIterations {
+		return false, nil // the user has asked for no more
+	}
+	if failed && a.at != nil {
+		if err := f.checkVanishing(a.at); err != nil {
+			return false, err
+		}
+	}
+	if (!failed || f.reweighings == 0) && f.mayLieOnEdge(a.failure) {
+		if at, inverse, err := f.maximiseOnEdge(); !isSetback(err) || !failed {
+			*a = attempt{at: at, inverse: inverse}
+			return false, err
+		}
+	}
+	if !a.troubled() || f.reweighings == maxReweighings {
+		return false, nil
+	}
+	f.reweighings++
+	return true, f.reweigh(a.at, a.failure)
+}
+
+// checkVanishing recognises a group of Gaussian responses that average below
+// zero under the log link. Their mean goes to zero, though they are not zeros.
+func (f *fit) checkVanishing(at *point) error {
+	if f.family.Link() != link.Log() || f.family.Check(-1) != nil {
+		return nil
+	}
+	if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
+		return err
+	}
+	rows := f.rowsWhere(func(row int) bool { return f.eta[row] < math.Log(1e-9*math.Abs(f.Y[row])) })
+	if !slices.ContainsFunc(rows, func(row int) bool { return f.Y[row] < 0 }) {
+		return nil
+	}
+	_, free, err := f.x.Omitting(rows).Reduce(f.ctx, f.skip)
+	if err == nil && len(free) > 0 {
+		return &NoMaximumError{rows, 0, f.x.Basis().Raw(at.beta)}
+	}
+	return err
+}
+
+// inflationLimit is the variance inflation that XᵀWX can bear: its inverse loses as many digits.
+func (f *fit) inflationLimit() float64 {
+	if f.isSmall() && !f.reduced {
+		return 1e4
+	}
+	return 1e7
+}
+
+// reduce settles which columns are aliased, and reports whether the problem has changed.
+func (f *fit) reduce() (changed bool, err error) {
+	x, aliases, err := f.x.Reduce(f.ctx, f.skip)
+	if err != nil {
+		return false, err
+	}
+	f.reduced = true
+	if len(aliases) > 0 && f.separation != nil {
+		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
+		if x, err = design.New(f.X, design.Centred(f.X), f.Omit); err != nil {
+			return false, err
+		}
+		f.x, f.separation = x, nil
+		clear(f.skip)
+		if _, err := f.reduce(); err != nil {
+			return false, err
+		}
+		return true, f.separateLevels()
+	}
+	for _, a := range aliases {
+		f.skip[a.Column] = true
+	}
+	f.x, f.aliases = x, aliases
+	return len(aliases) > 0 || !x.Basis().IsCentring(), nil
+}
+
+// reweigh prepares another try, in a basis that suits the weights where the last one ended.
+func (f *fit) reweigh(at *point, failure error) error {
+	if !f.patient && failure != nil && at != nil { // shorter steps and other starts may be enough
+		f.patient = true
+		return nil
+	}
+	f.patient = true
+	weights := make([]float64, len(f.Y))
+	if at == nil {
+		f.eachRow(func(row int) { weights[row] = f.weight(row) })
+	} else {
+		if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
+			return err
+		}
+		var terms family.Terms
+		f.family.Evaluate(&terms, f.Y, f.eta, family.Extras{})
+		f.eachRow(func(row int) { weights[row] = f.weight(row) * terms.Expected[row] })
+		f.resume = f.fromPredictors(slices.Clone(f.eta), weights)
+	}
+	x, err := f.x.Orthogonalise(f.ctx, f.skip, weights)
+	if err == nil {
+		f.x = x
+	}
+	return err
+}
