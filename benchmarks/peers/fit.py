@@ -7,6 +7,7 @@ import numpy as np
 import sklearn
 from scipy import sparse
 from sklearn import linear_model
+
 from task import Floats, Peer, Task
 
 sklearn.set_config(assume_finite=True, skip_parameter_validation=True)

@@ -12,8 +12,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
 
-from task import Peer, Task
 from threadpoolctl import threadpool_limits
+
+from task import Peer, Task
 
 # Fewer threads can win on small data, and where BLAS and OpenMP compete for the cores.
 THREAD_LIMITS = {"": None, ", one BLAS thread": {"blas": 1}, ", one thread": 1}
