@@ -48,7 +48,6 @@ func (n names) has(name string) bool { return len(n) == 0 || slices.Contains(n, 
 
 func parseFlags() *options {
 	o := new(options)
-	cache, _ := os.UserCacheDir()
 	flag.Func("suites", "the `names` of the suites to run, with commas (default all)", o.suites.set)
 	flag.Func("tasks", "the `names` of the tasks to run, with commas (default all)", o.tasks.set)
 	flag.Func("peers", "the `names` of the peers' functions to run, with commas, or none (default all)", o.peers.set)
@@ -57,7 +56,7 @@ func parseFlags() *options {
 	flag.Uint64Var(&o.Seed, "seed", 1, "the seed of the data")
 	flag.DurationVar(&o.Limit, "limit", 10*time.Second, "the time limit of one run")
 	flag.DurationVar(&o.Time, "time", time.Second, "the least time to spend on repeats")
-	flag.StringVar(&o.PeerDir, "peerdir", cmp.Or(os.Getenv("GOGLM_PEERS"), filepath.Join(cache, "goglm", "peers")),
+	flag.StringVar(&o.PeerDir, "peerdir", harness.DefaultPeerDir(),
 		"the `folder` of the peers' environments; GOGLM_PEERS sets the default")
 	flag.BoolVar(&o.Install, "install", true, "install missing peers with micromamba")
 	flag.StringVar(&o.out, "out", filepath.Join("benchmarks", "results"), "the `folder` of the results")

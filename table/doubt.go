@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	fewestIdentifiers = 20 // rows, below which distinct labels are no sign of identifiers
-	mostCodedLevels   = 12 // distinct numbers in a factor that also has words, as in 1, 2, "other"
-	mostCountedLevels = 25 // distinct whole numbers beside an open class, as in 1, 2, "3+"
+	fewestIdentifiers = 20   // rows, below which distinct labels are no sign of identifiers
+	mostCodedLevels   = 12   // distinct numbers in a factor that also has words, as in 1, 2, "other"
+	mostWordLevels    = 1000 // in a factor whose labels people type
+	mostCountedLevels = 25   // distinct whole numbers beside an open class, as in 1, 2, "3+"
 )
 
 // doubt returns the reason why a Text column is unlikely to be meant as a factor, or nil.
@@ -31,11 +32,33 @@ func (t *Table) doubt(c *Column) error {
 			return err
 		}
 	}
+	if err := t.doubtCase(c); err != nil {
+		return err
+	}
 	if len(c.Levels) >= fewestIdentifiers*9/10 {
 		if rows := filledRows(c.Codes); rows >= fewestIdentifiers && len(c.Levels) >= rows-rows/10 {
 			return fmt.Errorf("column %q looks like row identifiers, with %d labels in %d rows: "+
 				"write . - %s to leave it out, or factor(%[4]s) for a level for each", c.Name, len(c.Levels), rows, x)
 		}
+	}
+	return nil
+}
+
+// doubtCase finds a word that is typed in two ways. Short labels such as the
+// genotypes AA and Aa, and the codes of a large factor, may differ by case alone.
+func (t *Table) doubtCase(c *Column) error {
+	if len(c.Levels) > mostWordLevels {
+		return nil
+	}
+	seen := make(map[string]string, len(c.Levels))
+	for level, label := range c.Levels {
+		folded := strings.ToLower(label)
+		if other, ok := seen[folded]; ok && len(label) > 2 {
+			row, _, _ := c.firstCell(func(l int) bool { return l == level })
+			return t.CellError(c.Name, row, "%q differs from %q only in letter case: spell them in one way, or write factor(%s) to keep both",
+				shorten(label), shorten(other), inFormula(c.Name))
+		}
+		seen[folded] = label
 	}
 	return nil
 }

@@ -64,6 +64,7 @@ func TestDoubt(t *testing.T) {
 		"1.5|2,5":                          `"2,5" is not a number with the decimal mark`,
 		"2024-01-05|2024-01-05|2024-02-01": "as.Date(x)",
 		"01/02/2024|03/04/2024":            ". - x",
+		"oak|Oak|elm":                      "letter case",
 		strings.Join(ids, "|"):             "identifiers",
 	} {
 		failsWith(t, must(columnX(cells).Column("x")).Doubt, want)

@@ -160,3 +160,15 @@ func (p *Problem) AllRows() []int {
 	}
 	return rows
 }
+
+// Near reports whether another program's coefficients are within so many
+// standard errors of a maximum, or give as small a deviance as goglm's verified one.
+func (p *Problem) Near(coef []float64, standardErrors float64) bool {
+	deviance, _, err := p.VerifyMaximum(coef, p.AllRows(), standardErrors)
+	if err == nil {
+		return true
+	}
+	m, err := p.Fit() // just inside an edge is no maximum, but it is near enough
+	return err == nil && deviance > 0 && m.SeparatedRows() == nil &&
+		deviance-m.Deviance() <= standardErrors*standardErrors*deviance/float64(len(p.Y))
+}
