@@ -174,7 +174,7 @@ func TestHierarchicalAgainstQuadrature(t *testing.T) {
 		sigma, rho := math.Exp(-1.8+0.35*float64(cell%13)), math.Tanh(-3.6+0.9*float64(cell/2197))
 		s0, s1 := math.Exp(-5+0.7*float64(cell/13%13)), math.Exp(-5+0.7*float64(cell/169%13))
 		free := 1 - rho*rho
-		prior := sigma * math.Pow(1+sigma*sigma/(2*scale), -1.5) * free * math.Pow(s0*s1, 3) * math.Pow(s0*s0*s1*s1*free, -3) *
+		prior := sigma * math.Pow(1+sigma*sigma/(2*scale), -1.5) * free * math.Pow(s0*s1*free, -3) *
 			math.Pow((2/(s0*s0*free)+1/scale)*(2/(s1*s1*free)+10.0/9/scale), -2)
 		v := mat.NewSymDense(9, nil)
 		for i := range 9 {
