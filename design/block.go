@@ -8,7 +8,7 @@ type Block struct {
 	From, Len int
 	// Omitted lists the block's rows that take no part, numbered as in the matrix.
 	Omitted []int
-	// Local is the visitor's to keep scratch space in, from one block to the next.
+	// Local is for visitors to keep scratch space in. It may hold what any earlier one left.
 	Local any
 
 	*plan
@@ -16,12 +16,13 @@ type Block struct {
 	slopes  vec.Columns // each group's slope, if it has one
 	spare   vec.Columns // a panel for XᵀWX, and scratch space
 	vectors [][]float64
+	ahead   vec.Ahead // the next block
 }
 
 // Vector returns the block's k'th scratch vector, with its padding.
 func (b *Block) Vector(k int) []float64 {
 	for len(b.vectors) <= k {
-		b.vectors = append(b.vectors, vec.Aligned(b.x.Stride))
+		b.vectors = append(b.vectors, vec.Aligned(BlockRows))
 	}
 	return b.vectors[k][:b.x.Rows]
 }
@@ -95,10 +96,15 @@ func (b *Block) AddScore(sum, r []float64) {
 
 // AddGram adds XᵀWX to sum, which has [Matrix.GramSize] elements.
 func (b *Block) AddGram(sum, w []float64) {
-	b.x.AddGram(sum, w, b.spare.Data)
+	b.x.AddGram(sum, w, b.spare.Data, &b.ahead)
 	for k := range b.groups {
 		codes, weighted := b.codes(k), b.timesSlope(b.spare.Column(0), w, k)
-		b.x.AddByCode(sum[b.crossAt[k]:], codes, weighted)
+		if b.crossWidth == 1 {
+			vec.Mul(b.spare.Column(1), weighted, b.x.Column(0))
+			scatter(sum[b.crossAt[k]:], codes, b.spare.Column(1))
+		} else {
+			b.x.AddByCode(sum[b.crossAt[k]:], codes, weighted)
+		}
 		for l, at := range b.pairAt[k] {
 			switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
 			case at < 0: // the intercept's column of the cross-table has it

@@ -80,7 +80,7 @@ func addGramInBlocks(ctx context.Context, dst []float64, x vec.Columns, w []floa
 			return err
 		}
 		block := vec.Columns{Data: x.Data[from:], Rows: min(BlockRows, x.Rows-from), Stride: x.Stride, Count: x.Count}
-		block.AddGram(dst, w[from:], panel)
+		block.AddGram(dst, w[from:], panel, nil)
 	}
 	return nil
 }

@@ -8,7 +8,6 @@ package design
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
@@ -43,8 +42,7 @@ type plan struct {
 	layout *Layout
 	places
 
-	mu   sync.Mutex
-	idle []*Block
+	blockRows int
 }
 
 type denseColumn struct {
@@ -77,7 +75,7 @@ func New(spec Spec, basis Basis, omit []int) (*Matrix, error) {
 		return nil, fmt.Errorf("the model is too large: beside a factor of %d columns it has %d more, and the limit is %d; merge rare levels or drop a term",
 			outer, inner, min(MaxInner, MaxCross/max(outer, 1)))
 	}
-	p.places = p.newPlaces()
+	p.places, p.blockRows = p.newPlaces(), rowsPerBlock(len(p.dense))
 	return &Matrix{plan: p, omit: omit, every: 1}, nil
 }
 

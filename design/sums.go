@@ -10,6 +10,7 @@ import (
 // dense columns come first. Groups are summed by cell, not by column.
 type places struct {
 	padded              int     // the dense columns, in whole tiles
+	crossWidth          int     // the same, unless there is just one
 	scoreAt, crossAt    []int   // each group with r, and with the dense columns
 	pairAt              [][]int // each group with itself and the earlier groups
 	scoreSize, gramSize int
@@ -17,11 +18,14 @@ type places struct {
 
 func (p *plan) newPlaces() places {
 	padded := vec.RoundUp(len(p.dense), vec.Tile)
-	s := places{padded: padded, scoreSize: padded, gramSize: padded * padded}
+	s := places{padded: padded, scoreSize: padded, crossWidth: padded, gramSize: padded * padded}
+	if len(p.dense) == 1 {
+		s.crossWidth = 1
+	}
 	for k, g := range p.groups {
 		cells := len(g.Columns)
 		s.scoreAt, s.crossAt = append(s.scoreAt, s.scoreSize), append(s.crossAt, s.gramSize)
-		s.scoreSize, s.gramSize = s.scoreSize+cells, s.gramSize+cells*padded
+		s.scoreSize, s.gramSize = s.scoreSize+cells, s.gramSize+cells*s.crossWidth
 		pairs := make([]int, k+1)
 		for l, other := range p.groups[:k+1] {
 			pairs[l] = s.gramSize
@@ -80,7 +84,7 @@ func (m *Matrix) EachProduct(sum []float64, report func(a, b int, value float64)
 			if column < 0 {
 				continue
 			}
-			cross := sum[m.crossAt[k]+cell*m.padded:]
+			cross := sum[m.crossAt[k]+cell*m.crossWidth:]
 			for j, d := range m.dense {
 				report(column, d.column, cross[j])
 			}

@@ -4,29 +4,46 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
 )
 
 // BlockRows is the most rows that a block has.
 const BlockRows = 256
 
+// rowsPerBlock halves the block where that lets it stay in the first-level cache.
+func rowsPerBlock(denseColumns int) int {
+	if vec.Accelerated() && denseColumns > 16 && denseColumns <= 40 {
+		return BlockRows / 2
+	}
+	return BlockRows
+}
+
+// mostTasks is enough to keep many cores busy. Longer tasks stream better from memory.
+const mostTasks = 96
+
 // Sweep calls visit for each block of rows, on all cores, and returns the total
 // of what the visits add into sum, which has size elements. Blocks are grouped
 // and added in an order that does not depend on the number of cores.
 func (m *Matrix) Sweep(ctx context.Context, size int, visit func(b *Block, sum []float64)) ([]float64, error) {
-	blocks := (m.spec.Rows + BlockRows - 1) / BlockRows / m.every
-	perTask := m.blocksPerTask(size)
+	blocks := (m.spec.Rows + m.blockRows - 1) / m.blockRows / m.every
+	perTask := max(m.blocksPerTask(size), blocks/mostTasks)
 	tasks := max(1, (blocks+perTask/2)/perTask)
 	return parallel.Sum(ctx, tasks, size, func(task int, sum []float64) error {
 		b := m.takeBlock()
-		defer m.returnBlock(b)
+		defer idleBlocks.Put(b)
+		defer b.release()
 		for k := split(blocks, task, tasks); k < split(blocks, task+1, tasks); k++ {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			m.load(b, m.blockAt(k)*BlockRows)
+			if b.ahead.Reset(); k+1 < split(blocks, task+1, tasks) {
+				m.lookAhead(b, m.blockAt(k+1)*m.blockRows)
+			}
+			m.load(b, m.blockAt(k)*m.blockRows)
 			visit(b, sum)
 		}
 		return nil
@@ -38,7 +55,7 @@ func split(n, part, parts int) int { return int(int64(n) * int64(part) / int64(p
 // blocksPerTask makes a task long enough to repay waking a core and adding up its sum.
 func (m *Matrix) blocksPerTask(size int) int {
 	perRow := len(m.dense) + 4*len(m.groups) + 10
-	return max(4, (120_000+16*size)/(perRow*BlockRows))
+	return max(4, (120_000+16*size)/(perRow*m.blockRows))
 }
 
 // blockAt returns the place among all blocks of the matrix's k'th. A sample's
@@ -48,30 +65,34 @@ func (m *Matrix) blockAt(k int) int {
 	return k*m.every + int(jitter)
 }
 
+// idleBlocks spares small fits from allocating their buffers, which would take a fifth of their time.
+var idleBlocks = sync.Pool{New: func() any { return new(Block) }}
+
 func (p *plan) takeBlock() *Block {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if n := len(p.idle); n > 0 {
-		b := p.idle[n-1]
-		p.idle = p.idle[:n-1]
-		return b
-	}
-	rows := min(p.spec.Rows, BlockRows)
-	return &Block{
-		plan: p, x: vec.NewColumns(rows, len(p.dense)),
-		spare: vec.NewColumns(rows, vec.Tile), slopes: vec.NewColumns(rows, len(p.groups)),
-	}
+	b := idleBlocks.Get().(*Block)
+	rows := min(p.spec.Rows, p.blockRows)
+	b.plan = p
+	b.x.Reshape(rows, len(p.dense))
+	b.spare.Reshape(rows, vec.Tile)
+	b.slopes.Reshape(rows, len(p.groups))
+	return b
 }
 
-func (p *plan) returnBlock(b *Block) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, b)
+// release lets go of the user's data.
+func (b *Block) release() {
+	b.plan, b.Omitted = nil, nil
+	b.ahead.Reset()
+}
+
+func (m *Matrix) lookAhead(b *Block, from int) {
+	for _, d := range m.dense {
+		b.ahead.Add(table.Memory(d.values, from, min(from+m.blockRows, m.spec.Rows)))
+	}
 }
 
 // load reads the rows from the given one on. Omitted rows and padding become zeros.
 func (m *Matrix) load(b *Block, from int) {
-	b.From, b.Len = from, min(BlockRows, m.spec.Rows-from)
+	b.From, b.Len = from, min(m.blockRows, m.spec.Rows-from)
 	first, _ := slices.BinarySearch(m.omit, from)
 	count, _ := slices.BinarySearch(m.omit[first:min(first+b.Len, len(m.omit))], from+b.Len)
 	b.Omitted = m.omit[first : first+count]

@@ -25,6 +25,9 @@ type Terms struct {
 type Extras struct{ Observed, Pearson bool }
 
 func (t *Terms) resize(n int) {
+	if len(t.Deviance) == n {
+		return
+	}
 	slots := [...]*[]float64{
 		&t.Deviance, &t.Score, &t.Expected, &t.Observed, &t.Pearson,
 		&t.scratch[0], &t.scratch[1], &t.scratch[2], &t.scratch[3], &t.scratch[4],

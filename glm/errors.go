@@ -22,6 +22,8 @@ var (
 	ErrNoMaximum = solver.ErrNoMaximum
 	// ErrNoRows says that a method needs the training rows, which a loaded model does not have.
 	ErrNoRows = errors.New("a loaded model holds no training rows: fit it again to use this")
+	// ErrChanged says that a method needs the training predictors, and they are no longer what was fitted.
+	ErrChanged = solver.ErrChanged
 	// ErrBadModel says that a saved model is damaged, edited or from a newer version.
 	ErrBadModel = errors.New("cannot load the model")
 )

@@ -45,7 +45,16 @@ func (m *Model) measureGoodness() goodness {
 	if !dist.FixedDispersion {
 		dispersion = m.Deviance() / float64(m.NumObs())
 	}
-	sums, err := m.sumRows(m.solution.Eta, 2, func(row int, fit rowFit, sums []float64) {
+	if m.family.IsLinear() { // this needs no pass over the predictors
+		logWeights := 0.0
+		if s.prior != nil {
+			eachRow(0, len(s.prior), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.prior[row]) })
+		}
+		g.LogLikelihood = display.Number((logWeights - float64(m.NumObs())*(1+math.Log(2*math.Pi*dispersion))) / 2)
+		return g
+	}
+	eta, _ := m.solution.Eta() // only a linear model makes a pass for it, which could fail
+	sums, err := m.sumRows(eta, 2, func(row int, fit rowFit, sums []float64) {
 		y, weight, repeats := s.data.Y[row], orOne(s.prior, row), s.count(row)
 		if s.trials != nil {
 			weight, repeats = s.trials[row], repeats*weight

@@ -50,9 +50,13 @@ func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, erro
 	if m.sample == nil {
 		return nil, ErrNoRows
 	}
-	values := make([]float64, len(m.solution.Eta))
+	eta, err := m.solution.Eta()
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(eta))
 	vec.Fill(values, math.NaN())
-	_, err := m.sumRows(m.solution.Eta, 0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
+	_, err = m.sumRows(eta, 0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
 	return values, err
 }
 

@@ -209,12 +209,13 @@ func (f *fit) settleOnEdge(last *point, rows []int) (*point, *design.Covariance,
 			return last, nil, &NoMaximumError{rows, mean[0], f.x.Basis().Raw(beta)}
 		}
 		f.family.Distribution().Deviance(mean[1:], f.Y[row:row+1], mean[:1])
-		sum.Deviance += f.weight(row) * max(mean[1], 0)
+		f.edgeDeviance += f.weight(row) * max(mean[1], 0)
 		if f.Y[row] != mean[0] {
 			f.family.Evaluate(&terms, f.Y[row:row+1], f.eta[row:row+1], family.Extras{Pearson: true})
 			sum.Pearson += f.weight(row) * terms.Pearson[0]
 		}
 	}
+	sum.Deviance += f.edgeDeviance
 	f.eta, f.edge = rest.eta, &Edge{Rows: rows}
 	at := &point{Sum: sum, beta: beta}
 	inverse, err := f.withhold(sum.Information, constraints)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
@@ -25,8 +26,11 @@ type Solution struct {
 	Covariance *design.Covariance
 	// Skipped marks the columns that were left out: aliased, or unidentified by separation.
 	Skipped []bool
-	// Eta has the linear predictor of each row that took part, and ±Inf for a separated one.
-	Eta               []float64
+	// Eta returns the linear predictor of each row that took part, and ±Inf for a separated one.
+	// A large least-squares fit makes a pass for it when it is first asked.
+	Eta func() ([]float64, error)
+	// Unchanged makes a pass, and returns ErrChanged if X is no longer what was fitted.
+	Unchanged         func(context.Context) error
 	Deviance, Pearson float64
 
 	Aliases    []design.Alias
@@ -46,14 +50,15 @@ type fit struct {
 	log      *journal
 	mean     float64 // a valid mean near the average response
 
-	skip        []bool
-	aliases     []design.Alias
-	reduced     bool // aliasing has been settled
-	patient     bool
-	reweighings int
-	resume      starter // where a change of basis left off
-	separation  *Separation
-	edge        *Edge
+	skip         []bool
+	aliases      []design.Alias
+	reduced      bool // aliasing has been settled
+	patient      bool
+	reweighings  int
+	resume       starter // where a change of basis left off
+	separation   *Separation
+	edge         *Edge
+	edgeDeviance float64 // of the rows on the edge
 }
 
 // Fit maximises the likelihood of a GLM.
@@ -73,10 +78,20 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 	}
 	solution := &Solution{
 		Coef: f.x.Basis().Raw(beta), X: f.x, Covariance: inverse, Skipped: f.skip,
-		Eta: f.eta, Deviance: at.Deviance, Pearson: at.Pearson,
+		Deviance: at.Deviance, Pearson: at.Pearson,
 		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
 		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
 	}
+	solution.Unchanged = func(ctx context.Context) error {
+		_, err := f.repeatPass(ctx, at)
+		return err
+	}
+	solution.Eta = sync.OnceValues(func() ([]float64, error) {
+		if f.eta != nil {
+			return f.eta, nil
+		}
+		return f.repeatPass(context.Background(), at)
+	})
 	if f.separation != nil {
 		r := f.runoff()
 		for _, row := range f.separation.Rows {
@@ -87,6 +102,19 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 		err = f.refine(at, solution)
 	}
 	return solution, err
+}
+
+// repeatPass reads X again, and returns η if it gives the same deviance as before.
+func (f *fit) repeatPass(ctx context.Context, at *point) ([]float64, error) {
+	again := *f.likelihood
+	if again.eta = nil; f.edge != nil {
+		again.x = f.x.Omitting(f.edge.Rows)
+	}
+	sum, err := again.Pass(ctx, at.beta, NoCurvature)
+	if err == nil && !(math.Abs(sum.Deviance+f.edgeDeviance-at.Deviance) <= 1e-10*at.Deviance+math.Sqrt(sum.Noise*at.Deviance)) {
+		err = ErrChanged
+	}
+	return again.eta, err
 }
 
 func newFit(ctx context.Context, data Data, fam family.Family, settings Settings) (*fit, error) {
@@ -133,7 +161,7 @@ func (f *fit) newSearch(l *likelihood) *search {
 	s := &search{
 		ctx: f.ctx, objective: l, settings: f.settings, log: f.log,
 		skip: f.skip, tinyPivot: f.tinyPivot(), patient: f.patient,
-		canonical: f.family.IsCanonical(), constant: f.family.IsLinear(), unitScale: !f.pearson,
+		canonical: f.family.IsCanonical(), unitScale: !f.pearson,
 	}
 	if !f.isSmall() {
 		s.gramCost = f.x.GramCost()
@@ -147,6 +175,9 @@ func (f *fit) isSmall() bool { return float64(f.x.Rows())*float64(f.x.Columns())
 // climb searches from each start in turn until one converges. Where the
 // likelihood may have several summits and passes are cheap, it tries them all.
 func (f *fit) climb() (best *point, failure error) {
+	if f.family.IsLinear() {
+		return f.leastSquares()
+	}
 	starts := []starter{f.fromUser, f.fromSample, func() ([]float64, *metric, error) { return f.fromResponses(f.likelihood) }, f.fromConstant}
 	if f.resume != nil {
 		starts, f.resume = slices.Insert(starts, 0, f.resume), nil
@@ -182,7 +213,6 @@ func (f *fit) climbFrom(start starter) (*point, error) {
 		return nil, err
 	}
 	s := f.newSearch(f.likelihood)
-	s.constant = s.constant && seed != nil
 	s.onCreep = func(at *point) error {
 		changed, err := f.separate(at, false)
 		if changed && err == nil {

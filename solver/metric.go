@@ -23,6 +23,11 @@ type secant struct {
 	product    float64
 }
 
+// scaled returns the metric for more rows, of which its own are the given share.
+func (m *metric) scaled(share float64) *metric {
+	return &metric{gram: m.gram, factor: m.factor, scale: m.scale * share}
+}
+
 func (m *metric) updated(from, to *point) *metric {
 	if from.Sum == nil {
 		return m

@@ -97,6 +97,7 @@ var (
 	ErrNotConverged = errors.New("the fit did not converge")
 	ErrSeparation   = errors.New("complete separation")
 	ErrNoMaximum    = errors.New("the likelihood has no maximum")
+	ErrChanged      = errors.New("the predictors have been changed since the fit, and this needs them: fit again, or fit a copy")
 	ErrNoStart      = errors.New("no coefficients give a valid mean in every row")
 	ErrNotFinite    = errors.New("the sums over the rows are not finite; rescale columns or weights that are near 1e150")
 )

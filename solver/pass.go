@@ -48,7 +48,7 @@ const (
 )
 
 func newLikelihood(data Data, x *design.Matrix, fam family.Family) *likelihood {
-	l := &likelihood{Data: data, x: x, family: fam, eta: make([]float64, len(data.Y))}
+	l := &likelihood{Data: data, x: x, family: fam}
 	l.lo, l.hi = fam.Predictors()
 	least, _ := fam.Link().Means()
 	l.unitFree = least == 0 && math.IsInf(link.At(fam.Link(), 0), -1)
@@ -66,6 +66,9 @@ const (
 
 // Pass is the fused pass: each block is read once, and serves η, the family's terms and both products.
 func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvature) (*Sum, error) {
+	if l.eta == nil {
+		l.eta = make([]float64, len(l.Y))
+	}
 	arranged := l.x.Arrange(beta)
 	return l.sweep(ctx, curvature != NoCurvature, func(b *design.Block, sum, r, w []float64) bool {
 		eta := l.predict(b, arranged)

@@ -31,65 +31,63 @@ func (l *likelihood) meanResponse() (float64, error) {
 		}
 		sums[0] += vec.Dot(y, weights[:])
 	}
+	_, largest := vec.Range(l.Y[:min(len(l.Y), 1000)])
 	lo, hi := l.family.Means()
-	valid := func(mu float64) bool {
-		eta := link.At(l.family.Link(), mu)
-		return mu > lo && mu < hi && eta > l.lo && eta < l.hi
-	}
-	for _, mu := range []float64{sums[0] / sums[1], slices.Max(l.Y[:min(len(l.Y), 1000)]) / 2, (lo + hi) / 2, lo + 1, hi - 1, 1} {
-		if valid(mu) {
+	for _, mu := range []float64{sums[0] / sums[1], largest / 2, (lo + hi) / 2, lo + 1, hi - 1, 1} {
+		if eta := link.At(l.family.Link(), mu); mu > lo && mu < hi && eta > l.lo && eta < l.hi {
 			return mu, nil
 		}
 	}
 	return 0, ErrNoStart
 }
 
-// regress returns the coefficients that fit a target η by weighted least squares.
-func (f *fit) regress(l *likelihood, fill func(b *design.Block, target, w []float64)) ([]float64, *metric, error) {
+// regress returns the coefficients that fit a target η by weighted least squares,
+// as the step from zero. The point's deviance is the target's weighted sum of squares.
+func (f *fit) regress(l *likelihood, fill func(b *design.Block, target, w []float64)) (*point, error) {
 	if l == f.likelihood {
 		f.log.countPass()
 	}
-	sum, err := l.sweep(f.ctx, true, func(b *design.Block, _, r, w []float64) bool {
-		fill(b, r, w)
+	sum, err := l.sweep(f.ctx, true, func(b *design.Block, sum, r, w []float64) bool {
+		target := b.Vector(etaVector)[:b.Len]
+		fill(b, target, w)
 		if l.Offset != nil {
-			vec.AddScaled(r, r, -1, l.Offset[b.From:])
+			vec.AddScaled(target, target, -1, l.Offset[b.From:])
 		}
-		vec.Mul(r, r, w)
+		vec.Mul(r, target, w)
+		sum[devianceAt] += vec.Dot(r, target)
 		return true
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if math.IsInf(sum.Deviance, 1) {
-		return nil, nil, ErrNotFinite
+		return nil, ErrNotFinite
 	}
-	factor, err := sum.Information.Cholesky(f.ctx, f.skip, f.tinyPivot())
+	return f.newSearch(l).newPoint(make([]float64, l.x.Columns()), sum, Expected, &point{})
+}
+
+// stepOf turns the result of regress into that of a starter.
+func stepOf(at *point, err error) ([]float64, *metric, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if len(factor.Lost) > 0 {
-		return nil, nil, errSingular
-	}
-	return factor.Solve(sum.Score), &metric{gram: sum.Information, factor: factor, scale: 1}, nil
+	return at.step, nil, nil
 }
 
 // fromResponses is the classic start: one step of IRLS from means near the responses.
 func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 	pull := 0.0 // towards the average, which keeps a mean off the bounds
 	if f.family.IsBinomial() {
+		if f.constantIsInterceptAlone() {
+			return f.fromConstant() // the same step, less the work of a regression
+		}
 		pull = 1
 	} else if f.family.Distribution().Closed {
 		pull = 0.5 / max(1, f.mean)
 	}
 	lo, hi := f.family.Means()
-	beta, seed, err := f.regress(l, func(b *design.Block, target, w []float64) {
-		y := l.Y[b.From:][:b.Len]
-		if f.family.IsLinear() {
-			copy(target, y)
-			copy(w, l.weights(b))
-			return
-		}
-		mu := b.Vector(spareVector)[:b.Len]
+	return stepOf(f.regress(l, func(b *design.Block, target, w []float64) {
+		y, mu := l.Y[b.From:][:b.Len], b.Vector(spareVector)[:b.Len]
 		vec.Scale(mu, y, 1-pull)
 		vec.Shift(mu, mu, -pull*f.mean)
 		f.family.Link().Predictor(target, mu)
@@ -102,21 +100,16 @@ func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 		vec.Mul(w, l.weights(b), terms.Expected)
 		vec.Div(mu, terms.Score, terms.Expected)
 		vec.AddScaled(target, target, 1, mu)
-	})
-	if !f.family.IsLinear() {
-		seed = nil // its weights are too far from the fit's
-	}
-	return beta, seed, err
+	}))
 }
 
 // fromPredictors starts at a given η, which carries a fit over to another basis.
 func (f *fit) fromPredictors(eta, weights []float64) starter {
 	return func() ([]float64, *metric, error) {
-		beta, _, err := f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
+		return stepOf(f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
 			copy(target, eta[b.From:])
 			copy(w, weights[b.From:])
-		})
-		return beta, nil, err
+		}))
 	}
 }
 
@@ -141,18 +134,24 @@ func (f *fit) fromUser() ([]float64, *metric, error) {
 	return f.fromPredictors(eta, ones)()
 }
 
+func (f *fit) hasPlainIntercept() bool {
+	return f.X.Intercept && !f.skip[0] && f.x.Basis().IsCentring()
+}
+
+func (f *fit) constantIsInterceptAlone() bool { return f.Offset == nil && f.hasPlainIntercept() }
+
 // fromConstant starts as near to a constant mean as the columns and the offset
 // allow, and then pulls in the rows that lie outside the valid range.
 func (f *fit) fromConstant() ([]float64, *metric, error) {
 	beta := make([]float64, f.x.Columns())
-	if f.X.Intercept && !f.skip[0] && f.Offset == nil && f.x.Basis().IsCentring() {
+	if f.constantIsInterceptAlone() {
 		beta[0] = f.typical
 		return beta, nil, nil
 	}
-	beta, _, err := f.regress(f.likelihood, func(_ *design.Block, target, w []float64) {
+	beta, _, err := stepOf(f.regress(f.likelihood, func(_ *design.Block, target, w []float64) {
 		vec.Fill(target, f.typical)
 		vec.Fill(w, 1)
-	})
+	}))
 	margin := min(f.typical-f.lo, f.hi-f.typical) / 2
 	for round := 0; err == nil && round < 100; round, margin = round+1, margin*0.8 {
 		var sum *Sum
@@ -162,13 +161,13 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 		if math.IsInf(margin, 1) {
 			break
 		}
-		beta, _, err = f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
+		beta, _, err = stepOf(f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
 			for i, eta := range f.eta[b.From:][:b.Len] {
 				if target[i], w[i] = min(max(eta, f.lo+margin), f.hi-margin), 1; eta > f.lo+2*margin && eta < f.hi-2*margin {
 					w[i] = 1e-4
 				}
 			}
-		})
+		}))
 	}
 	if err == nil {
 		err = errOutside
@@ -182,21 +181,30 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 func (f *fit) fromSample() ([]float64, *metric, error) {
 	p := f.x.Columns()
 	every := min(32, f.x.Rows()/max(4096, 40*p))
-	if every < 4 || f.family.IsLinear() {
+	if every < 4 {
 		return nil, nil, errOutside
+	}
+	if f.eta == nil { // for the sample to share
+		f.eta = make([]float64, len(f.Y))
 	}
 	sample := *f.likelihood
 	sample.x = f.x.Sample(every)
 	s := f.newSearch(&sample)
 	s.log, s.settings.Method, s.settings.MaxIterations = nil, Newton, 12
-	s.rough = 0.05 * float64(p*every) / float64(f.x.Rows()) // well within the sample's own error
-	beta, _, err := f.fromResponses(&sample)
+	s.rough = 0.5 * float64(p*every) / float64(f.x.Rows()) // the step from there is within the sample's own error
+	beta, seed, err := f.fromResponses(&sample)
 	var at *point
 	if err == nil {
-		at, err = s.start(beta, nil)
+		at, err = s.start(beta, seed)
 	}
 	if err == nil {
 		at, err = s.irls(at)
+	}
+	// One step on a third of the rows brings the start near enough to save a pass over all of them.
+	if third := 3; err == nil && every >= 4*third {
+		sample.x = f.x.Sample(third)
+		at, err = s.start(along(at, 1), at.metric.scaled(float64(third)/float64(every)))
+		every = third
 	}
 	if isSetback(err) || errors.Is(err, ErrNotFinite) {
 		err = errOutside
@@ -204,5 +212,5 @@ func (f *fit) fromSample() ([]float64, *metric, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return along(at, 1), &metric{gram: at.metric.gram, factor: at.metric.factor, scale: 1 / float64(every)}, nil
+	return along(at, 1), at.metric.scaled(1 / float64(every)), nil
 }

@@ -26,7 +26,7 @@ func FromMatrix(x mat.Matrix) (*Table, error) {
 func matrixColumn(x mat.Matrix, rows, j int) Numbers {
 	if dense, ok := x.(*mat.Dense); ok {
 		raw := dense.RawMatrix()
-		return strided{raw.Data[j:], rows, raw.Stride}
+		return strided{raw.Data[j:], rows, raw.Stride, j}
 	}
 	if dense, ok := x.T().(*mat.Dense); ok {
 		return Floats(dense.RawRowView(j))
@@ -37,7 +37,7 @@ func matrixColumn(x mat.Matrix, rows, j int) Numbers {
 // strided is a column of a matrix that is stored row by row.
 type strided struct {
 	data         []float64
-	rows, stride int
+	rows, stride, column int
 }
 
 func (s strided) Len() int           { return s.rows }

@@ -45,3 +45,19 @@ func allMissing(numbers Numbers) bool {
 	}
 	return true
 }
+
+// Memory returns where some rows of a column lie, if they lie together, so that a pass can fetch them ahead of time.
+func Memory(numbers Numbers, from, to int) vec.Span {
+	switch n := numbers.(type) {
+	case Floats:
+		return vec.SpanOf(n[from:to])
+	case gotaFloats:
+		return vec.SpanOf(n[from:to])
+	case gotaInts:
+		return vec.SpanOf(n[from:to])
+	case strided: // each column takes its share of the rows
+		start := from*n.stride + (to-from)*n.column - n.column
+		return vec.SpanOf(n.data[max(start, 0):min(start+to-from, len(n.data))])
+	}
+	return vec.Span{}
+}

@@ -78,7 +78,7 @@ func TestExitStatusAndMessages(t *testing.T) {
 		{2, "unknown command", []string{"fti"}},
 		{1, `"gg".*"g"`, []string{"fit", "y ~ gg", data}},
 		{1, `"y", row 2 \(line 3`, []string{"fit", "y ~ g", data, "--family", "binomial"}},
-		{1, "penguins", []string{"fit", "y ~ g", "dataset:pengiuns"}},
+		{1, "penguins", []string{"fit", "y ~ g", "dataset:pinguins"}},
 		{1, "not a saved model", []string{"predict", data, data}},
 		{1, "not a plain file", []string{"fit", "y ~ g", data, "--save", filepath.Dir(data)}},
 	} {

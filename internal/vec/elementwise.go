@@ -40,6 +40,8 @@ func ShiftFloats(dst []float64, x []FlaggedFloat, shift float64) {
 	x, n := x[:len(dst)], head(len(dst))
 	if n > 0 {
 		shiftFloatsAsm(dst[:n], &x[0].Value, shift)
+	} else {
+		n = shiftComplete(dst, x, shift)
 	}
 	for i := n; i < len(dst); i++ {
 		dst[i] = x[i].Value - shift
@@ -47,6 +49,27 @@ func ShiftFloats(dst []float64, x []FlaggedFloat, shift float64) {
 			dst[i] = math.NaN()
 		}
 	}
+}
+
+// shiftComplete returns how many elements it did: none, if any is missing.
+func shiftComplete(dst []float64, x []FlaggedFloat, shift float64) (n int) {
+	var missing byte
+	for i := 0; i < len(x); i += 4 { // one load for each cache line, so that many are on their way at once
+		missing |= bit(x[i].Missing)
+	}
+	for ; n+4 <= len(dst); n += 4 {
+		d, s := dst[n:n+4:n+4], x[n:n+4:n+4]
+		d[0], d[1], d[2], d[3] = s[0].Value-shift, s[1].Value-shift, s[2].Value-shift, s[3].Value-shift
+		missing |= bit(s[1].Missing) | bit(s[2].Missing) | bit(s[3].Missing)
+	}
+	return n * int(1-missing)
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // ShiftInts sets dst to x - shift, and to NaN where x is missing.
@@ -168,10 +191,9 @@ func Range(x []float64) (lo, hi float64) {
 		lo, hi, poison = rangeAsm(x[:n])
 	}
 	for _, v := range x[n:] {
-		if v >= lo && v <= hi {
-			continue
+		if !(v >= lo && v <= hi) {
+			lo, hi = min(lo, v), max(hi, v)
 		}
-		lo, hi = min(lo, v), max(hi, v)
 	}
 	return lo + poison, hi + poison
 }

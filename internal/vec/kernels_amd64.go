@@ -59,7 +59,7 @@ func combineAsm(dst []float64, x []float64, stride int, beta []float64)
 func dotsAsm(dst []float64, x []float64, stride int, r []float64)
 
 //go:noescape
-func crossAsm(dst []float64, ld int, panel []float64, x []float64, stride int, rows int, columns int)
+func crossAsm(dst []float64, ld int, panel []float64, x []float64, stride int, rows int, columns int, ahead *byte, step int)
 
 //go:noescape
 func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)

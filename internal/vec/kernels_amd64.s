@@ -858,19 +858,28 @@ loop27:
 	VSUBPD       Y3, Y1, Y1
 	VADDPD       constant12<>+0(SB), Y1, Y1
 	VMOVUPD      constant17<>+0(SB), Y3
-	VFMADD213PD  constant18<>+0(SB), Y0, Y3
-	VFMADD213PD  constant19<>+0(SB), Y0, Y3
-	VFMADD213PD  constant20<>+0(SB), Y0, Y3
-	VFMADD213PD  constant21<>+0(SB), Y0, Y3
-	VFMADD213PD  constant22<>+0(SB), Y0, Y3
-	VFMADD213PD  constant23<>+0(SB), Y0, Y3
-	VFMADD213PD  constant24<>+0(SB), Y0, Y3
-	VFMADD213PD  constant25<>+0(SB), Y0, Y3
-	VFMADD213PD  constant26<>+0(SB), Y0, Y3
-	VFMADD213PD  constant27<>+0(SB), Y0, Y3
-	VFMADD213PD  constant16<>+0(SB), Y0, Y3
-	VFMADD213PD  constant28<>+0(SB), Y0, Y3
-	VFMADD213PD  constant28<>+0(SB), Y0, Y3
+	VFMADD231PD  constant16<>+0(SB), Y0, Y3
+	VMOVUPD      constant18<>+0(SB), Y4
+	VFMADD231PD  constant19<>+0(SB), Y0, Y4
+	VMOVUPD      constant20<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y0, Y5
+	VMOVUPD      constant22<>+0(SB), Y6
+	VFMADD231PD  constant23<>+0(SB), Y0, Y6
+	VMOVUPD      constant24<>+0(SB), Y7
+	VFMADD231PD  constant25<>+0(SB), Y0, Y7
+	VMOVUPD      constant26<>+0(SB), Y8
+	VFMADD231PD  constant27<>+0(SB), Y0, Y8
+	VMOVUPD      constant28<>+0(SB), Y9
+	VMULPD       Y0, Y0, Y10
+	VFMADD231PD  Y4, Y10, Y3
+	VFMADD231PD  Y6, Y10, Y5
+	VFMADD231PD  Y8, Y10, Y7
+	VMULPD       Y10, Y10, Y4
+	VFMADD231PD  Y5, Y4, Y3
+	VFMADD231PD  Y9, Y4, Y7
+	VMULPD       Y4, Y4, Y4
+	VFMADD231PD  Y7, Y4, Y3
+	VFMADD213PD  constant17<>+0(SB), Y0, Y3
 	VPSLLQ       $0x34, Y2, Y0
 	VMULPD       Y0, Y3, Y0
 	VPSLLQ       $0x34, Y1, Y1
@@ -909,19 +918,28 @@ loop28:
 	VSUBPD       Z3, Z1, Z1
 	VADDPD       constant12<>+0(SB), Z1, Z1
 	VMOVUPD      constant17<>+0(SB), Z3
-	VFMADD213PD  constant18<>+0(SB), Z0, Z3
-	VFMADD213PD  constant19<>+0(SB), Z0, Z3
-	VFMADD213PD  constant20<>+0(SB), Z0, Z3
-	VFMADD213PD  constant21<>+0(SB), Z0, Z3
-	VFMADD213PD  constant22<>+0(SB), Z0, Z3
-	VFMADD213PD  constant23<>+0(SB), Z0, Z3
-	VFMADD213PD  constant24<>+0(SB), Z0, Z3
-	VFMADD213PD  constant25<>+0(SB), Z0, Z3
-	VFMADD213PD  constant26<>+0(SB), Z0, Z3
-	VFMADD213PD  constant27<>+0(SB), Z0, Z3
-	VFMADD213PD  constant16<>+0(SB), Z0, Z3
-	VFMADD213PD  constant28<>+0(SB), Z0, Z3
-	VFMADD213PD  constant28<>+0(SB), Z0, Z3
+	VFMADD231PD  constant16<>+0(SB), Z0, Z3
+	VMOVUPD      constant18<>+0(SB), Z4
+	VFMADD231PD  constant19<>+0(SB), Z0, Z4
+	VMOVUPD      constant20<>+0(SB), Z5
+	VFMADD231PD  constant21<>+0(SB), Z0, Z5
+	VMOVUPD      constant22<>+0(SB), Z6
+	VFMADD231PD  constant23<>+0(SB), Z0, Z6
+	VMOVUPD      constant24<>+0(SB), Z7
+	VFMADD231PD  constant25<>+0(SB), Z0, Z7
+	VMOVUPD      constant26<>+0(SB), Z8
+	VFMADD231PD  constant27<>+0(SB), Z0, Z8
+	VMOVUPD      constant28<>+0(SB), Z9
+	VMULPD       Z0, Z0, Z10
+	VFMADD231PD  Z4, Z10, Z3
+	VFMADD231PD  Z6, Z10, Z5
+	VFMADD231PD  Z8, Z10, Z7
+	VMULPD       Z10, Z10, Z4
+	VFMADD231PD  Z5, Z4, Z3
+	VFMADD231PD  Z9, Z4, Z7
+	VMULPD       Z4, Z4, Z4
+	VFMADD231PD  Z7, Z4, Z3
+	VFMADD213PD  constant17<>+0(SB), Z0, Z3
 	VPSLLQ       $0x34, Z2, Z0
 	VMULPD       Z0, Z3, Z0
 	VPSLLQ       $0x34, Z1, Z1
@@ -1005,124 +1023,124 @@ DATA constant16<>+48(SB)/8, $0x3fe0000000000000
 DATA constant16<>+56(SB)/8, $0x3fe0000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+24(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+32(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+40(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+48(SB)/8, $0x3de6124613a86d09
-DATA constant17<>+56(SB)/8, $0x3de6124613a86d09
+DATA constant17<>+0(SB)/8, $0x3ff0000000000000
+DATA constant17<>+8(SB)/8, $0x3ff0000000000000
+DATA constant17<>+16(SB)/8, $0x3ff0000000000000
+DATA constant17<>+24(SB)/8, $0x3ff0000000000000
+DATA constant17<>+32(SB)/8, $0x3ff0000000000000
+DATA constant17<>+40(SB)/8, $0x3ff0000000000000
+DATA constant17<>+48(SB)/8, $0x3ff0000000000000
+DATA constant17<>+56(SB)/8, $0x3ff0000000000000
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA constant18<>+56(SB)/8, $0x3e21eed8eff8d898
+DATA constant18<>+0(SB)/8, $0x3fc5555555555555
+DATA constant18<>+8(SB)/8, $0x3fc5555555555555
+DATA constant18<>+16(SB)/8, $0x3fc5555555555555
+DATA constant18<>+24(SB)/8, $0x3fc5555555555555
+DATA constant18<>+32(SB)/8, $0x3fc5555555555555
+DATA constant18<>+40(SB)/8, $0x3fc5555555555555
+DATA constant18<>+48(SB)/8, $0x3fc5555555555555
+DATA constant18<>+56(SB)/8, $0x3fc5555555555555
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+56(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+0(SB)/8, $0x3fa5555555555555
+DATA constant19<>+8(SB)/8, $0x3fa5555555555555
+DATA constant19<>+16(SB)/8, $0x3fa5555555555555
+DATA constant19<>+24(SB)/8, $0x3fa5555555555555
+DATA constant19<>+32(SB)/8, $0x3fa5555555555555
+DATA constant19<>+40(SB)/8, $0x3fa5555555555555
+DATA constant19<>+48(SB)/8, $0x3fa5555555555555
+DATA constant19<>+56(SB)/8, $0x3fa5555555555555
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+24(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+32(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+40(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+48(SB)/8, $0x3e927e4fb7789f5c
-DATA constant20<>+56(SB)/8, $0x3e927e4fb7789f5c
+DATA constant20<>+0(SB)/8, $0x3f81111111111111
+DATA constant20<>+8(SB)/8, $0x3f81111111111111
+DATA constant20<>+16(SB)/8, $0x3f81111111111111
+DATA constant20<>+24(SB)/8, $0x3f81111111111111
+DATA constant20<>+32(SB)/8, $0x3f81111111111111
+DATA constant20<>+40(SB)/8, $0x3f81111111111111
+DATA constant20<>+48(SB)/8, $0x3f81111111111111
+DATA constant20<>+56(SB)/8, $0x3f81111111111111
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+24(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+32(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+40(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+48(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+56(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA constant21<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA constant22<>+56(SB)/8, $0x3efa01a01a01a01a
+DATA constant22<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+32(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+40(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+48(SB)/8, $0x3f2a01a01a01a01a
+DATA constant22<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
-DATA constant23<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA constant23<>+56(SB)/8, $0x3f2a01a01a01a01a
+DATA constant23<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+32(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+40(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+48(SB)/8, $0x3efa01a01a01a01a
+DATA constant23<>+56(SB)/8, $0x3efa01a01a01a01a
 GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
-DATA constant24<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA constant24<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA constant24<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+24(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+32(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+40(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+48(SB)/8, $0x3ec71de3a556c734
+DATA constant24<>+56(SB)/8, $0x3ec71de3a556c734
 GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
-DATA constant25<>+0(SB)/8, $0x3f81111111111111
-DATA constant25<>+8(SB)/8, $0x3f81111111111111
-DATA constant25<>+16(SB)/8, $0x3f81111111111111
-DATA constant25<>+24(SB)/8, $0x3f81111111111111
-DATA constant25<>+32(SB)/8, $0x3f81111111111111
-DATA constant25<>+40(SB)/8, $0x3f81111111111111
-DATA constant25<>+48(SB)/8, $0x3f81111111111111
-DATA constant25<>+56(SB)/8, $0x3f81111111111111
+DATA constant25<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+24(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+32(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+40(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+48(SB)/8, $0x3e927e4fb7789f5c
+DATA constant25<>+56(SB)/8, $0x3e927e4fb7789f5c
 GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
-DATA constant26<>+0(SB)/8, $0x3fa5555555555555
-DATA constant26<>+8(SB)/8, $0x3fa5555555555555
-DATA constant26<>+16(SB)/8, $0x3fa5555555555555
-DATA constant26<>+24(SB)/8, $0x3fa5555555555555
-DATA constant26<>+32(SB)/8, $0x3fa5555555555555
-DATA constant26<>+40(SB)/8, $0x3fa5555555555555
-DATA constant26<>+48(SB)/8, $0x3fa5555555555555
-DATA constant26<>+56(SB)/8, $0x3fa5555555555555
+DATA constant26<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+32(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+40(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+48(SB)/8, $0x3e5ae64567f544e4
+DATA constant26<>+56(SB)/8, $0x3e5ae64567f544e4
 GLOBL constant26<>(SB), RODATA|NOPTR, $64
 
-DATA constant27<>+0(SB)/8, $0x3fc5555555555555
-DATA constant27<>+8(SB)/8, $0x3fc5555555555555
-DATA constant27<>+16(SB)/8, $0x3fc5555555555555
-DATA constant27<>+24(SB)/8, $0x3fc5555555555555
-DATA constant27<>+32(SB)/8, $0x3fc5555555555555
-DATA constant27<>+40(SB)/8, $0x3fc5555555555555
-DATA constant27<>+48(SB)/8, $0x3fc5555555555555
-DATA constant27<>+56(SB)/8, $0x3fc5555555555555
+DATA constant27<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+32(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+40(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+48(SB)/8, $0x3e21eed8eff8d898
+DATA constant27<>+56(SB)/8, $0x3e21eed8eff8d898
 GLOBL constant27<>(SB), RODATA|NOPTR, $64
 
-DATA constant28<>+0(SB)/8, $0x3ff0000000000000
-DATA constant28<>+8(SB)/8, $0x3ff0000000000000
-DATA constant28<>+16(SB)/8, $0x3ff0000000000000
-DATA constant28<>+24(SB)/8, $0x3ff0000000000000
-DATA constant28<>+32(SB)/8, $0x3ff0000000000000
-DATA constant28<>+40(SB)/8, $0x3ff0000000000000
-DATA constant28<>+48(SB)/8, $0x3ff0000000000000
-DATA constant28<>+56(SB)/8, $0x3ff0000000000000
+DATA constant28<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+24(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+32(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+40(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+48(SB)/8, $0x3de6124613a86d09
+DATA constant28<>+56(SB)/8, $0x3de6124613a86d09
 GLOBL constant28<>(SB), RODATA|NOPTR, $64
 
 // func logAsm(dst []float64, x []float64)
@@ -1151,20 +1169,27 @@ loop29:
 	VSUBPD       Y1, Y3, Y1
 	VANDPD       constant34<>+0(SB), Y2, Y2
 	VPADDQ       constant35<>+0(SB), Y2, Y2
-	VSUBPD       constant28<>+0(SB), Y2, Y2
+	VSUBPD       constant17<>+0(SB), Y2, Y2
 	VADDPD       constant36<>+0(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y3, Y3, Y4
 	VMOVUPD      constant37<>+0(SB), Y5
-	VFMADD213PD  constant38<>+0(SB), Y4, Y5
-	VFMADD213PD  constant39<>+0(SB), Y4, Y5
-	VFMADD213PD  constant40<>+0(SB), Y4, Y5
-	VFMADD213PD  constant41<>+0(SB), Y4, Y5
-	VFMADD213PD  constant42<>+0(SB), Y4, Y5
-	VFMADD213PD  constant43<>+0(SB), Y4, Y5
-	VFMADD213PD  constant44<>+0(SB), Y4, Y5
-	VFMADD213PD  constant45<>+0(SB), Y4, Y5
-	VFMADD213PD  constant46<>+0(SB), Y4, Y5
+	VFMADD231PD  constant38<>+0(SB), Y4, Y5
+	VMOVUPD      constant39<>+0(SB), Y6
+	VFMADD231PD  constant40<>+0(SB), Y4, Y6
+	VMOVUPD      constant41<>+0(SB), Y7
+	VFMADD231PD  constant42<>+0(SB), Y4, Y7
+	VMOVUPD      constant43<>+0(SB), Y8
+	VFMADD231PD  constant44<>+0(SB), Y4, Y8
+	VMOVUPD      constant45<>+0(SB), Y9
+	VFMADD231PD  constant46<>+0(SB), Y4, Y9
+	VMULPD       Y4, Y4, Y10
+	VFMADD231PD  Y6, Y10, Y5
+	VFMADD231PD  Y8, Y10, Y7
+	VMULPD       Y10, Y10, Y6
+	VFMADD231PD  Y7, Y6, Y5
+	VMULPD       Y6, Y6, Y6
+	VFMADD231PD  Y9, Y6, Y5
 	VFNMADD213PD Y2, Y4, Y5
 	VFNMADD231PD Y5, Y3, Y2
 	VFMADD231PD  constant15<>+0(SB), Y1, Y2
@@ -1206,20 +1231,27 @@ loop30:
 	VSUBPD       Z2, Z7, Z7
 	VANDPD       constant34<>+0(SB), Z1, Z1
 	VPADDQ       constant35<>+0(SB), Z1, Z1
-	VSUBPD       constant28<>+0(SB), Z1, Z1
+	VSUBPD       constant17<>+0(SB), Z1, Z1
 	VADDPD       constant36<>+0(SB), Z1, Z8
 	VDIVPD       Z8, Z1, Z8
 	VMULPD       Z8, Z8, Z9
 	VMOVUPD      constant37<>+0(SB), Z10
-	VFMADD213PD  constant38<>+0(SB), Z9, Z10
-	VFMADD213PD  constant39<>+0(SB), Z9, Z10
-	VFMADD213PD  constant40<>+0(SB), Z9, Z10
-	VFMADD213PD  constant41<>+0(SB), Z9, Z10
-	VFMADD213PD  constant42<>+0(SB), Z9, Z10
-	VFMADD213PD  constant43<>+0(SB), Z9, Z10
-	VFMADD213PD  constant44<>+0(SB), Z9, Z10
-	VFMADD213PD  constant45<>+0(SB), Z9, Z10
-	VFMADD213PD  constant46<>+0(SB), Z9, Z10
+	VFMADD231PD  constant38<>+0(SB), Z9, Z10
+	VMOVUPD      constant39<>+0(SB), Z11
+	VFMADD231PD  constant40<>+0(SB), Z9, Z11
+	VMOVUPD      constant41<>+0(SB), Z12
+	VFMADD231PD  constant42<>+0(SB), Z9, Z12
+	VMOVUPD      constant43<>+0(SB), Z13
+	VFMADD231PD  constant44<>+0(SB), Z9, Z13
+	VMOVUPD      constant45<>+0(SB), Z14
+	VFMADD231PD  constant46<>+0(SB), Z9, Z14
+	VMULPD       Z9, Z9, Z15
+	VFMADD231PD  Z11, Z15, Z10
+	VFMADD231PD  Z13, Z15, Z12
+	VMULPD       Z15, Z15, Z11
+	VFMADD231PD  Z12, Z11, Z10
+	VMULPD       Z11, Z11, Z11
+	VFMADD231PD  Z14, Z11, Z10
 	VFNMADD213PD Z1, Z9, Z10
 	VFNMADD231PD Z10, Z8, Z1
 	VFMADD231PD  constant15<>+0(SB), Z7, Z1
@@ -1319,104 +1351,104 @@ DATA constant36<>+48(SB)/8, $0x4000000000000000
 DATA constant36<>+56(SB)/8, $0x4000000000000000
 GLOBL constant36<>(SB), RODATA|NOPTR, $64
 
-DATA constant37<>+0(SB)/8, $0x3fb8618618618618
-DATA constant37<>+8(SB)/8, $0x3fb8618618618618
-DATA constant37<>+16(SB)/8, $0x3fb8618618618618
-DATA constant37<>+24(SB)/8, $0x3fb8618618618618
-DATA constant37<>+32(SB)/8, $0x3fb8618618618618
-DATA constant37<>+40(SB)/8, $0x3fb8618618618618
-DATA constant37<>+48(SB)/8, $0x3fb8618618618618
-DATA constant37<>+56(SB)/8, $0x3fb8618618618618
+DATA constant37<>+0(SB)/8, $0x3fe5555555555555
+DATA constant37<>+8(SB)/8, $0x3fe5555555555555
+DATA constant37<>+16(SB)/8, $0x3fe5555555555555
+DATA constant37<>+24(SB)/8, $0x3fe5555555555555
+DATA constant37<>+32(SB)/8, $0x3fe5555555555555
+DATA constant37<>+40(SB)/8, $0x3fe5555555555555
+DATA constant37<>+48(SB)/8, $0x3fe5555555555555
+DATA constant37<>+56(SB)/8, $0x3fe5555555555555
 GLOBL constant37<>(SB), RODATA|NOPTR, $64
 
-DATA constant38<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+24(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+32(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+40(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+48(SB)/8, $0x3fbaf286bca1af28
-DATA constant38<>+56(SB)/8, $0x3fbaf286bca1af28
+DATA constant38<>+0(SB)/8, $0x3fd999999999999a
+DATA constant38<>+8(SB)/8, $0x3fd999999999999a
+DATA constant38<>+16(SB)/8, $0x3fd999999999999a
+DATA constant38<>+24(SB)/8, $0x3fd999999999999a
+DATA constant38<>+32(SB)/8, $0x3fd999999999999a
+DATA constant38<>+40(SB)/8, $0x3fd999999999999a
+DATA constant38<>+48(SB)/8, $0x3fd999999999999a
+DATA constant38<>+56(SB)/8, $0x3fd999999999999a
 GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
-DATA constant39<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant39<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant39<>+0(SB)/8, $0x3fd2492492492492
+DATA constant39<>+8(SB)/8, $0x3fd2492492492492
+DATA constant39<>+16(SB)/8, $0x3fd2492492492492
+DATA constant39<>+24(SB)/8, $0x3fd2492492492492
+DATA constant39<>+32(SB)/8, $0x3fd2492492492492
+DATA constant39<>+40(SB)/8, $0x3fd2492492492492
+DATA constant39<>+48(SB)/8, $0x3fd2492492492492
+DATA constant39<>+56(SB)/8, $0x3fd2492492492492
 GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
-DATA constant40<>+0(SB)/8, $0x3fc1111111111111
-DATA constant40<>+8(SB)/8, $0x3fc1111111111111
-DATA constant40<>+16(SB)/8, $0x3fc1111111111111
-DATA constant40<>+24(SB)/8, $0x3fc1111111111111
-DATA constant40<>+32(SB)/8, $0x3fc1111111111111
-DATA constant40<>+40(SB)/8, $0x3fc1111111111111
-DATA constant40<>+48(SB)/8, $0x3fc1111111111111
-DATA constant40<>+56(SB)/8, $0x3fc1111111111111
+DATA constant40<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA constant40<>+56(SB)/8, $0x3fcc71c71c71c71c
 GLOBL constant40<>(SB), RODATA|NOPTR, $64
 
-DATA constant41<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+24(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+32(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+40(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+48(SB)/8, $0x3fc3b13b13b13b14
-DATA constant41<>+56(SB)/8, $0x3fc3b13b13b13b14
+DATA constant41<>+0(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+8(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+16(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+24(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+32(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+40(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+48(SB)/8, $0x3fc745d1745d1746
+DATA constant41<>+56(SB)/8, $0x3fc745d1745d1746
 GLOBL constant41<>(SB), RODATA|NOPTR, $64
 
-DATA constant42<>+0(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+8(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+16(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+24(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+32(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+40(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+48(SB)/8, $0x3fc745d1745d1746
-DATA constant42<>+56(SB)/8, $0x3fc745d1745d1746
+DATA constant42<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA constant42<>+56(SB)/8, $0x3fc3b13b13b13b14
 GLOBL constant42<>(SB), RODATA|NOPTR, $64
 
-DATA constant43<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+24(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+32(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+40(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+48(SB)/8, $0x3fcc71c71c71c71c
-DATA constant43<>+56(SB)/8, $0x3fcc71c71c71c71c
+DATA constant43<>+0(SB)/8, $0x3fc1111111111111
+DATA constant43<>+8(SB)/8, $0x3fc1111111111111
+DATA constant43<>+16(SB)/8, $0x3fc1111111111111
+DATA constant43<>+24(SB)/8, $0x3fc1111111111111
+DATA constant43<>+32(SB)/8, $0x3fc1111111111111
+DATA constant43<>+40(SB)/8, $0x3fc1111111111111
+DATA constant43<>+48(SB)/8, $0x3fc1111111111111
+DATA constant43<>+56(SB)/8, $0x3fc1111111111111
 GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
-DATA constant44<>+0(SB)/8, $0x3fd2492492492492
-DATA constant44<>+8(SB)/8, $0x3fd2492492492492
-DATA constant44<>+16(SB)/8, $0x3fd2492492492492
-DATA constant44<>+24(SB)/8, $0x3fd2492492492492
-DATA constant44<>+32(SB)/8, $0x3fd2492492492492
-DATA constant44<>+40(SB)/8, $0x3fd2492492492492
-DATA constant44<>+48(SB)/8, $0x3fd2492492492492
-DATA constant44<>+56(SB)/8, $0x3fd2492492492492
+DATA constant44<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL constant44<>(SB), RODATA|NOPTR, $64
 
-DATA constant45<>+0(SB)/8, $0x3fd999999999999a
-DATA constant45<>+8(SB)/8, $0x3fd999999999999a
-DATA constant45<>+16(SB)/8, $0x3fd999999999999a
-DATA constant45<>+24(SB)/8, $0x3fd999999999999a
-DATA constant45<>+32(SB)/8, $0x3fd999999999999a
-DATA constant45<>+40(SB)/8, $0x3fd999999999999a
-DATA constant45<>+48(SB)/8, $0x3fd999999999999a
-DATA constant45<>+56(SB)/8, $0x3fd999999999999a
+DATA constant45<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA constant45<>+56(SB)/8, $0x3fbaf286bca1af28
 GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
-DATA constant46<>+0(SB)/8, $0x3fe5555555555555
-DATA constant46<>+8(SB)/8, $0x3fe5555555555555
-DATA constant46<>+16(SB)/8, $0x3fe5555555555555
-DATA constant46<>+24(SB)/8, $0x3fe5555555555555
-DATA constant46<>+32(SB)/8, $0x3fe5555555555555
-DATA constant46<>+40(SB)/8, $0x3fe5555555555555
-DATA constant46<>+48(SB)/8, $0x3fe5555555555555
-DATA constant46<>+56(SB)/8, $0x3fe5555555555555
+DATA constant46<>+0(SB)/8, $0x3fb8618618618618
+DATA constant46<>+8(SB)/8, $0x3fb8618618618618
+DATA constant46<>+16(SB)/8, $0x3fb8618618618618
+DATA constant46<>+24(SB)/8, $0x3fb8618618618618
+DATA constant46<>+32(SB)/8, $0x3fb8618618618618
+DATA constant46<>+40(SB)/8, $0x3fb8618618618618
+DATA constant46<>+48(SB)/8, $0x3fb8618618618618
+DATA constant46<>+56(SB)/8, $0x3fb8618618618618
 GLOBL constant46<>(SB), RODATA|NOPTR, $64
 
 DATA constant47<>+0(SB)/8, $0x7ff8000000000001
@@ -1443,8 +1475,8 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 
 loop31:
 	VMOVUPD      (AX)(BX*8), Y0
-	VADDPD       constant28<>+0(SB), Y0, Y1
-	VSUBPD       constant28<>+0(SB), Y1, Y2
+	VADDPD       constant17<>+0(SB), Y0, Y1
+	VSUBPD       constant17<>+0(SB), Y1, Y2
 	VSUBPD       Y2, Y0, Y0
 	VMOVUPD      constant31<>+0(SB), Y2
 	VCMPPD       $0x11, constant29<>+0(SB), Y1, Y3
@@ -1458,20 +1490,27 @@ loop31:
 	VSUBPD       Y2, Y4, Y2
 	VANDPD       constant34<>+0(SB), Y3, Y3
 	VPADDQ       constant35<>+0(SB), Y3, Y3
-	VSUBPD       constant28<>+0(SB), Y3, Y3
+	VSUBPD       constant17<>+0(SB), Y3, Y3
 	VADDPD       constant36<>+0(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VMOVUPD      constant37<>+0(SB), Y6
-	VFMADD213PD  constant38<>+0(SB), Y5, Y6
-	VFMADD213PD  constant39<>+0(SB), Y5, Y6
-	VFMADD213PD  constant40<>+0(SB), Y5, Y6
-	VFMADD213PD  constant41<>+0(SB), Y5, Y6
-	VFMADD213PD  constant42<>+0(SB), Y5, Y6
-	VFMADD213PD  constant43<>+0(SB), Y5, Y6
-	VFMADD213PD  constant44<>+0(SB), Y5, Y6
-	VFMADD213PD  constant45<>+0(SB), Y5, Y6
-	VFMADD213PD  constant46<>+0(SB), Y5, Y6
+	VFMADD231PD  constant38<>+0(SB), Y5, Y6
+	VMOVUPD      constant39<>+0(SB), Y7
+	VFMADD231PD  constant40<>+0(SB), Y5, Y7
+	VMOVUPD      constant41<>+0(SB), Y8
+	VFMADD231PD  constant42<>+0(SB), Y5, Y8
+	VMOVUPD      constant43<>+0(SB), Y9
+	VFMADD231PD  constant44<>+0(SB), Y5, Y9
+	VMOVUPD      constant45<>+0(SB), Y10
+	VFMADD231PD  constant46<>+0(SB), Y5, Y10
+	VMULPD       Y5, Y5, Y11
+	VFMADD231PD  Y7, Y11, Y6
+	VFMADD231PD  Y9, Y11, Y8
+	VMULPD       Y11, Y11, Y7
+	VFMADD231PD  Y8, Y7, Y6
+	VMULPD       Y7, Y7, Y7
+	VFMADD231PD  Y10, Y7, Y6
 	VFNMADD213PD Y3, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y3
 	VFMADD231PD  constant15<>+0(SB), Y2, Y3
@@ -1503,8 +1542,8 @@ avx512:
 
 loop32:
 	VMOVUPD      (AX)(BX*8), Z0
-	VADDPD       constant28<>+0(SB), Z0, Z1
-	VSUBPD       constant28<>+0(SB), Z1, Z2
+	VADDPD       constant17<>+0(SB), Z0, Z1
+	VSUBPD       constant17<>+0(SB), Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VMOVUPD      constant31<>+0(SB), Z2
 	VCMPPD       $0x11, constant29<>+0(SB), Z1, K1
@@ -1518,20 +1557,27 @@ loop32:
 	VSUBPD       Z3, Z8, Z8
 	VANDPD       constant34<>+0(SB), Z2, Z2
 	VPADDQ       constant35<>+0(SB), Z2, Z2
-	VSUBPD       constant28<>+0(SB), Z2, Z2
+	VSUBPD       constant17<>+0(SB), Z2, Z2
 	VADDPD       constant36<>+0(SB), Z2, Z9
 	VDIVPD       Z9, Z2, Z9
 	VMULPD       Z9, Z9, Z10
 	VMOVUPD      constant37<>+0(SB), Z11
-	VFMADD213PD  constant38<>+0(SB), Z10, Z11
-	VFMADD213PD  constant39<>+0(SB), Z10, Z11
-	VFMADD213PD  constant40<>+0(SB), Z10, Z11
-	VFMADD213PD  constant41<>+0(SB), Z10, Z11
-	VFMADD213PD  constant42<>+0(SB), Z10, Z11
-	VFMADD213PD  constant43<>+0(SB), Z10, Z11
-	VFMADD213PD  constant44<>+0(SB), Z10, Z11
-	VFMADD213PD  constant45<>+0(SB), Z10, Z11
-	VFMADD213PD  constant46<>+0(SB), Z10, Z11
+	VFMADD231PD  constant38<>+0(SB), Z10, Z11
+	VMOVUPD      constant39<>+0(SB), Z12
+	VFMADD231PD  constant40<>+0(SB), Z10, Z12
+	VMOVUPD      constant41<>+0(SB), Z13
+	VFMADD231PD  constant42<>+0(SB), Z10, Z13
+	VMOVUPD      constant43<>+0(SB), Z14
+	VFMADD231PD  constant44<>+0(SB), Z10, Z14
+	VMOVUPD      constant45<>+0(SB), Z15
+	VFMADD231PD  constant46<>+0(SB), Z10, Z15
+	VMULPD       Z10, Z10, Z16
+	VFMADD231PD  Z12, Z16, Z11
+	VFMADD231PD  Z14, Z16, Z13
+	VMULPD       Z16, Z16, Z12
+	VFMADD231PD  Z13, Z12, Z11
+	VMULPD       Z12, Z12, Z12
+	VFMADD231PD  Z15, Z12, Z11
 	VFNMADD213PD Z2, Z10, Z11
 	VFNMADD231PD Z11, Z9, Z2
 	VFMADD231PD  constant15<>+0(SB), Z8, Z2
@@ -1975,9 +2021,9 @@ test51:
 	VZEROUPPER
 	RET
 
-// func crossAsm(dst []float64, ld int, panel []float64, x []float64, stride int, rows int, columns int)
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·crossAsm(SB), NOSPLIT, $0-104
+// func crossAsm(dst []float64, ld int, panel []float64, x []float64, stride int, rows int, columns int, ahead *byte, step int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·crossAsm(SB), NOSPLIT, $8-120
 	CMPB ·wide+0(SB), $0x00
 	JNE  avx512
 	MOVQ dst_base+0(FP), AX
@@ -2008,10 +2054,15 @@ loop53:
 	LEAQ   (DX), R11
 	LEAQ   (DI), R12
 	XORQ   R13, R13
-	LEAQ   -4(BX), R14
+	MOVQ   ahead+104(FP), R14
+	MOVQ   step+112(FP), R15
+	LEAQ   -4(BX), BP
 	JMP    test54
 
 loop54:
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(R15*1)
+	LEAQ        (R14)(R15*2), R14
 	VMOVUPD     (R12), Y0
 	VMOVUPD     (R12)(R8*1), Y1
 	VMOVUPD     (R12)(R8*2), Y2
@@ -2031,7 +2082,7 @@ loop54:
 	ADDQ        $0x00000004, R13
 
 test54:
-	CMPQ       R13, R14
+	CMPQ       R13, BP
 	JLE        loop54
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
@@ -2093,10 +2144,15 @@ loop55:
 	LEAQ   (DX), R11
 	LEAQ   (DI), R12
 	XORQ   R13, R13
-	LEAQ   -4(BX), R14
+	MOVQ   ahead+104(FP), R14
+	MOVQ   step+112(FP), R15
+	LEAQ   -4(BX), BP
 	JMP    test56
 
 loop56:
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(R15*1)
+	LEAQ        (R14)(R15*2), R14
 	VMOVUPD     (R12), Y0
 	VMOVUPD     (R12)(R8*1), Y1
 	VMOVUPD     (R12)(R8*2), Y2
@@ -2116,7 +2172,7 @@ loop56:
 	ADDQ        $0x00000004, R13
 
 test56:
-	CMPQ       R13, R14
+	CMPQ       R13, BP
 	JLE        loop56
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
@@ -2188,10 +2244,15 @@ loop57:
 	LEAQ   (DX), R11
 	LEAQ   (DI), R12
 	XORQ   R13, R13
-	LEAQ   -8(BX), R14
+	MOVQ   ahead+104(FP), R14
+	MOVQ   step+112(FP), R15
+	LEAQ   -8(BX), BP
 	JMP    test58
 
 loop58:
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(R15*1)
+	LEAQ        (R14)(R15*2), R14
 	VMOVUPD     (R12), Z0
 	VMOVUPD     (R12)(R8*1), Z1
 	VMOVUPD     (R12)(R8*2), Z2
@@ -2221,7 +2282,7 @@ loop58:
 	ADDQ        $0x00000008, R13
 
 test58:
-	CMPQ          R13, R14
+	CMPQ          R13, BP
 	JLE           loop58
 	LEAQ          (AX)(R10*8), R11
 	VUNPCKLPD     Z17, Z16, Z0

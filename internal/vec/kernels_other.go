@@ -40,7 +40,7 @@ func combineAsm(dst, x []float64, stride int, beta []float64) { panic("vec: no a
 
 func dotsAsm(dst, x []float64, stride int, r []float64) { panic("vec: no assembly") }
 
-func crossAsm(dst []float64, ld int, panel, x []float64, stride, rows, columns int) {
+func crossAsm(dst []float64, ld int, panel, x []float64, stride, rows, columns int, ahead *byte, step int) {
 	panic("vec: no assembly")
 }
 

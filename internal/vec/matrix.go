@@ -11,29 +11,39 @@ type Columns struct {
 }
 
 // NewColumns returns a block of zeros with room for the given size.
-func NewColumns(rows, count int) Columns {
-	rows = RoundUp(rows, Lanes)
-	// An odd number of cache lines keeps the columns out of each other's cache sets.
-	stride := rows | Lanes
-	return Columns{Data: Aligned(stride * RoundUp(count, Tile)), Rows: rows, Stride: stride, Count: count}
+func NewColumns(rows, count int) (c Columns) {
+	c.Reshape(rows, count)
+	return c
+}
+
+// Reshape reuses the block's memory if it can. Only the columns that pad it are then zero.
+func (c *Columns) Reshape(rows, count int) {
+	c.Rows, c.Count = RoundUp(rows, Lanes), count
+	c.Stride = c.Rows | Lanes // an odd number of cache lines keeps the columns out of each other's cache sets
+	if size := c.Stride * c.Padded(); size > cap(c.Data) {
+		c.Data = Aligned(size)
+	} else {
+		c.Data = c.Data[:size]
+		clear(c.Data[c.Stride*count:])
+	}
 }
 
 // Aligned returns zeros that start on a cache line, as allocations of a multiple of 512 bytes do.
 func Aligned(n int) []float64 { return make([]float64, RoundUp(n, 64))[:n] }
 
 // Column returns column j.
-func (c Columns) Column(j int) []float64 { return c.Data[j*c.Stride:][:c.Rows] }
+func (c *Columns) Column(j int) []float64 { return c.Data[j*c.Stride:][:c.Rows] }
 
 // Padded returns the number of columns, rounded up to whole tiles.
-func (c Columns) Padded() int { return RoundUp(c.Count, Tile) }
+func (c *Columns) Padded() int { return RoundUp(c.Count, Tile) }
 
 // tile returns the four columns from j on.
-func (c Columns) tile(j int) (x0, x1, x2, x3 []float64) {
+func (c *Columns) tile(j int) (x0, x1, x2, x3 []float64) {
 	return c.Column(j), c.Column(j + 1), c.Column(j + 2), c.Column(j + 3)
 }
 
 // Combine sets dst to Xβ, where β has Padded elements.
-func (c Columns) Combine(dst, beta []float64) {
+func (c *Columns) Combine(dst, beta []float64) {
 	dst, beta = dst[:c.Rows], beta[:c.Padded()]
 	if accelerated {
 		combineAsm(dst, c.Data, c.Stride, beta[:c.Count])
@@ -50,7 +60,7 @@ func (c Columns) Combine(dst, beta []float64) {
 }
 
 // AddDots adds Xᵀr to dst, which has Padded elements.
-func (c Columns) AddDots(dst, r []float64) {
+func (c *Columns) AddDots(dst, r []float64) {
 	dst, r = dst[:c.Padded()], r[:c.Rows]
 	if accelerated {
 		dotsAsm(dst, c.Data, c.Stride, r)
@@ -71,9 +81,10 @@ func addFour(dst []float64, s0, s1, s2, s3 float64) {
 }
 
 // AddGram adds the lower triangle of XᵀWX to dst, a Padded × Padded matrix.
-// The panel is scratch space for Tile columns.
-func (c Columns) AddGram(dst, w, panel []float64) {
+// The panel is scratch space for Tile columns. Meanwhile it fetches ahead, which may be nil.
+func (c *Columns) AddGram(dst, w, panel []float64, ahead *Ahead) {
 	ld := c.Padded()
+	tiles := ld / Tile * (ld/Tile + 1) / 2
 	weighted := Columns{Data: panel, Rows: c.Rows, Stride: c.Stride, Count: Tile}
 	for i := 0; i < ld; i += Tile {
 		for k := range Tile {
@@ -81,7 +92,15 @@ func (c Columns) AddGram(dst, w, panel []float64) {
 		}
 		rows := dst[i*ld : (i+Tile)*ld]
 		if accelerated {
-			crossAsm(rows, ld, panel, c.Data, c.Stride, c.Rows, i+Tile)
+			for j, width := 0, 0; j <= i; j += width {
+				next := ahead.take((ahead.remaining() + tiles - 1) / tiles)
+				if width = Tile; next.lines == 0 {
+					width, next = i+Tile-j, Span{start: &nothing}
+				}
+				// The kernel asks for two addresses in each round of its loop.
+				crossAsm(rows[j:], ld, panel, c.Data[j*c.Stride:], c.Stride, c.Rows, width, next.start, next.lines*cacheLine*Lanes/(2*c.Rows))
+				tiles -= width / Tile
+			}
 			continue
 		}
 		for k := 0; k < min(Tile, c.Count-i); k += 2 {
@@ -93,9 +112,11 @@ func (c Columns) AddGram(dst, w, panel []float64) {
 }
 
 // addTile adds the dot products of a and b with four columns to dstA and dstB.
-func (c Columns) addTile(dstA, dstB, a, b []float64, j int) {
+func (c *Columns) addTile(dstA, dstB, a, b []float64, j int) {
 	x0, x1, x2, x3 := c.tile(j)
-	b, x0, x1, x2, x3 = b[:len(a)], x0[:len(a)], x1[:len(a)], x2[:len(a)], x3[:len(a)]
+	// The bounds check that stays on x2 halves the time: it keeps the compiler
+	// from starting all eight products at once, which would spill registers.
+	b, x0, x1, x3 = b[:len(a)], x0[:len(a)], x1[:len(a)], x3[:len(x2)]
 	var a0, a1, a2, a3, b0, b1, b2, b3 float64
 	for i, u := range a {
 		v := b[i]
@@ -110,7 +131,7 @@ func (c Columns) addTile(dstA, dstB, a, b []float64, j int) {
 
 // AddByCode adds each row i, times w[i], to row codes[i] of a table whose rows
 // have Padded elements. The caller vouches that the codes lie within the table.
-func (c Columns) AddByCode(table []float64, codes []int32, w []float64) {
+func (c *Columns) AddByCode(table []float64, codes []int32, w []float64) {
 	ld, n := c.Padded(), head(len(codes))
 	w = w[:len(codes)]
 	for j := 0; j < ld; j += Tile {

@@ -13,6 +13,9 @@ const Lanes = 8
 // accelerated and wide select the kernels. Only tests change them after start-up.
 var accelerated, wide = detect()
 
+// Accelerated reports whether the assembly is in use.
+func Accelerated() bool { return accelerated }
+
 // Kernels names the kernels in use.
 func Kernels() string {
 	switch {
@@ -40,7 +43,7 @@ func head(n int) int {
 func TileCost() float64 {
 	switch {
 	case !accelerated:
-		return 1.0 / 10
+		return 1.0 / 20
 	case wide:
 		return 1.0 / 70
 	}

@@ -208,7 +208,7 @@ func TestMatrixKernels(t *testing.T) {
 			}
 			x.Combine(got[0], beta)
 			x.AddDots(got[1], w)
-			x.AddGram(got[2], w, NewColumns(n, Tile).Data)
+			x.AddGram(got[2], w, NewColumns(n, Tile).Data, nil)
 			x.AddByCode(got[3], codes, w)
 			for j := range ld {
 				clear(got[2][j*ld+j+1 : (j+1)*ld])
@@ -245,7 +245,7 @@ func BenchmarkGram(b *testing.B) {
 		b.Run(fmt.Sprint(p), func(b *testing.B) {
 			eachKernel(b, func(b *testing.B) {
 				for b.Loop() {
-					x.AddGram(gram, w, panel.Data)
+					x.AddGram(gram, w, panel.Data, nil)
 				}
 				b.ReportMetric(float64(b.N*x.Rows*p*(p+1))/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 			})

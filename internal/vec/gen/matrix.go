@@ -12,7 +12,7 @@ func matrixKernels() {
 	kernel("dotsAsm", "(dst, x []float64, stride int, r []float64)", func(v simd) {
 		v.dotTiles(1, base("dst"), nil, base("r"), length("r"), length("dst"))
 	})
-	kernel("crossAsm", "(dst []float64, ld int, panel, x []float64, stride, rows, columns int)", func(v simd) {
+	kernel("crossAsm", "(dst []float64, ld int, panel, x []float64, stride, rows, columns int, ahead *byte, step int)", func(v simd) {
 		height := v.lanes / 2 // as many panel columns as there are registers for
 		for first := 0; first < 4; first += height {
 			dst, ld, panel, stride := base("dst"), byteStride("ld"), base("panel"), byteStride("stride")
@@ -80,7 +80,16 @@ func (v simd) dotTiles(height int, dst, ld, panel, rows, columns reg.Register) {
 			b.VXORPD(sum(0, k), sum(0, k), sum(0, k))
 		}
 		left, right, i := address(at(panel)), address(at(x)), counter()
+		var ahead, step reg.Register
+		if height > 1 {
+			ahead, step = integer("ahead"), integer("step")
+		}
 		loop(i, rows, v.lanes, func() {
+			if height > 1 {
+				b.PREFETCHT1(at(ahead))
+				b.PREFETCHT1(at(ahead).Idx(step, 1))
+				b.LEAQ(at(ahead).Idx(step, 2), ahead)
+			}
 			for column := range 4 {
 				b.VMOVUPD(nth(right, stride, triple, column), v.fixed(column))
 			}

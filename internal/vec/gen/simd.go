@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -59,14 +60,29 @@ func (v simd) xor(x, y op) vector { return v.apply(b.VXORPD, x, y) }
 func (v simd) shiftLeft(x op, n uint64) vector  { return v.apply(b.VPSLLQ, x, operand.Imm(n)) }
 func (v simd) shiftRight(x op, n uint64) vector { return v.apply(b.VPSRLQ, x, operand.Imm(n)) }
 
-// horner evaluates the polynomial with the given coefficients, lowest first.
-func (v simd) horner(x op, coefficients []float64) vector {
-	last := len(coefficients) - 1
-	sum := v.load(constant(coefficients[last]))
-	for i := last - 1; i >= 0; i-- {
-		b.VFMADD213PD(constant(coefficients[i]), x, sum)
+// series evaluates the polynomial with the given coefficients, lowest first. It
+// pairs them up by Estrin's scheme, since one long chain of steps would leave the processor idle.
+func (v simd) series(x op, coefficients []float64) vector {
+	var terms []vector
+	for pair := range slices.Chunk(coefficients, 2) {
+		term := v.load(constant(pair[0]))
+		if len(pair) == 2 {
+			b.VFMADD231PD(constant(pair[1]), x, term)
+		}
+		terms = append(terms, term)
 	}
-	return sum
+	for len(terms) > 1 {
+		x = v.mul(x, x)
+		var merged []vector
+		for pair := range slices.Chunk(terms, 2) {
+			if len(pair) == 2 {
+				b.VFMADD231PD(pair[1], x, pair[0])
+			}
+			merged = append(merged, pair[0])
+		}
+		terms = merged
+	}
+	return terms[0]
 }
 
 // The predicates of VCMPPD.

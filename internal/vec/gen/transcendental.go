@@ -35,7 +35,7 @@ func (v simd) exp(x vector) vector {
 	k := v.sub(v.add(v.mul(x, constant(math.Log2E)), rounder), rounder)
 	b.VFNMADD231PD(constant(ln2High), k, x)
 	b.VFNMADD231PD(constant(ln2Low), k, x)
-	series, factorial := []float64{1}, 1.0
+	series, factorial := []float64(nil), 1.0
 	for n := 1.0; n <= 13; n++ {
 		factorial *= n
 		series = append(series, 1/factorial)
@@ -43,7 +43,9 @@ func (v simd) exp(x vector) vector {
 	// 2^k goes in as two factors, so that results may overflow or be subnormal.
 	half := v.add(v.mul(k, constant(0.5)), rounder)
 	rest := v.add(v.sub(k, v.sub(half, rounder)), rounder)
-	return v.mul(v.mul(v.horner(x, series), v.shiftLeft(half, 52)), v.shiftLeft(rest, 52))
+	sum := v.series(x, series)
+	b.VFMADD213PD(constant(1), x, sum) // the leading term goes in last, to be rounded once
+	return v.mul(v.mul(sum, v.shiftLeft(half, 52)), v.shiftLeft(rest, 52))
 }
 
 func (v simd) log(x vector) vector { return v.logEdges(x, v.logPositive(x)) }
@@ -72,7 +74,7 @@ func (v simd) logPositive(x vector) vector {
 	}
 	square := v.mul(s, s)
 	// 2s = f - sf, so the leading term f carries no rounding error.
-	gap := v.horner(square, series)
+	gap := v.series(square, series)
 	b.VFNMADD213PD(f, square, gap)
 	b.VFNMADD231PD(gap, s, f)
 	b.VFMADD231PD(constant(ln2Low), k, f)

@@ -8,6 +8,40 @@ import (
 	"github.com/goglm/goglm/internal/vec"
 )
 
+// leastSquares solves a linear model by the normal equations. One pass is
+// enough unless they lose digits; further passes then refine the solution.
+func (f *fit) leastSquares() (*point, error) {
+	centre := 0.0
+	if f.hasPlainIntercept() {
+		centre = f.typical
+	}
+	at, err := f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
+		vec.Shift(target, f.Y[b.From:], centre)
+		copy(w, f.weights(b))
+	})
+	if err != nil {
+		return nil, err
+	}
+	beta, residual, explained := at.step, at.Deviance-at.decrement, at.Deviance
+	for j, b := range beta { // more than the sum of squares, where collinear terms cancel
+		explained += b * b * at.Information.At(j, j)
+	}
+	if centre != 0 {
+		beta[0] += centre
+	}
+	if f.isSmall() || !(explained < 1e4*residual) {
+		s := f.newSearch(f.likelihood)
+		s.constant = true
+		if at, err = s.start(beta, at.metric); err != nil {
+			return nil, err
+		}
+		return s.run(at)
+	}
+	at.beta, at.step, at.decrement, at.Deviance, at.Pearson = beta, make([]float64, len(beta)), 0, residual, residual
+	f.eta = nil
+	return at, f.log.record(at)
+}
+
 // digitsAtRisk reports whether rounding the residuals of a least-squares fit
 // may have touched the twelfth digit of a coefficient.
 func (f *fit) digitsAtRisk(at *point, s *Solution) bool {
@@ -41,7 +75,7 @@ func (f *fit) refine(at *point, s *Solution) error {
 			for _, e := range x {
 				residual.AddProduct(-e.Value, s.Coef[e.Column])
 			}
-			s.Eta[row] = f.Y[row] - residual.Value()
+			f.eta[row] = f.Y[row] - residual.Value()
 			squares += f.weight(row) * residual.Value() * residual.Value()
 			for _, e := range x {
 				score[e.Column].AddScaled(f.weight(row)*e.Value, residual)
