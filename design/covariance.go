@@ -61,15 +61,10 @@ func (c *Covariance) At(a, b int) (sum float64) {
 // Times returns the matrix times a vector.
 func (c *Covariance) Times(v []float64) []float64 {
 	inner, outer := c.parts.split(v)
-	product := make([]float64, len(inner))
 	if len(outer) > 0 {
 		c.parts.cross.AddDots(inner, outer)
 	}
-	for i := range c.parts.Inner {
-		row := c.parts.innerRow(i)
-		product[i] = vec.Dot(row, inner)
-		vec.AddScaled(product[:i], product, inner[i], row)
-	}
+	product := c.parts.innerTimes(inner)
 	if len(outer) > 0 {
 		shared := make([]float64, len(outer))
 		c.parts.cross.Combine(shared, product)

@@ -86,6 +86,38 @@ func (g *Gram) At(a, b int) float64 {
 // Add adds to the element for two columns, which are not different outer ones.
 func (g *Gram) Add(a, b int, value float64) { *g.element(a, b) += value }
 
+// AddOuter adds weight·vvᵀ, for a v with at most one outer column.
+func (g *Gram) AddOuter(v Sparse, weight float64) {
+	for i, a := range v {
+		for _, b := range v[:i+1] {
+			g.Add(a.Column, b.Column, weight*a.Value*b.Value)
+		}
+	}
+}
+
+// Times returns the matrix times a vector.
+func (g *Gram) Times(v []float64) []float64 {
+	inner, outer := g.split(v)
+	product, outerProduct := g.innerTimes(inner), make([]float64, len(outer))
+	if len(outer) > 0 {
+		g.cross.AddDots(product, outer)
+		g.cross.Combine(outerProduct, inner)
+		vec.Mul(outer, outer, g.diagonal)
+		vec.AddScaled(outerProduct, outerProduct, 1, outer)
+	}
+	return g.join(product, outerProduct)
+}
+
+func (g *Gram) innerTimes(v []float64) []float64 {
+	product := make([]float64, len(v))
+	for i := range g.Inner {
+		row := g.innerRow(i)
+		product[i] = vec.Dot(row, v)
+		vec.AddScaled(product[:i], product, v[i], row)
+	}
+	return product
+}
+
 // Finite reports whether no element is NaN or infinite.
 func (g *Gram) Finite() bool { return vec.Finite(g.inner) && vec.Finite(g.diagonal) }
 

@@ -196,3 +196,15 @@ func Union(a, b []int) []int {
 	}
 	return append(append(union, a...), b...)
 }
+
+// EachRow visits the rows in a range that are not in a sorted list.
+func EachRow(from, to int, omit []int, visit func(row int)) {
+	next, _ := slices.BinarySearch(omit, from)
+	for row := from; row < to; row++ {
+		if next < len(omit) && omit[next] == row {
+			next++
+		} else {
+			visit(row)
+		}
+	}
+}

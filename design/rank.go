@@ -242,18 +242,19 @@ func (q *qr) lastColumn(null Sparse, foundFor int) int {
 	return foundFor
 }
 
-// Inflation returns the largest variance inflation factor of a working column,
-// from its XᵀWX and the inverse of that. It is infinite if a column is so near
-// to constant that it may be aliased.
-func (m *Matrix) Inflation(gram *Gram, inverse *Covariance) (largest float64) {
-	for j := range m.spec.Columns {
-		largest = max(largest, gram.At(j, j)*inverse.At(j, j))
-	}
-	for _, r := range m.basis {
-		if constant := r.Of[0].Column; r.Centre != 0 &&
-			r.Centre*r.Centre*gram.At(constant, constant)*inverse.At(r.Column, r.Column) > 1e-2/(AliasTolerance*AliasTolerance) {
-			return math.Inf(1)
-		}
+// Inflation returns the largest variance inflation factor of a column, given the matrix's inverse.
+func (g *Gram) Inflation(inverse *Covariance) (largest float64) {
+	for j := range g.Columns() {
+		largest = max(largest, g.At(j, j)*inverse.At(j, j))
 	}
 	return largest
+}
+
+// MayBeConstant reports whether a column is so near to a constant that it may be
+// aliased, which centring would hide. It takes XᵀWX in the basis, and its inverse.
+func (b Basis) MayBeConstant(gram *Gram, inverse *Covariance) bool {
+	return slices.ContainsFunc(b, func(r Recipe) bool {
+		constant := r.Of[0].Column
+		return r.Centre*r.Centre*gram.At(constant, constant)*inverse.At(r.Column, r.Column) > 1e-2/(AliasTolerance*AliasTolerance)
+	})
 }

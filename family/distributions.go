@@ -70,9 +70,9 @@ var poisson = &Distribution{
 	Name: "poisson", Lower: 0, Upper: math.Inf(1), Closed: true, FixedDispersion: true,
 	Canonical: link.Log(), CanonicalScale: 1,
 	Variance: powerVariance(1),
-	Deviance: poissonDeviance,
+	Deviance: inPieces(poissonDeviance),
 	LogDensity: func(y, mu, weight, _ float64) float64 {
-		if math.Abs(y-math.Round(y)) > 1e-7*max(y, 1) {
+		if !isCount(y) {
 			return math.NaN()
 		}
 		return weight * expfam.PoissonLogDensity(y, mu)
@@ -83,7 +83,7 @@ var gamma = &Distribution{
 	Name: "gamma", Lower: 0, Upper: math.Inf(1),
 	Canonical: link.Inverse(), CanonicalScale: -1,
 	Variance: powerVariance(2),
-	Deviance: gammaDeviance,
+	Deviance: inPieces(gammaDeviance),
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
 		return expfam.GammaLogDensity(y, mu, weight/dispersion)
 	},
@@ -135,19 +135,30 @@ func squaredError(dst, y, mu []float64) {
 // piece is the number of rows for which a deviance keeps scratch space on the stack.
 const piece = 256
 
-// poissonDeviance is 2μ(q·log q - q + 1) for q = y/μ. Taking both terms from
-// the same rounded q keeps the digits when counts are huge.
-func poissonDeviance(dst, y, mu []float64) {
-	var scratch [piece]float64
-	for ; len(dst) > piece; dst, y, mu = dst[piece:], y[piece:], mu[piece:] {
-		poissonDeviance(dst[:piece], y, mu)
+// inPieces makes a deviance for slices of any length from one that takes up to a piece.
+func inPieces(deviance func(dst, y, mu []float64)) func(dst, y, mu []float64) {
+	return func(dst, y, mu []float64) {
+		for from := 0; from < len(dst); from += piece {
+			deviance(dst[from:min(from+piece, len(dst))], y[from:], mu[from:])
+		}
 	}
-	q := scratch[:len(dst)]
+}
+
+// logRatio sets q to y/μ, and dst to y·log q.
+func logRatio(dst, q, y, mu []float64) {
 	vec.Shift(q, mu, -tiny)
 	vec.Div(q, y, q)
 	vec.Shift(dst, q, -tiny)
 	vec.Log(dst, dst)
 	vec.Mul(dst, dst, y)
+}
+
+// poissonDeviance is 2μ(q·log q - q + 1) for q = y/μ. Taking both terms from
+// the same rounded q keeps the digits when counts are huge.
+func poissonDeviance(dst, y, mu []float64) {
+	var scratch [piece]float64
+	q := scratch[:len(dst)]
+	logRatio(dst, q, y, mu)
 	vec.Shift(q, q, 1)
 	vec.Mul(q, q, mu)
 	vec.AddScaled(dst, dst, -1, q)
@@ -157,9 +168,6 @@ func poissonDeviance(dst, y, mu []float64) {
 // gammaDeviance is 2(q - 1 - log q) for q = y/μ.
 func gammaDeviance(dst, y, mu []float64) {
 	var scratch [piece]float64
-	for ; len(dst) > piece; dst, y, mu = dst[piece:], y[piece:], mu[piece:] {
-		gammaDeviance(dst[:piece], y, mu)
-	}
 	logs := scratch[:len(dst)]
 	vec.Div(dst, y, mu)
 	vec.Log(logs, dst)

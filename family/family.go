@@ -40,6 +40,8 @@ type Family struct {
 	link      link.Link
 	binomial  bool // evaluated from the link's tails
 	canonical bool
+	parameter Parameter
+	err       error // from a constructor, reported by Validate
 }
 
 // New returns the family with a distribution of your own.
@@ -55,10 +57,14 @@ func (f Family) WithLink(l link.Link) Family {
 // Validate reports whether the family can be fitted.
 func (f Family) Validate() error {
 	switch {
+	case f.err != nil:
+		return f.err
 	case f.dist == nil:
 		return errors.New("the family is empty: pass one such as family.Gaussian()")
 	case f.link == nil:
 		return fmt.Errorf("the %s family has a nil link: pass one such as link.Log()", f.Name())
+	case f.IsCategorical():
+		return f.validateCategorical()
 	case f.dist.Variance == nil || f.dist.Deviance == nil:
 		return fmt.Errorf("the %s family needs both a Variance and a Deviance", f.Name())
 	case f.canonical && f.dist.CanonicalScale == 0:
@@ -105,6 +111,8 @@ func (f Family) IsConcave() bool {
 		return true
 	case f.binomial:
 		return name == "probit" || name == "cloglog" || name == "loglog" || name == "log" || name == "identity"
+	case f.parameter.Name != "":
+		return name == "log" && (f.parameter.Name == "theta" || f.parameter.Value <= 2)
 	case f.dist == poisson || f.dist == quasiPoisson:
 		return name == "identity" || name == "sqrt"
 	}
@@ -136,7 +144,7 @@ func (f Family) Check(y float64) error {
 	case f.binomial:
 		return errors.New("a binomial response lies between 0 and 1; for counts, write cbind(successes, failures)")
 	case y == 0 && d.Lower == 0:
-		return fmt.Errorf("a %s response is above 0; for exact zeros, use the quasipoisson family", d.Name)
+		return fmt.Errorf("a %s response is above 0; for exact zeros, use the tweedie family with a power below 2", d.Name)
 	case d.Lower == 0 && math.IsInf(d.Upper, 1):
 		return fmt.Errorf("a %s response cannot be negative; correct or remove the row, or use the gaussian family", d.Name)
 	}

@@ -6,7 +6,10 @@ import (
 	"sync"
 )
 
-var builtin = []Family{Gaussian(), Binomial(), Poisson(), Gamma(), InverseGaussian(), QuasiBinomial(), QuasiPoisson()}
+var builtin = []Family{
+	Gaussian(), Binomial(), Poisson(), Gamma(), InverseGaussian(), QuasiBinomial(), QuasiPoisson(),
+	NegativeBinomial(), Tweedie(), Multinomial(), Ordinal(),
+}
 
 var registered sync.Map
 
@@ -32,10 +35,14 @@ func Names() []string {
 }
 
 // ByName returns the family with a name such as "poisson", with its default
-// link. R's spellings, "Gamma" and "inverse.gaussian", work too.
+// link. R's spellings, "Gamma" and "inverse.gaussian", work too, as does "quasi(mu^2)".
 func ByName(name string) (Family, error) {
 	if f, ok := registered.Load(name); ok {
 		return f.(Family), nil
+	}
+	if variance, ok := strings.CutPrefix(name, "quasi("); ok {
+		f := Quasi(strings.TrimSuffix(variance, ")"))
+		return f, f.Validate()
 	}
 	plain := strings.ReplaceAll(strings.ToLower(name), ".", "-")
 	for _, f := range builtin {
@@ -43,5 +50,5 @@ func ByName(name string) (Family, error) {
 			return f, nil
 		}
 	}
-	return Family{}, fmt.Errorf("unknown family %q: use %s, or register your own", name, strings.Join(Names(), ", "))
+	return Family{}, fmt.Errorf("unknown family %q: use %s or quasi(VARIANCE), or register your own", name, strings.Join(Names(), ", "))
 }

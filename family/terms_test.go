@@ -16,7 +16,7 @@ func termsAt(f Family, y, eta float64) Terms {
 }
 
 func TestTermsAreTheDerivativesOfTheDeviance(t *testing.T) {
-	for _, base := range builtin {
+	for _, base := range append([]Family{NegativeBinomial().WithTheta(1.3), Tweedie().WithPower(2.6), Quasi("mu^1.2")}, builtin[:9]...) {
 		for _, name := range link.Names() {
 			l, _ := link.ByName(name)
 			f := base.WithLink(l)

@@ -48,7 +48,7 @@ func (m *Model) measureGoodness() goodness {
 	if m.family.IsLinear() { // this needs no pass over the predictors
 		logWeights := 0.0
 		if s.prior != nil {
-			eachRow(0, len(s.prior), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.prior[row]) })
+			design.EachRow(0, len(s.prior), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.prior[row]) })
 		}
 		g.LogLikelihood = display.Number((logWeights - float64(m.NumObs())*(1+math.Log(2*math.Pi*dispersion))) / 2)
 		return g
@@ -96,7 +96,7 @@ func (m *Model) nullDeviance() float64 {
 	}
 	if data.X.Intercept {
 		sum, total := 0.0, 0.0
-		eachRow(0, len(data.Y), data.Omit, func(row int) {
+		design.EachRow(0, len(data.Y), data.Omit, func(row int) {
 			sum, total = sum+orOne(data.Weights, row)*data.Y[row], total+orOne(data.Weights, row)
 		})
 		vec.Fill(eta, link.At(m.family.Link(), sum/total))

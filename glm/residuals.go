@@ -30,7 +30,7 @@ func (m *Model) sumRows(eta []float64, size int, visit func(row int, fit rowFit,
 			to := min(from+design.BlockRows, len(eta))
 			m.family.Link().Mean(means[:to-from], slopes[:to-from], eta[from:to])
 			m.family.Evaluate(&terms, data.Y[from:to], eta[from:to], family.Extras{Pearson: true})
-			eachRow(from, to, data.Omit, func(row int) {
+			design.EachRow(from, to, data.Omit, func(row int) {
 				i := row - from
 				fit := rowFit{eta: eta[row], mean: means[i], slope: slopes[i]}
 				// On a bound the terms are 0/0. A row that is fitted exactly there adds nothing.

@@ -229,18 +229,6 @@ func (s *sample) countOmitting(omit []int) int {
 		return len(s.data.Y) - len(omit)
 	}
 	total := 0.0
-	eachRow(0, len(s.counts), omit, func(row int) { total += s.counts[row] })
+	design.EachRow(0, len(s.counts), omit, func(row int) { total += s.counts[row] })
 	return int(total)
-}
-
-// eachRow visits the rows in a range that are not in a sorted list.
-func eachRow(from, to int, omit []int, visit func(row int)) {
-	next, _ := slices.BinarySearch(omit, from)
-	for row := from; row < to; row++ {
-		if next < len(omit) && omit[next] == row {
-			next++
-		} else {
-			visit(row)
-		}
-	}
 }

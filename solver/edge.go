@@ -69,7 +69,7 @@ func (f *fit) mayTouch(row int) bool {
 
 func (f *fit) mayLieOnEdge(failure error) bool {
 	reach := f.reach()
-	if math.IsInf(reach, 1) || errors.Is(failure, errOutside) {
+	if math.IsInf(reach, 1) || errors.Is(failure, errOutside) || f.settings.Firth {
 		return false
 	}
 	if failure != nil {
@@ -235,12 +235,7 @@ func (f *fit) withhold(information *design.Gram, constraints [][]float64) (*desi
 		}
 	}
 	for _, x := range constraints {
-		entries := design.SparseOf(x)
-		for i, a := range entries {
-			for _, b := range entries[:i+1] {
-				information.Add(a.Column, b.Column, cmp.Or(weight, 1)*a.Value*b.Value)
-			}
-		}
+		information.AddOuter(design.SparseOf(x), cmp.Or(weight, 1))
 	}
 	factor, err := information.Cholesky(f.ctx, f.skip, 1e-14)
 	if err != nil {

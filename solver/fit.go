@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
@@ -15,32 +14,6 @@ import (
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
-
-// A Solution is a maximum of the likelihood.
-type Solution struct {
-	// Coef has a finite coefficient for each raw column, and zero for one that was left out.
-	Coef []float64
-	// X is the design in its final basis, without the separated rows.
-	X *design.Matrix
-	// Covariance is the inverse of the expected information of X's working columns.
-	Covariance *design.Covariance
-	// Skipped marks the columns that were left out: aliased, or unidentified by separation.
-	Skipped []bool
-	// Eta returns the linear predictor of each row that took part, and ±Inf for a separated one.
-	// A large least-squares fit makes a pass for it when it is first asked.
-	Eta func() ([]float64, error)
-	// Unchanged makes a pass, and returns ErrChanged if X is no longer what was fitted.
-	Unchanged         func(context.Context) error
-	Deviance, Pearson float64
-
-	Aliases    []design.Alias
-	Separation *Separation // nil if there is none
-	Edge       *Edge       // nil for a maximum inside the valid means
-
-	Method  Method
-	History []Iteration
-	Passes  int
-}
 
 // fit is the state of one call to Fit.
 type fit struct {
@@ -68,64 +41,34 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 	if err != nil {
 		return nil, err
 	}
-	at, inverse, err := f.maximise()
+	if fam.IsCategorical() {
+		return f.fitClasses()
+	}
+	a, err := f.maximiseInTurn()
 	if err != nil {
-		return nil, f.explain(at, err)
+		return nil, f.explain(a.at, f.x.Basis(), err)
 	}
-	beta := at.beta
-	if math.IsInf(f.reach(), 1) && f.settings.Tolerance <= DefaultTolerance {
-		beta = along(at, 1) // too small a step to change the other sums, and there is no bound to cross
-	}
-	solution := &Solution{
-		Coef: f.x.Basis().Raw(beta), X: f.x, Covariance: inverse, Skipped: f.skip,
-		Deviance: at.Deviance, Pearson: at.Pearson,
-		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
-		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
-	}
-	solution.Unchanged = func(ctx context.Context) error {
-		_, err := f.repeatPass(ctx, at)
-		return err
-	}
-	solution.Eta = sync.OnceValues(func() ([]float64, error) {
-		if f.eta != nil {
-			return f.eta, nil
-		}
-		return f.repeatPass(context.Background(), at)
-	})
-	if f.separation != nil {
-		r := f.runoff()
-		for _, row := range f.separation.Rows {
-			f.eta[row] = math.Inf(r.side(f.Y[row]))
-		}
-	}
-	if f.digitsAtRisk(at, solution) {
-		err = f.refine(at, solution)
+	solution := f.solution(a, f.x.Basis(), f.skip)
+	f.addRows(solution, a.at)
+	if f.digitsAtRisk(a.at, solution) {
+		err = f.refine(a.at, solution)
 	}
 	return solution, err
 }
 
-// repeatPass reads X again, and returns η if it gives the same deviance as before.
-func (f *fit) repeatPass(ctx context.Context, at *point) ([]float64, error) {
-	again := *f.likelihood
-	if again.eta = nil; f.edge != nil {
-		again.x = f.x.Omitting(f.edge.Rows)
-	}
-	sum, err := again.Pass(ctx, at.beta, NoCurvature)
-	if err == nil && !(math.Abs(sum.Deviance+f.edgeDeviance-at.Deviance) <= 1e-10*at.Deviance+math.Sqrt(sum.Noise*at.Deviance)) {
-		err = ErrChanged
-	}
-	return again.eta, err
-}
-
 func newFit(ctx context.Context, data Data, fam family.Family, settings Settings) (*fit, error) {
-	settings = settings.withDefaults(fam.IsCanonical())
+	settings = settings.withDefaults(fam.IsCanonical() && !fam.Parameter().Estimated)
 	if err := cmp.Or(fam.Validate(), settings.Method.Validate()); err != nil {
 		return nil, err
 	}
-	if start := settings.Start; start != nil && (len(start) != data.X.Columns || !vec.Finite(start)) {
-		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients", len(start), data.X.Columns)
+	size := data.X.Columns
+	if fam.IsCategorical() {
+		size = Classes{Count: data.Classes, Columns: size, Ordinal: fam.IsOrdinal()}.Size()
 	}
-	x, err := design.New(data.X, design.Centred(data.X), data.Omit)
+	if start := settings.Start; start != nil && (len(start) != size || !vec.Finite(start)) {
+		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients", len(start), size)
+	}
+	x, err := design.New(data.X, data.startingBasis(settings.Prior), data.Omit)
 	if err != nil {
 		return nil, err
 	}
@@ -133,11 +76,24 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 		likelihood: newLikelihood(data, x, fam), ctx: ctx, settings: settings,
 		log: &journal{progress: settings.Progress}, skip: make([]bool, x.Columns()),
 	}
+	if f.resetSkip(); fam.IsCategorical() {
+		return f, nil
+	}
 	if f.mean, err = f.meanResponse(); err != nil {
 		return nil, err
 	}
 	f.typical = link.At(fam.Link(), f.mean)
+	if settings.Prior != nil {
+		return f, f.usePrior()
+	}
 	return f, nil
+}
+
+func (f *fit) resetSkip() {
+	clear(f.skip)
+	for _, column := range f.Drop {
+		f.skip[column] = true
+	}
 }
 
 func (s Settings) withDefaults(canonical bool) Settings {
@@ -179,10 +135,11 @@ func (f *fit) climb() (best *point, failure error) {
 		return f.leastSquares()
 	}
 	starts := []starter{f.fromUser, f.fromSample, func() ([]float64, *metric, error) { return f.fromResponses(f.likelihood) }, f.fromConstant}
+	resumed := f.resume != nil && f.reweighings == 0
 	if f.resume != nil {
 		starts, f.resume = slices.Insert(starts, 0, f.resume), nil
 	}
-	tryAll := !f.family.IsConcave() && f.isSmall() && f.settings.Start == nil
+	tryAll := !f.family.IsConcave() && f.isSmall() && f.settings.Start == nil && !resumed
 	var bestEta []float64
 	failure = errOutside
 	for _, start := range starts {
@@ -212,6 +169,9 @@ func (f *fit) climbFrom(start starter) (*point, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.settings.Firth {
+		return f.reduceBias(beta)
+	}
 	s := f.newSearch(f.likelihood)
 	s.onCreep = func(at *point) error {
 		changed, err := f.separate(at, false)
@@ -228,7 +188,7 @@ func (f *fit) climbFrom(start starter) (*point, error) {
 }
 
 // explain turns a setback into an error for the user.
-func (f *fit) explain(at *point, err error) error {
+func (f *fit) explain(at *point, basis design.Basis, err error) error {
 	if errors.Is(err, errOutside) {
 		return fmt.Errorf("%w under the %s link; add an intercept, or use another link", ErrNoStart, f.family.Link().Name())
 	}
@@ -237,7 +197,7 @@ func (f *fit) explain(at *point, err error) error {
 	}
 	failure := &ConvergenceError{Reason: err.Error(), Deviance: math.NaN(), History: f.log.history}
 	if at != nil {
-		failure.Coef, failure.Deviance = f.x.Basis().Raw(at.beta), at.Deviance
+		failure.Coef, failure.Deviance = basis.Raw(at.beta), at.Deviance
 	}
 	return failure
 }

@@ -46,14 +46,15 @@ type search struct {
 	settings  Settings
 	log       *journal
 
-	skip      []bool  // the columns that stay at zero
-	tinyPivot float64 // at which the information counts as singular
-	patient   bool    // shorten a step that ends where the information is singular
-	canonical bool    // the observed information is the expected one
-	constant  bool    // the information does not depend on β
-	unitScale bool    // the dispersion is one
-	gramCost  float64 // see design.Matrix.GramCost
-	rough     float64 // if set, stop at this share of the deviance, with any information
+	skip         []bool  // the columns that stay at zero
+	tinyPivot    float64 // at which the information counts as singular
+	patient      bool    // shorten a step that ends where the information is singular
+	canonical    bool    // the observed information is the expected one
+	observedOnly bool    // the objective has no expected information, and gives the observed one in its place
+	constant     bool    // the information does not depend on β
+	unitScale    bool    // the dispersion is one
+	gramCost     float64 // see design.Matrix.GramCost
+	rough        float64 // if set, stop at this share of the deviance, with any information
 	// onCreep is told when steps go on and on in one direction, as under separation.
 	onCreep func(at *point) error
 
@@ -175,6 +176,8 @@ func (s *search) start(beta []float64, seed *metric) (*point, error) {
 func (s *search) newPoint(beta []float64, sum *Sum, curvature Curvature, before *point) (*point, error) {
 	if s.canonical && curvature == Observed {
 		curvature = Expected
+	} else if s.observedOnly && curvature == Expected {
+		curvature = Observed
 	}
 	at := &point{Sum: sum, beta: beta, curvature: curvature}
 	switch {
@@ -208,7 +211,7 @@ func (s *search) newPoint(beta []float64, sum *Sum, curvature Curvature, before 
 	at.Noise += min(rounding, 1e-16*at.Deviance)
 	at.step = at.metric.solve(at.Score)
 	at.decrement = vec.Dot(at.Score, at.step)
-	if curvature == Expected && !s.canonical && !s.scoring && before.Sum != nil {
+	if curvature == Expected && !s.canonical && !s.observedOnly && !s.scoring && before.Sum != nil {
 		// This information is for the standard errors. A step by it could undo Newton's work.
 		fisher := at.decrement
 		at.metric = before.metric

@@ -29,7 +29,7 @@ func (f *fit) leastSquares() (*point, error) {
 	if centre != 0 {
 		beta[0] += centre
 	}
-	if f.isSmall() || !(explained < 1e4*residual) {
+	if f.isSmall() || f.penalty.Prior != nil || !(explained < 1e4*residual) {
 		s := f.newSearch(f.likelihood)
 		s.constant = true
 		if at, err = s.start(beta, at.metric); err != nil {
@@ -45,7 +45,7 @@ func (f *fit) leastSquares() (*point, error) {
 // digitsAtRisk reports whether rounding the residuals of a least-squares fit
 // may have touched the twelfth digit of a coefficient.
 func (f *fit) digitsAtRisk(at *point, s *Solution) bool {
-	if !f.family.IsLinear() || !f.isSmall() {
+	if !f.family.IsLinear() || !f.isSmall() || f.penalty.Prior != nil {
 		return false
 	}
 	if !f.x.Basis().IsCentring() {

@@ -37,6 +37,8 @@ type Sum struct {
 	Deviance    float64
 	Score       []float64 // the gradient of the log-likelihood, which is -Deviance/2
 	Information *design.Gram
+	// Penalty is the part of Deviance that comes from a prior.
+	Penalty float64
 	// Pearson is the χ² statistic, if the dispersion is estimated.
 	Pearson float64
 	// Noise is the Newton decrement that rounding alone can cause.
@@ -78,6 +80,9 @@ type Settings struct {
 	// Tolerance is the Newton decrement, as a share of the deviance, at which to stop.
 	Tolerance     float64
 	MaxIterations int
+	// Firth asks for mean bias reduction, and Prior for the mode of the posterior.
+	Firth bool
+	Prior *Prior
 	// Progress is called after each iteration.
 	Progress func(Iteration)
 }

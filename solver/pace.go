@@ -53,7 +53,7 @@ func (s *search) converged(at *point) bool {
 
 // finished also wants the expected information, from which the standard errors come.
 func (s *search) finished(at *point) bool {
-	return s.converged(at) && (s.rough > 0 || at.curvature == Expected)
+	return s.converged(at) && (s.rough > 0 || at.curvature == Expected || s.observedOnly && at.curvature == Observed)
 }
 
 func (s *search) firstCurvature(seed *metric) Curvature {
@@ -61,7 +61,7 @@ func (s *search) firstCurvature(seed *metric) Curvature {
 	case seed != nil && (s.constant || s.gramCost > costlyGram):
 		return NoCurvature
 	case s.settings.Method == IRLS:
-		s.scoring = !s.canonical
+		s.scoring = !s.canonical && !s.observedOnly
 		return Expected
 	}
 	return Observed

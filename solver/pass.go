@@ -17,6 +17,12 @@ type Data struct {
 	Y []float64
 	// Weights and Offset may be nil. Weights are positive but in omitted rows.
 	Weights, Offset []float64
+	// Counts, which may be nil, is the number of rows that each stands for. It is a factor of Weights.
+	Counts []float64
+	// Classes is the number of classes of a categorical response, which Y numbers from 0.
+	Classes int
+	// Drop lists columns that are held at zero.
+	Drop []int
 	// Omit lists, in order, the rows that take no part.
 	Omit []int
 }
@@ -34,6 +40,7 @@ type likelihood struct {
 	unitFree bool    // an error in η is a relative error in the mean
 	pearson  bool
 	barrier  barrier
+	penalty  penalty
 
 	eta []float64 // of the latest pass
 }
@@ -49,6 +56,9 @@ const (
 
 func newLikelihood(data Data, x *design.Matrix, fam family.Family) *likelihood {
 	l := &likelihood{Data: data, x: x, family: fam}
+	if fam.IsCategorical() {
+		return l
+	}
 	l.lo, l.hi = fam.Predictors()
 	least, _ := fam.Link().Means()
 	l.unitFree = least == 0 && math.IsInf(link.At(fam.Link(), 0), -1)
@@ -70,7 +80,7 @@ func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvatu
 		l.eta = make([]float64, len(l.Y))
 	}
 	arranged := l.x.Arrange(beta)
-	return l.sweep(ctx, curvature != NoCurvature, func(b *design.Block, sum, r, w []float64) bool {
+	sum, err := l.sweep(ctx, curvature != NoCurvature, func(b *design.Block, sum, r, w []float64) bool {
 		eta := l.predict(b, arranged)
 		copy(l.eta[b.From:], eta)
 		if least, most := vec.Range(eta); !(least > l.lo && most < l.hi) {
@@ -99,6 +109,10 @@ func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvatu
 		}
 		return true
 	})
+	if err == nil {
+		l.penalty.add(sum, l.x.Basis(), beta)
+	}
+	return sum, err
 }
 
 // sweep adds up Xᵀr and, if asked, XᵀWX, for the r and w that fill gives each
@@ -178,13 +192,8 @@ func (l *likelihood) evaluate(b *design.Block, eta []float64, observed bool) *fa
 }
 
 // eachRow calls visit for each row that takes part, in order.
-func (l *likelihood) eachRow(visit func(row int)) {
-	omit := l.x.Omitted()
-	for row := range l.Y {
-		if len(omit) > 0 && omit[0] == row {
-			omit = omit[1:]
-			continue
-		}
-		visit(row)
-	}
+func (l *likelihood) eachRow(visit func(row int)) { l.eachRowIn(0, len(l.Y), visit) }
+
+func (l *likelihood) eachRowIn(from, to int, visit func(row int)) {
+	design.EachRow(from, to, l.x.Omitted(), visit)
 }

@@ -25,9 +25,9 @@ func (a attempt) troubled() bool { return a.failure != nil || a.collinear }
 
 // maximise climbs, and applies a remedy, until the result is sound. An ordinary
 // fit goes through once, and pays only for noticing that it is ordinary.
-func (f *fit) maximise() (*point, *design.Covariance, error) {
+func (f *fit) maximise() (attempt, error) {
 	if err := f.separateLevels(); err != nil {
-		return nil, nil, err
+		return attempt{}, err
 	}
 	for {
 		a, err := f.attempt()
@@ -36,7 +36,7 @@ func (f *fit) maximise() (*point, *design.Covariance, error) {
 			again, err = f.remedy(&a)
 		}
 		if !again || err != nil {
-			return a.at, a.inverse, cmp.Or(err, a.failure)
+			return a, cmp.Or(err, a.failure)
 		}
 	}
 }
@@ -49,7 +49,7 @@ func (f *fit) attempt() (a attempt, err error) {
 	if err == nil {
 		a.inverse, err = a.at.factor.Inverse(f.ctx)
 	}
-	a.collinear = err == nil && f.x.Inflation(a.at.Information, a.inverse) > f.inflationLimit()
+	a.collinear = err == nil && f.collinear(a.at, a.inverse, f.x.Basis())
 	return a, err
 }
 
@@ -110,12 +110,13 @@ func (f *fit) checkVanishing(at *point) error {
 	return err
 }
 
-// inflationLimit is the variance inflation that XᵀWX can bear: its inverse loses as many digits.
-func (f *fit) inflationLimit() float64 {
+// collinear reports whether the variance inflation is more than XᵀWX can bear: its inverse loses as many digits.
+func (f *fit) collinear(at *point, inverse *design.Covariance, basis design.Basis) bool {
+	limit := 1e7
 	if f.isSmall() && !f.reduced {
-		return 1e4
+		limit = 1e4
 	}
-	return 1e7
+	return at.Information.Inflation(inverse) > limit || !f.reduced && basis.MayBeConstant(at.Information, inverse)
 }
 
 // reduce settles which columns are aliased, and reports whether the problem has changed.
@@ -127,11 +128,11 @@ func (f *fit) reduce() (changed bool, err error) {
 	f.reduced = true
 	if len(aliases) > 0 && f.separation != nil {
 		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
-		if x, err = design.New(f.X, design.Centred(f.X), f.Omit); err != nil {
+		if x, err = design.New(f.X, f.startingBasis(nil), f.Omit); err != nil {
 			return false, err
 		}
 		f.x, f.separation = x, nil
-		clear(f.skip)
+		f.resetSkip()
 		if _, err := f.reduce(); err != nil {
 			return false, err
 		}
@@ -140,7 +141,7 @@ func (f *fit) reduce() (changed bool, err error) {
 	for _, a := range aliases {
 		f.skip[a.Column] = true
 	}
-	f.x, f.aliases = x, aliases
+	f.x, f.aliases, f.resume = x, aliases, nil
 	return len(aliases) > 0 || !x.Basis().IsCentring(), nil
 }
 

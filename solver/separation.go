@@ -32,7 +32,9 @@ type runoff struct {
 }
 
 func (f *fit) runoff() (r runoff) {
-	r.lowest, r.highest = f.family.Means()
+	if r.lowest, r.highest = f.family.Means(); f.settings.Firth || f.penalty.Prior != nil {
+		return r // either keeps every estimate finite
+	}
 	way := func(end float64) int {
 		if eta := link.At(f.family.Link(), end); math.IsInf(eta, 0) && !math.IsInf(end, 0) && f.family.Check(end) == nil {
 			return int(math.Copysign(1, eta))

@@ -3,7 +3,6 @@ package solver
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/vec"
@@ -63,7 +62,9 @@ func (f *fit) regress(l *likelihood, fill func(b *design.Block, target, w []floa
 	if math.IsInf(sum.Deviance, 1) {
 		return nil, ErrNotFinite
 	}
-	return f.newSearch(l).newPoint(make([]float64, l.x.Columns()), sum, Expected, &point{})
+	zero := make([]float64, l.x.Columns())
+	l.penalty.add(sum, l.x.Basis(), zero)
+	return f.newSearch(l).newPoint(zero, sum, Expected, &point{})
 }
 
 // stepOf turns the result of regress into that of a starter.
@@ -118,12 +119,8 @@ func (f *fit) fromUser() ([]float64, *metric, error) {
 	if f.settings.Start == nil {
 		return nil, nil, errOutside
 	}
-	if basis := f.x.Basis(); basis.IsCentring() && !slices.Contains(f.skip, true) {
-		// Centring moves the constant terms alone, so undoing it moves them back as far.
-		beta := basis.Raw(f.settings.Start)
-		vec.AddScaled(beta, f.settings.Start, -1, beta)
-		vec.AddScaled(beta, beta, 1, f.settings.Start)
-		return beta, nil, nil
+	if f.x.Basis().IsCentring() && zeroWhereSkipped(f.settings.Start, f.skip) {
+		return uncentred(f.x.Basis(), f.settings.Start), nil, nil
 	}
 	eta, ones := make([]float64, len(f.Y)), make([]float64, len(f.Y))
 	f.X.Combination(design.SparseOf(f.settings.Start)).Read(eta, 0, 0)
@@ -132,6 +129,24 @@ func (f *fit) fromUser() ([]float64, *metric, error) {
 	}
 	vec.Fill(ones, 1)
 	return f.fromPredictors(eta, ones)()
+}
+
+// uncentred turns raw coefficients into working ones. Centring moves the
+// constant terms alone, so undoing it moves them back as far.
+func uncentred(centring design.Basis, raw []float64) []float64 {
+	beta := centring.Raw(raw)
+	vec.AddScaled(beta, raw, -1, beta)
+	vec.AddScaled(beta, beta, 1, raw)
+	return beta
+}
+
+func zeroWhereSkipped(coef []float64, skip []bool) bool {
+	for j, skipped := range skip {
+		if skipped && coef[j] != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *fit) hasPlainIntercept() bool {
@@ -179,20 +194,33 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 // few passes over all of them. A sample that misses a rare level or a rare
 // event fails to converge at once, and costs little.
 func (f *fit) fromSample() ([]float64, *metric, error) {
-	p := f.x.Columns()
-	every := min(32, f.x.Rows()/max(4096, 40*p))
+	on := func(x *design.Matrix) *likelihood {
+		if f.eta == nil { // for the sample to share
+			f.eta = make([]float64, len(f.Y))
+		}
+		sample := *f.likelihood
+		sample.x = x
+		return &sample
+	}
+	return f.sampled(f.x.Columns(),
+		func(x *design.Matrix) *search { return f.newSearch(on(x)) },
+		func(x *design.Matrix) ([]float64, *metric, error) { return f.fromResponses(on(x)) })
+}
+
+// sampled is fromSample for any objective with so many coefficients.
+func (f *fit) sampled(size int, searchOn func(*design.Matrix) *search, startOn func(*design.Matrix) ([]float64, *metric, error)) ([]float64, *metric, error) {
+	every := min(32, f.x.Rows()/max(4096, 40*size))
 	if every < 4 {
 		return nil, nil, errOutside
 	}
-	if f.eta == nil { // for the sample to share
-		f.eta = make([]float64, len(f.Y))
+	quiet := func(every int) *search {
+		s := searchOn(f.x.Sample(every))
+		s.log, s.settings.Method, s.settings.MaxIterations = nil, Newton, 12
+		s.rough = 0.5 * float64(size*every) / float64(f.x.Rows()) // the step from there is within the sample's own error
+		return s
 	}
-	sample := *f.likelihood
-	sample.x = f.x.Sample(every)
-	s := f.newSearch(&sample)
-	s.log, s.settings.Method, s.settings.MaxIterations = nil, Newton, 12
-	s.rough = 0.5 * float64(p*every) / float64(f.x.Rows()) // the step from there is within the sample's own error
-	beta, seed, err := f.fromResponses(&sample)
+	s := quiet(every)
+	beta, seed, err := startOn(f.x.Sample(every))
 	var at *point
 	if err == nil {
 		at, err = s.start(beta, seed)
@@ -202,8 +230,7 @@ func (f *fit) fromSample() ([]float64, *metric, error) {
 	}
 	// One step on a third of the rows brings the start near enough to save a pass over all of them.
 	if third := 3; err == nil && every >= 4*third {
-		sample.x = f.x.Sample(third)
-		at, err = s.start(along(at, 1), at.metric.scaled(float64(third)/float64(every)))
+		at, err = quiet(third).start(along(at, 1), at.metric.scaled(float64(third)/float64(every)))
 		every = third
 	}
 	if isSetback(err) || errors.Is(err, ErrNotFinite) {

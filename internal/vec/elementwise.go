@@ -154,6 +154,21 @@ func Div(dst, x, y []float64) {
 	}
 }
 
+// Max sets dst to the greater of x and y, and to y if either is NaN.
+func Max(dst, x, y []float64) {
+	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))
+	if n > 0 {
+		maxAsm(dst[:n], x, y)
+	}
+	for i := n; i < len(dst); i++ {
+		greater := y[i]
+		if x[i] > greater {
+			greater = x[i]
+		}
+		dst[i] = greater
+	}
+}
+
 // AddScaled sets dst to x + scale*y.
 func AddScaled(dst, x []float64, scale float64, y []float64) {
 	x, y, n := x[:len(dst)], y[:len(dst)], head(len(dst))

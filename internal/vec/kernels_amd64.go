@@ -32,6 +32,9 @@ func mulAsm(dst []float64, x []float64, y []float64)
 func divAsm(dst []float64, x []float64, y []float64)
 
 //go:noescape
+func maxAsm(dst []float64, x []float64, y []float64)
+
+//go:noescape
 func addScaledAsm(dst []float64, x []float64, scale float64, y []float64)
 
 //go:noescape

@@ -565,6 +565,52 @@ test18:
 	VZEROUPPER
 	RET
 
+// func maxAsm(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·maxAsm(SB), NOSPLIT, $0-72
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -4(BX), BX
+	JMP  test19
+
+loop19:
+	VMOVUPD (AX)(SI*8), Y0
+	VMAXPD  (CX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (DX)(SI*8)
+	ADDQ    $0x00000004, SI
+
+test19:
+	CMPQ SI, BX
+	JLE  loop19
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -8(BX), BX
+	JMP  test20
+
+loop20:
+	VMOVUPD (AX)(SI*8), Z0
+	VMAXPD  (CX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (DX)(SI*8)
+	ADDQ    $0x00000008, SI
+
+test20:
+	CMPQ SI, BX
+	JLE  loop20
+	VZEROUPPER
+	RET
+
 // func addScaledAsm(dst []float64, x []float64, scale float64, y []float64)
 // Requires: AVX, AVX2, AVX512F, SSE2
 TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
@@ -578,17 +624,17 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -4(BX), BX
-	JMP          test19
+	JMP          test21
 
-loop19:
+loop21:
 	VMULPD  (CX)(SI*8), Y0, Y1
 	VADDPD  (AX)(SI*8), Y1, Y1
 	VMOVUPD Y1, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
-test19:
+test21:
 	CMPQ SI, BX
-	JLE  loop19
+	JLE  loop21
 	VZEROUPPER
 	RET
 
@@ -601,17 +647,17 @@ avx512:
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -8(BX), BX
-	JMP          test20
+	JMP          test22
 
-loop20:
+loop22:
 	VMULPD  (CX)(SI*8), Z0, Z1
 	VADDPD  (AX)(SI*8), Z1, Z1
 	VMOVUPD Z1, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
-test20:
+test22:
 	CMPQ SI, BX
-	JLE  loop20
+	JLE  loop22
 	VZEROUPPER
 	RET
 
@@ -629,9 +675,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -16(DX), SI
-	JMP     test21
+	JMP     test23
 
-loop21:
+loop23:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	VMOVUPD     32(AX)(BX*8), Y4
@@ -642,20 +688,20 @@ loop21:
 	VFMADD231PD 96(CX)(BX*8), Y4, Y3
 	ADDQ        $0x00000010, BX
 
-test21:
+test23:
 	CMPQ BX, SI
-	JLE  loop21
+	JLE  loop23
 	LEAQ -4(DX), DX
-	JMP  test22
+	JMP  test24
 
-loop22:
+loop24:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	ADDQ        $0x00000004, BX
 
-test22:
+test24:
 	CMPQ         BX, DX
-	JLE          loop22
+	JLE          loop24
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -677,9 +723,9 @@ avx512:
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -32(DX), SI
-	JMP     test23
+	JMP     test25
 
-loop23:
+loop25:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	VMOVUPD     64(AX)(BX*8), Z4
@@ -690,20 +736,20 @@ loop23:
 	VFMADD231PD 192(CX)(BX*8), Z4, Z3
 	ADDQ        $0x00000020, BX
 
-test23:
+test25:
 	CMPQ BX, SI
-	JLE  loop23
+	JLE  loop25
 	LEAQ -8(DX), DX
-	JMP  test24
+	JMP  test26
 
-loop24:
+loop26:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	ADDQ        $0x00000008, BX
 
-test24:
+test26:
 	CMPQ          BX, DX
-	JLE           loop24
+	JLE           loop26
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -730,9 +776,9 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	VMOVUPD constant2<>+0(SB), Y3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -4(DX), DX
-	JMP     test25
+	JMP     test27
 
-loop25:
+loop27:
 	VMOVUPD   (AX)(CX*8), Y4
 	VMINPD    Y4, Y1, Y1
 	VMAXPD    Y4, Y2, Y2
@@ -741,9 +787,9 @@ loop25:
 	VORPD     Y4, Y3, Y3
 	ADDQ      $0x00000004, CX
 
-test25:
+test27:
 	CMPQ         CX, DX
-	JLE          loop25
+	JLE          loop27
 	VEXTRACTF128 $0x01, Y1, X0
 	VMINPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -771,9 +817,9 @@ avx512:
 	VMOVUPD constant2<>+0(SB), Z3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -8(DX), DX
-	JMP     test26
+	JMP     test28
 
-loop26:
+loop28:
 	VMOVUPD   (AX)(CX*8), Z4
 	VMINPD    Z4, Z1, Z1
 	VMAXPD    Z4, Z2, Z2
@@ -782,9 +828,9 @@ loop26:
 	VORPD     Z5, Z3, Z3
 	ADDQ      $0x00000008, CX
 
-test26:
+test28:
 	CMPQ          CX, DX
-	JLE           loop26
+	JLE           loop28
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMINPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -839,9 +885,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test27
+	JMP  test29
 
-loop27:
+loop29:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      constant10<>+0(SB), Y1
 	VMOVUPD      constant11<>+0(SB), Y2
@@ -887,9 +933,9 @@ loop27:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test27:
+test29:
 	CMPQ BX, DX
-	JLE  loop27
+	JLE  loop29
 	VZEROUPPER
 	RET
 
@@ -899,9 +945,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test28
+	JMP  test30
 
-loop28:
+loop30:
 	VMOVUPD      (AX)(BX*8), Z0
 	VMOVUPD      constant10<>+0(SB), Z1
 	VMOVUPD      constant11<>+0(SB), Z2
@@ -947,9 +993,9 @@ loop28:
 	VMOVUPD      Z0, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test28:
+test30:
 	CMPQ BX, DX
-	JLE  loop28
+	JLE  loop30
 	VZEROUPPER
 	RET
 
@@ -1153,9 +1199,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test29
+	JMP  test31
 
-loop29:
+loop31:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      constant31<>+0(SB), Y1
 	VCMPPD       $0x11, constant29<>+0(SB), Y0, Y2
@@ -1203,9 +1249,9 @@ loop29:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test29:
+test31:
 	CMPQ BX, DX
-	JLE  loop29
+	JLE  loop31
 	VZEROUPPER
 	RET
 
@@ -1215,9 +1261,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test30
+	JMP  test32
 
-loop30:
+loop32:
 	VMOVUPD      (AX)(BX*8), Z0
 	VMOVUPD      constant31<>+0(SB), Z1
 	VCMPPD       $0x11, constant29<>+0(SB), Z0, K1
@@ -1265,9 +1311,9 @@ loop30:
 	VMOVUPD      Z6, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test30:
+test32:
 	CMPQ BX, DX
-	JLE  loop30
+	JLE  loop32
 	VZEROUPPER
 	RET
 
@@ -1471,9 +1517,9 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test31
+	JMP  test33
 
-loop31:
+loop33:
 	VMOVUPD      (AX)(BX*8), Y0
 	VADDPD       constant17<>+0(SB), Y0, Y1
 	VSUBPD       constant17<>+0(SB), Y1, Y2
@@ -1526,9 +1572,9 @@ loop31:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test31:
+test33:
 	CMPQ BX, DX
-	JLE  loop31
+	JLE  loop33
 	VZEROUPPER
 	RET
 
@@ -1538,9 +1584,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test32
+	JMP  test34
 
-loop32:
+loop34:
 	VMOVUPD      (AX)(BX*8), Z0
 	VADDPD       constant17<>+0(SB), Z0, Z1
 	VSUBPD       constant17<>+0(SB), Z1, Z2
@@ -1593,9 +1639,9 @@ loop32:
 	VMOVUPD      Z7, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test32:
+test34:
 	CMPQ BX, DX
-	JLE  loop32
+	JLE  loop34
 	VZEROUPPER
 	RET
 
@@ -1611,9 +1657,9 @@ TEXT ·polynomialAsm(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -16(SI), R8
-	JMP  test33
+	JMP  test35
 
-loop33:
+loop35:
 	VMOVUPD (CX)(DI*8), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD 32(CX)(DI*8), Y2
@@ -1624,9 +1670,9 @@ loop33:
 	VMOVUPD constant2<>+0(SB), Y7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test34
+	JMP     test36
 
-loop34:
+loop36:
 	VBROADCASTSD (DX)(R9*8), Y8
 	VFMADD213PD  Y8, Y0, Y1
 	VFMADD213PD  Y8, Y2, Y3
@@ -1634,42 +1680,42 @@ loop34:
 	VFMADD213PD  Y8, Y6, Y7
 	ADDQ         $0x00000001, R9
 
-test34:
+test36:
 	CMPQ    R9, R10
-	JLE     loop34
+	JLE     loop36
 	VMOVUPD Y1, (AX)(DI*8)
 	VMOVUPD Y3, 32(AX)(DI*8)
 	VMOVUPD Y5, 64(AX)(DI*8)
 	VMOVUPD Y7, 96(AX)(DI*8)
 	ADDQ    $0x00000010, DI
 
-test33:
+test35:
 	CMPQ DI, R8
-	JLE  loop33
+	JLE  loop35
 	LEAQ -4(SI), SI
-	JMP  test35
+	JMP  test37
 
-loop35:
+loop37:
 	VMOVUPD (CX)(DI*8), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test36
+	JMP     test38
 
-loop36:
+loop38:
 	VBROADCASTSD (DX)(R8*8), Y2
 	VFMADD213PD  Y2, Y0, Y1
 	ADDQ         $0x00000001, R8
 
-test36:
+test38:
 	CMPQ    R8, R9
-	JLE     loop36
+	JLE     loop38
 	VMOVUPD Y1, (AX)(DI*8)
 	ADDQ    $0x00000004, DI
 
-test35:
+test37:
 	CMPQ DI, SI
-	JLE  loop35
+	JLE  loop37
 	VZEROUPPER
 	RET
 
@@ -1681,9 +1727,9 @@ avx512:
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -32(SI), R8
-	JMP  test37
+	JMP  test39
 
-loop37:
+loop39:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD 64(CX)(DI*8), Z2
@@ -1694,9 +1740,9 @@ loop37:
 	VMOVUPD constant2<>+0(SB), Z7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test38
+	JMP     test40
 
-loop38:
+loop40:
 	VBROADCASTSD (DX)(R9*8), Z8
 	VFMADD213PD  Z8, Z0, Z1
 	VFMADD213PD  Z8, Z2, Z3
@@ -1704,42 +1750,42 @@ loop38:
 	VFMADD213PD  Z8, Z6, Z7
 	ADDQ         $0x00000001, R9
 
-test38:
+test40:
 	CMPQ    R9, R10
-	JLE     loop38
+	JLE     loop40
 	VMOVUPD Z1, (AX)(DI*8)
 	VMOVUPD Z3, 64(AX)(DI*8)
 	VMOVUPD Z5, 128(AX)(DI*8)
 	VMOVUPD Z7, 192(AX)(DI*8)
 	ADDQ    $0x00000020, DI
 
-test37:
+test39:
 	CMPQ DI, R8
-	JLE  loop37
+	JLE  loop39
 	LEAQ -8(SI), SI
-	JMP  test39
+	JMP  test41
 
-loop39:
+loop41:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test40
+	JMP     test42
 
-loop40:
+loop42:
 	VBROADCASTSD (DX)(R8*8), Z2
 	VFMADD213PD  Z2, Z0, Z1
 	ADDQ         $0x00000001, R8
 
-test40:
+test42:
 	CMPQ    R8, R9
-	JLE     loop40
+	JLE     loop42
 	VMOVUPD Z1, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 
-test39:
+test41:
 	CMPQ DI, SI
-	JLE  loop39
+	JLE  loop41
 	VZEROUPPER
 	RET
 
@@ -1757,9 +1803,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -16(DI), R9
-	JMP  test41
+	JMP  test43
 
-loop41:
+loop43:
 	VMOVUPD constant2<>+0(SB), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD constant2<>+0(SB), Y2
@@ -1767,9 +1813,9 @@ loop41:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test42
+	JMP     test44
 
-loop42:
+loop44:
 	VBROADCASTSD (BX)(R11*8), Y4
 	VFMADD231PD  (R10), Y4, Y0
 	VFMADD231PD  32(R10), Y4, Y1
@@ -1778,43 +1824,43 @@ loop42:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test42:
+test44:
 	CMPQ    R11, R12
-	JLE     loop42
+	JLE     loop44
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	VMOVUPD Y2, 64(AX)(R8*8)
 	VMOVUPD Y3, 96(AX)(R8*8)
 	ADDQ    $0x00000010, R8
 
-test41:
+test43:
 	CMPQ R8, R9
-	JLE  loop41
+	JLE  loop43
 	LEAQ -4(DI), DI
-	JMP  test43
+	JMP  test45
 
-loop43:
+loop45:
 	VMOVUPD constant2<>+0(SB), Y0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test44
+	JMP     test46
 
-loop44:
+loop46:
 	VBROADCASTSD (BX)(R10*8), Y1
 	VFMADD231PD  (R9), Y1, Y0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test44:
+test46:
 	CMPQ    R10, R11
-	JLE     loop44
+	JLE     loop46
 	VMOVUPD Y0, (AX)(R8*8)
 	ADDQ    $0x00000004, R8
 
-test43:
+test45:
 	CMPQ R8, DI
-	JLE  loop43
+	JLE  loop45
 	VZEROUPPER
 	RET
 
@@ -1828,9 +1874,9 @@ avx512:
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -32(DI), R9
-	JMP  test45
+	JMP  test47
 
-loop45:
+loop47:
 	VMOVUPD constant2<>+0(SB), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD constant2<>+0(SB), Z2
@@ -1838,9 +1884,9 @@ loop45:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test46
+	JMP     test48
 
-loop46:
+loop48:
 	VBROADCASTSD (BX)(R11*8), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	VFMADD231PD  64(R10), Z4, Z1
@@ -1849,43 +1895,43 @@ loop46:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test46:
+test48:
 	CMPQ    R11, R12
-	JLE     loop46
+	JLE     loop48
 	VMOVUPD Z0, (AX)(R8*8)
 	VMOVUPD Z1, 64(AX)(R8*8)
 	VMOVUPD Z2, 128(AX)(R8*8)
 	VMOVUPD Z3, 192(AX)(R8*8)
 	ADDQ    $0x00000020, R8
 
-test45:
+test47:
 	CMPQ R8, R9
-	JLE  loop45
+	JLE  loop47
 	LEAQ -8(DI), DI
-	JMP  test47
+	JMP  test49
 
-loop47:
+loop49:
 	VMOVUPD constant2<>+0(SB), Z0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test48
+	JMP     test50
 
-loop48:
+loop50:
 	VBROADCASTSD (BX)(R10*8), Z1
 	VFMADD231PD  (R9), Z1, Z0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test48:
+test50:
 	CMPQ    R10, R11
-	JLE     loop48
+	JLE     loop50
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000008, R8
 
-test47:
+test49:
 	CMPQ R8, DI
-	JLE  loop47
+	JLE  loop49
 	VZEROUPPER
 	RET
 
@@ -1904,9 +1950,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-80
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test49
+	JMP  test51
 
-loop49:
+loop51:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -1915,9 +1961,9 @@ loop49:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -4(DX), R13
-	JMP    test50
+	JMP    test52
 
-loop50:
+loop52:
 	VMOVUPD     (R11), Y0
 	VMOVUPD     (R11)(DI*1), Y1
 	VMOVUPD     (R11)(DI*2), Y2
@@ -1931,9 +1977,9 @@ loop50:
 	ADDQ        $0x00000020, R11
 	ADDQ        $0x00000004, R12
 
-test50:
+test52:
 	CMPQ       R12, R13
-	JLE        loop50
+	JLE        loop52
 	LEAQ       (AX)(R9*8), R10
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -1949,9 +1995,9 @@ test50:
 	LEAQ       (SI)(DI*4), SI
 	ADDQ       $0x00000004, R9
 
-test49:
+test51:
 	CMPQ R9, BX
-	JLE  loop49
+	JLE  loop51
 	VZEROUPPER
 	RET
 
@@ -1966,9 +2012,9 @@ avx512:
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test51
+	JMP  test53
 
-loop51:
+loop53:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -1977,9 +2023,9 @@ loop51:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -8(DX), R13
-	JMP    test52
+	JMP    test54
 
-loop52:
+loop54:
 	VMOVUPD     (R11), Z0
 	VMOVUPD     (R11)(DI*1), Z1
 	VMOVUPD     (R11)(DI*2), Z2
@@ -1993,9 +2039,9 @@ loop52:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000008, R12
 
-test52:
+test54:
 	CMPQ          R12, R13
-	JLE           loop52
+	JLE           loop54
 	LEAQ          (AX)(R9*8), R10
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2015,9 +2061,9 @@ test52:
 	LEAQ          (SI)(DI*4), SI
 	ADDQ          $0x00000004, R9
 
-test51:
+test53:
 	CMPQ R9, BX
-	JLE  loop51
+	JLE  loop53
 	VZEROUPPER
 	RET
 
@@ -2032,96 +2078,6 @@ TEXT ·crossAsm(SB), NOSPLIT, $8-120
 	MOVQ panel_base+32(FP), DX
 	MOVQ stride+80(FP), BX
 	SHLQ $0x03, BX
-	MOVQ rows+88(FP), BX
-	MOVQ columns+96(FP), SI
-	MOVQ x_base+56(FP), DI
-	MOVQ stride+80(FP), R8
-	SHLQ $0x03, R8
-	LEAQ (R8)(R8*2), R9
-	XORQ R10, R10
-	LEAQ -4(SI), SI
-	JMP  test53
-
-loop53:
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	VXORPD Y12, Y12, Y12
-	VXORPD Y13, Y13, Y13
-	VXORPD Y14, Y14, Y14
-	VXORPD Y15, Y15, Y15
-	LEAQ   (DX), R11
-	LEAQ   (DI), R12
-	XORQ   R13, R13
-	MOVQ   ahead+104(FP), R14
-	MOVQ   step+112(FP), R15
-	LEAQ   -4(BX), BP
-	JMP    test54
-
-loop54:
-	PREFETCHT1  (R14)
-	PREFETCHT1  (R14)(R15*1)
-	LEAQ        (R14)(R15*2), R14
-	VMOVUPD     (R12), Y0
-	VMOVUPD     (R12)(R8*1), Y1
-	VMOVUPD     (R12)(R8*2), Y2
-	VMOVUPD     (R12)(R9*1), Y3
-	VMOVUPD     (R11), Y4
-	VFMADD231PD Y0, Y4, Y8
-	VFMADD231PD Y1, Y4, Y9
-	VFMADD231PD Y2, Y4, Y10
-	VFMADD231PD Y3, Y4, Y11
-	VMOVUPD     (R11)(R8*1), Y5
-	VFMADD231PD Y0, Y5, Y12
-	VFMADD231PD Y1, Y5, Y13
-	VFMADD231PD Y2, Y5, Y14
-	VFMADD231PD Y3, Y5, Y15
-	ADDQ        $0x00000020, R11
-	ADDQ        $0x00000020, R12
-	ADDQ        $0x00000004, R13
-
-test54:
-	CMPQ       R13, BP
-	JLE        loop54
-	LEAQ       (AX)(R10*8), R11
-	VUNPCKLPD  Y9, Y8, Y0
-	VUNPCKHPD  Y9, Y8, Y2
-	VADDPD     Y2, Y0, Y0
-	VUNPCKLPD  Y11, Y10, Y1
-	VUNPCKHPD  Y11, Y10, Y2
-	VADDPD     Y2, Y1, Y1
-	VPERM2F128 $0x21, Y1, Y0, Y2
-	VBLENDPD   $0x0c, Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     (R11), Y0, Y0
-	VMOVUPD    Y0, (R11)
-	ADDQ       CX, R11
-	VUNPCKLPD  Y13, Y12, Y0
-	VUNPCKHPD  Y13, Y12, Y2
-	VADDPD     Y2, Y0, Y0
-	VUNPCKLPD  Y15, Y14, Y1
-	VUNPCKHPD  Y15, Y14, Y2
-	VADDPD     Y2, Y1, Y1
-	VPERM2F128 $0x21, Y1, Y0, Y2
-	VBLENDPD   $0x0c, Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     (R11), Y0, Y0
-	VMOVUPD    Y0, (R11)
-	LEAQ       (DI)(R8*4), DI
-	ADDQ       $0x00000004, R10
-
-test53:
-	CMPQ R10, SI
-	JLE  loop53
-	MOVQ dst_base+0(FP), AX
-	MOVQ ld+24(FP), CX
-	SHLQ $0x03, CX
-	MOVQ panel_base+32(FP), DX
-	MOVQ stride+80(FP), BX
-	SHLQ $0x03, BX
-	LEAQ (AX)(CX*2), AX
-	LEAQ (DX)(BX*2), DX
 	MOVQ rows+88(FP), BX
 	MOVQ columns+96(FP), SI
 	MOVQ x_base+56(FP), DI
@@ -2204,6 +2160,96 @@ test56:
 test55:
 	CMPQ R10, SI
 	JLE  loop55
+	MOVQ dst_base+0(FP), AX
+	MOVQ ld+24(FP), CX
+	SHLQ $0x03, CX
+	MOVQ panel_base+32(FP), DX
+	MOVQ stride+80(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(CX*2), AX
+	LEAQ (DX)(BX*2), DX
+	MOVQ rows+88(FP), BX
+	MOVQ columns+96(FP), SI
+	MOVQ x_base+56(FP), DI
+	MOVQ stride+80(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (R8)(R8*2), R9
+	XORQ R10, R10
+	LEAQ -4(SI), SI
+	JMP  test57
+
+loop57:
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	LEAQ   (DX), R11
+	LEAQ   (DI), R12
+	XORQ   R13, R13
+	MOVQ   ahead+104(FP), R14
+	MOVQ   step+112(FP), R15
+	LEAQ   -4(BX), BP
+	JMP    test58
+
+loop58:
+	PREFETCHT1  (R14)
+	PREFETCHT1  (R14)(R15*1)
+	LEAQ        (R14)(R15*2), R14
+	VMOVUPD     (R12), Y0
+	VMOVUPD     (R12)(R8*1), Y1
+	VMOVUPD     (R12)(R8*2), Y2
+	VMOVUPD     (R12)(R9*1), Y3
+	VMOVUPD     (R11), Y4
+	VFMADD231PD Y0, Y4, Y8
+	VFMADD231PD Y1, Y4, Y9
+	VFMADD231PD Y2, Y4, Y10
+	VFMADD231PD Y3, Y4, Y11
+	VMOVUPD     (R11)(R8*1), Y5
+	VFMADD231PD Y0, Y5, Y12
+	VFMADD231PD Y1, Y5, Y13
+	VFMADD231PD Y2, Y5, Y14
+	VFMADD231PD Y3, Y5, Y15
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000020, R12
+	ADDQ        $0x00000004, R13
+
+test58:
+	CMPQ       R13, BP
+	JLE        loop58
+	LEAQ       (AX)(R10*8), R11
+	VUNPCKLPD  Y9, Y8, Y0
+	VUNPCKHPD  Y9, Y8, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y11, Y10, Y1
+	VUNPCKHPD  Y11, Y10, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	ADDQ       CX, R11
+	VUNPCKLPD  Y13, Y12, Y0
+	VUNPCKHPD  Y13, Y12, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y15, Y14, Y1
+	VUNPCKHPD  Y15, Y14, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	LEAQ       (DI)(R8*4), DI
+	ADDQ       $0x00000004, R10
+
+test57:
+	CMPQ R10, SI
+	JLE  loop57
 	VZEROUPPER
 	RET
 
@@ -2222,9 +2268,9 @@ avx512:
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test57
+	JMP  test59
 
-loop57:
+loop59:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -2247,9 +2293,9 @@ loop57:
 	MOVQ   ahead+104(FP), R14
 	MOVQ   step+112(FP), R15
 	LEAQ   -8(BX), BP
-	JMP    test58
+	JMP    test60
 
-loop58:
+loop60:
 	PREFETCHT1  (R14)
 	PREFETCHT1  (R14)(R15*1)
 	LEAQ        (R14)(R15*2), R14
@@ -2281,9 +2327,9 @@ loop58:
 	ADDQ        $0x00000040, R12
 	ADDQ        $0x00000008, R13
 
-test58:
+test60:
 	CMPQ          R13, BP
-	JLE           loop58
+	JLE           loop60
 	LEAQ          (AX)(R10*8), R11
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2351,9 +2397,9 @@ test58:
 	LEAQ          (DI)(R8*4), DI
 	ADDQ          $0x00000004, R10
 
-test57:
+test59:
 	CMPQ R10, SI
-	JLE  loop57
+	JLE  loop59
 	VZEROUPPER
 	RET
 
@@ -2374,9 +2420,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test59
+	JMP  test61
 
-loop59:
+loop61:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2409,9 +2455,9 @@ loop59:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test59:
+test61:
 	CMPQ R8, R10
-	JLE  loop59
+	JLE  loop61
 	VZEROUPPER
 	RET
 
@@ -2428,9 +2474,9 @@ avx512:
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test60
+	JMP  test62
 
-loop60:
+loop62:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2463,8 +2509,8 @@ loop60:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test60:
+test62:
 	CMPQ R8, R10
-	JLE  loop60
+	JLE  loop62
 	VZEROUPPER
 	RET

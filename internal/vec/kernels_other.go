@@ -22,6 +22,8 @@ func mulAsm(dst, x, y []float64) { panic("vec: no assembly") }
 
 func divAsm(dst, x, y []float64) { panic("vec: no assembly") }
 
+func maxAsm(dst, x, y []float64) { panic("vec: no assembly") }
+
 func addScaledAsm(dst, x []float64, scale float64, y []float64) { panic("vec: no assembly") }
 
 func dotAsm(x, y []float64) float64 { panic("vec: no assembly") }

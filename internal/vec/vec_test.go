@@ -68,7 +68,13 @@ func TestElementwiseMatchesScalarArithmetic(t *testing.T) {
 			}
 			return x / 2
 		}},
-		"mul":       {Mul, func(x, y float64) float64 { return x * y }},
+		"mul": {Mul, func(x, y float64) float64 { return x * y }},
+		"max": {Max, func(x, y float64) float64 {
+			if x > y {
+				return x
+			}
+			return y
+		}},
 		"div":       {Div, func(x, y float64) float64 { return x / y }},
 		"addScaled": {func(d, x, y []float64) { AddScaled(d, x, -1, y) }, func(x, y float64) float64 { return x - y }},
 		"exp":       {func(d, x, _ []float64) { Exp(d, x) }, func(x, _ float64) float64 { return math.Exp(x/2) * math.Exp(x/2) }},

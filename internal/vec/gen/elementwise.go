@@ -43,7 +43,7 @@ func elementwiseKernels() {
 	for _, k := range []struct {
 		name        string
 		instruction func(...op)
-	}{{"mulAsm", b.VMULPD}, {"divAsm", b.VDIVPD}} {
+	}{{"mulAsm", b.VMULPD}, {"divAsm", b.VDIVPD}, {"maxAsm", b.VMAXPD}} {
 		kernel(k.name, "(dst, x, y []float64)", func(v simd) {
 			x, y := base("x"), base("y")
 			v.fill(func(i reg.Register) op { return v.apply(k.instruction, v.load(element(x, i)), element(y, i)) })

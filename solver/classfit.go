@@ -1,0 +1,229 @@
+package solver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/link"
+)
+
+// classFit is the state of a multinomial or ordinal fit.
+type classFit struct {
+	*fit
+	Classes
+}
+
+func (f classFit) objective(x *design.Matrix) *classLikelihood {
+	rows := *f.likelihood
+	rows.x = x
+	var outer []int
+	if f.Ordinal { // the slopes are shared, so a large factor's block is still diagonal
+		for _, column := range x.Layout().Outer {
+			outer = append(outer, column-1)
+		}
+	}
+	return &classLikelihood{&rows, f.Classes, design.NewLayout(f.Size(), outer)}
+}
+
+// skipped marks the coefficients of the columns that are left out.
+func (f classFit) skipped() []bool {
+	skip := make([]bool, f.Size())
+	for k := range f.Predictors() {
+		for column, skipped := range f.skip {
+			index, _ := f.Place(k, column)
+			skip[index] = skipped
+		}
+	}
+	return skip
+}
+
+func (f classFit) search(x *design.Matrix) *search {
+	s := f.newSearch(f.likelihood)
+	s.objective, s.skip, s.canonical, s.observedOnly = f.objective(x), f.skipped(), false, true
+	s.gramCost *= float64(len(f.pairs())) / float64(f.Predictors())
+	return s
+}
+
+// fromShares starts with no slopes, and with intercepts that give each class its share of the rows.
+func (f classFit) fromShares() []float64 {
+	totals, beta := make([]float64, f.Count), make([]float64, f.Size())
+	f.eachRow(func(row int) { totals[int(f.Y[row])] += f.weight(row) })
+	all, below := 0.0, 0.0
+	for _, total := range totals {
+		all += total
+	}
+	for k := 0; k < f.Predictors() && f.X.Intercept; k++ {
+		index, _ := f.Place(k, 0)
+		if below += totals[k]; f.Ordinal {
+			beta[index] = link.At(f.Link, below/all)
+		} else {
+			beta[index] = math.Log(totals[k+1] / totals[0])
+		}
+	}
+	return beta
+}
+
+func (f classFit) climb() (*point, error) {
+	starts := []starter{
+		func() ([]float64, *metric, error) {
+			if f.settings.Start == nil || !f.x.Basis().IsCentring() || !zeroWhereSkipped(f.settings.Start, f.skipped()) {
+				return nil, nil, errOutside
+			}
+			return uncentred(f.basis(f.x.Basis()), f.settings.Start), nil, nil
+		},
+		func() ([]float64, *metric, error) {
+			return f.sampled(f.Size(), f.search, func(*design.Matrix) ([]float64, *metric, error) { return f.fromShares(), nil, nil })
+		},
+		func() ([]float64, *metric, error) { return f.fromShares(), nil, nil },
+	}
+	for _, start := range starts {
+		beta, seed, err := start()
+		s := f.search(f.x)
+		var at *point
+		if err == nil {
+			s.onCreep = f.checkSeparation
+			at, err = s.start(beta, seed)
+		}
+		if err == nil {
+			at, err = s.run(at)
+		}
+		if errors.Is(err, errOutside) {
+			continue
+		}
+		if at != nil && (isSetback(err) || err == nil && s.ratio > 1e-3) {
+			err = cmp.Or(f.checkSeparation(at), err)
+		}
+		return at, err
+	}
+	return nil, ErrNotFinite
+}
+
+// checkSeparation tests whether the step at a point is a direction of separation:
+// one that raises the probability of some rows' classes and lowers that of none.
+// Under separation the steps soon become one, as all else converges.
+func (f classFit) checkSeparation(at *point) error {
+	still := *f.objective(f.x)
+	rows := *still.likelihood
+	rows.Offset, still.likelihood = nil, &rows
+	arranged := f.Arrange(f.x, at.step)
+	extremes := make([]float64, 2*(len(f.Y)/vec.Lanes+1))
+	_, err := f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
+		u, extreme := still.terms(b, arranged, 0).u, extremes[2*(b.From/vec.Lanes):]
+		f.eachRowIn(b.From, b.From+b.Len, func(row int) {
+			f.eachMargin(u, row-b.From, int(f.Y[row]), func(margin float64) {
+				extreme[0], extreme[1] = min(extreme[0], margin), max(extreme[1], margin)
+			})
+		})
+	})
+	if worst, best := vec.Range(extremes); err != nil || best < 0.01 || worst < -1e-7*best {
+		return err
+	}
+	direction, failure := f.basis(f.x.Basis()).Raw(at.step), new(SeparationError)
+	gram, err := f.x.WeightedGram(f.ctx, nil)
+	if err != nil {
+		return err
+	}
+	sizes := make([]float64, f.Columns)
+	for column := range sizes {
+		for k := 0; k < f.Predictors() && (column > 0 || !f.X.Intercept); k++ {
+			index, _ := f.Place(k, column)
+			sizes[column] = max(sizes[column], math.Abs(direction[index])*math.Sqrt(gram.At(column, column)))
+		}
+	}
+	for column, size := range sizes {
+		if size > 0.05*slices.Max(sizes) {
+			failure.Columns = append(failure.Columns, column)
+		}
+	}
+	failure.Directions = []design.Sparse{design.SparseOf(direction)}
+	return failure
+}
+
+// eachMargin reports the differences of predictors that raise the probability of a row's class.
+func (c Classes) eachMargin(u [][]float64, i, class int, report func(float64)) {
+	if c.Ordinal {
+		if class < len(u) {
+			report(u[class][i])
+		}
+		if class > 0 {
+			report(-u[class-1][i])
+		}
+		return
+	}
+	own := 0.0
+	if class > 0 {
+		own = u[class-1][i]
+	}
+	report(own)
+	for _, other := range u {
+		report(own - other[i])
+	}
+}
+
+func (f *fit) fitClasses() (*Solution, error) {
+	c := classFit{f, Classes{f.Data.Classes, f.x.Columns(), f.family.IsOrdinal(), f.family.Link()}}
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	for {
+		at, err := c.climb()
+		var inverse *design.Covariance
+		if err == nil {
+			inverse, err = at.factor.Inverse(f.ctx)
+		}
+		if !f.reduced && (isSetback(err) || err == nil && f.collinear(at, inverse, c.basis(f.x.Basis()))) {
+			changed, reduceErr := f.reduce()
+			if changed && reduceErr == nil {
+				continue
+			}
+			err = cmp.Or(reduceErr, err)
+		}
+		basis := c.basis(f.x.Basis())
+		if err != nil {
+			return nil, f.explain(at, basis, err)
+		}
+		solution := f.solution(attempt{at: at, inverse: inverse}, basis, c.skipped())
+		solution.Shape = c.Classes
+		solution.Eta = func() ([]float64, error) { return nil, errors.New("a categorical model has no one linear predictor") }
+		solution.Unchanged = func(ctx context.Context) error {
+			sum, err := c.objective(f.x).Pass(ctx, at.beta, NoCurvature)
+			if err == nil && !(math.Abs(sum.Deviance-at.Deviance) <= 1e-10*at.Deviance) {
+				return ErrChanged
+			}
+			return err
+		}
+		l, arranged, pairs := c.objective(f.x), c.Arrange(f.x, at.beta), c.pairs()
+		solution.scores = func(b *design.Block) [][]float64 {
+			t := l.terms(b, arranged, len(pairs))
+			l.evaluate(t, l.Y[b.From:][:b.Len], pairs, false)
+			return t.score
+		}
+		return solution, nil
+	}
+}
+
+func (f classFit) check() error {
+	dense := f.Size()
+	if f.Ordinal {
+		dense -= len(f.x.Layout().Outer)
+	}
+	seen := make([]bool, max(f.Count, 0))
+	f.eachRow(func(row int) { seen[int(f.Y[row])] = true })
+	switch {
+	case f.Count < 2 || f.Count > MaxClasses:
+		return fmt.Errorf("the response has %d classes, and a fit takes 2 to %d; merge some, or use a family for numbers", f.Count, MaxClasses)
+	case slices.Contains(seen, false):
+		return errors.New("a class of the response has no rows")
+	case dense > design.MaxInner:
+		return fmt.Errorf("the model has %d coefficients, and the limit is %d; merge classes or levels, or drop a term", dense, design.MaxInner)
+	case f.Ordinal && !f.X.Intercept:
+		return errors.New("the cut points of an ordinal model are its intercepts: take the 0 or the - 1 out of the formula")
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package solver
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/goglm/goglm/family"
+)
+
+// Some things are estimated beside β: the negative binomial's θ, the Tweedie's
+// power, and the dispersion that weighs a prior. Each is all but orthogonal to β,
+// so fitting the one and the other in turn settles in a few rounds.
+const (
+	outerRounds    = 100
+	outerTolerance = 1e-8
+)
+
+// maximiseInTurn fits β and whatever else there is to estimate.
+func (f *fit) maximiseInTurn() (attempt, error) {
+	update, wanted := f.outerUpdate(), f.settings.Tolerance
+	if update != nil { // the first round need not be exact
+		f.settings.Tolerance = max(wanted, 1e-8)
+	}
+	for range outerRounds {
+		a, err := f.maximise()
+		if err != nil || update == nil {
+			return a, err
+		}
+		fitted, weight := f.family, f.penalty.strength
+		change, err := update(a)
+		if err != nil || change < outerTolerance && f.settings.Tolerance == wanted {
+			// The sums belong to the values that β was fitted with, which are as good.
+			p := f.family.Parameter()
+			if p.Value, f.penalty.strength = fitted.Parameter().Value, weight; p.Estimated {
+				f.family = fitted.WithParameter(p)
+			}
+			return a, err
+		}
+		f.settings.Tolerance, f.edge, f.edgeDeviance, f.reweighings = wanted, nil, 0, 0
+		f.resume = func() ([]float64, *metric, error) { return a.at.beta, nil, nil }
+	}
+	return attempt{}, setback(fmt.Sprintf("the family's parameter was still moving after %d rounds", outerRounds))
+}
+
+// outerUpdate returns a function that updates the estimate and reports its relative change, or nil.
+func (f *fit) outerUpdate() func(attempt) (float64, error) {
+	var estimate func(context.Context) (family.Parameter, error)
+	switch p := f.family.Parameter(); {
+	case p.Estimated && p.Name == "theta":
+		estimate = f.newThetaEstimator().estimate
+	case p.Estimated:
+		estimate = (&powerEstimator{fit: f}).estimate
+	}
+	weighs := f.penalty.Prior != nil && f.pearson
+	if estimate == nil && !weighs {
+		return nil
+	}
+	return func(a attempt) (change float64, err error) {
+		if weighs {
+			dispersion := a.at.Pearson / (f.observations() - f.penalty.effectiveRank(f.x.Basis(), a.inverse, f.skip))
+			if !(dispersion > 0) || math.IsInf(dispersion, 0) {
+				return 0, setback("the rows leave no dispersion to estimate, and the prior needs one; use a tighter prior")
+			}
+			change, f.penalty.strength = math.Abs(math.Log(dispersion/f.penalty.strength)), dispersion
+		}
+		if estimate == nil {
+			return change, nil
+		}
+		p, err := estimate(f.ctx)
+		if old := f.family.Parameter().Value; err == nil && p.Value != old {
+			change = max(change, math.Abs(math.Log(p.Value/old)))
+		}
+		f.family = f.family.WithParameter(p)
+		return change, err
+	}
+}
+
+// count returns the number of rows that a row stands for.
+func (l *likelihood) count(row int) float64 {
+	if l.Counts == nil {
+		return 1
+	}
+	return l.Counts[row]
+}
+
+func (l *likelihood) observations() (total float64) {
+	l.eachRow(func(row int) { total += l.count(row) })
+	return total
+}
+
+// means returns the means of the latest pass.
+func (l *likelihood) means(dst []float64) []float64 {
+	if dst == nil {
+		dst = make([]float64, len(l.eta))
+	}
+	var slopes [1024]float64
+	for from := 0; from < len(dst); from += len(slopes) {
+		n := min(len(slopes), len(dst)-from)
+		l.family.Link().Mean(dst[from:][:n], slopes[:n], l.eta[from:][:n])
+	}
+	return dst
+}
