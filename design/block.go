@@ -103,7 +103,7 @@ func (b *Block) AddGram(sum, w []float64) {
 			vec.Mul(b.spare.Column(1), weighted, b.x.Column(0))
 			scatter(sum[b.crossAt[k]:], codes, b.spare.Column(1))
 		} else {
-			b.x.AddByCode(sum[b.crossAt[k]:], codes, weighted)
+			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, codes, weighted)
 		}
 		for l, at := range b.pairAt[k] {
 			switch both := b.timesSlope(b.spare.Column(1), weighted, l); {

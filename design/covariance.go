@@ -21,9 +21,6 @@ type Covariance struct {
 	stored *Gram // the matrix itself, but for pairs of different outer columns
 }
 
-// DenseCovariance returns the covariance that has a Gram's elements. The Gram has no outer columns.
-func DenseCovariance(g *Gram) *Covariance { return newCovariance(g) }
-
 func newCovariance(parts *Gram) *Covariance {
 	if len(parts.Outer) == 0 {
 		return &Covariance{parts, parts}

@@ -38,7 +38,7 @@ func canonicalFamily(d *Distribution, binomial bool) Family {
 const tiny = 1e-305
 
 var gaussian = &Distribution{
-	Name: "gaussian", Lower: math.Inf(-1), Upper: math.Inf(1),
+	Name: "gaussian", Law: gaussianLaw, Lower: math.Inf(-1), Upper: math.Inf(1),
 	Canonical: link.Identity(), CanonicalScale: 1,
 	Variance: powerVariance(0),
 	Deviance: squaredError,
@@ -48,7 +48,7 @@ var gaussian = &Distribution{
 }
 
 var binomial = &Distribution{
-	Name: "binomial", Lower: 0, Upper: 1, Closed: true, FixedDispersion: true,
+	Name: "binomial", Law: binomialLaw, Lower: 0, Upper: 1, Closed: true, FixedDispersion: true,
 	Canonical: link.Logit(), CanonicalScale: 1,
 	Variance: func(v, slope, mu []float64) {
 		for i, m := range mu {
@@ -67,7 +67,7 @@ var binomial = &Distribution{
 }
 
 var poisson = &Distribution{
-	Name: "poisson", Lower: 0, Upper: math.Inf(1), Closed: true, FixedDispersion: true,
+	Name: "poisson", Law: poissonLaw, Lower: 0, Upper: math.Inf(1), Closed: true, FixedDispersion: true,
 	Canonical: link.Log(), CanonicalScale: 1,
 	Variance: powerVariance(1),
 	Deviance: inPieces(poissonDeviance),
@@ -80,7 +80,7 @@ var poisson = &Distribution{
 }
 
 var gamma = &Distribution{
-	Name: "gamma", Lower: 0, Upper: math.Inf(1),
+	Name: "gamma", Law: gammaLaw, Lower: 0, Upper: math.Inf(1),
 	Canonical: link.Inverse(), CanonicalScale: -1,
 	Variance: powerVariance(2),
 	Deviance: inPieces(gammaDeviance),
@@ -90,7 +90,7 @@ var gamma = &Distribution{
 }
 
 var inverseGaussian = &Distribution{
-	Name: "inverse-gaussian", Lower: 0, Upper: math.Inf(1),
+	Name: "inverse-gaussian", Law: inverseGaussianLaw, Lower: 0, Upper: math.Inf(1),
 	Canonical: link.InverseSquared(), CanonicalScale: -0.5,
 	Variance: powerVariance(3),
 	Deviance: func(dst, y, mu []float64) {
@@ -110,7 +110,7 @@ var (
 )
 
 func quasi(d Distribution) *Distribution {
-	d.Name, d.FixedDispersion, d.LogDensity = "quasi"+d.Name, false, nil
+	d.Name, d.FixedDispersion, d.LogDensity, d.Law = "quasi"+d.Name, false, nil, nil
 	return &d
 }
 

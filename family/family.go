@@ -28,6 +28,8 @@ type Distribution struct {
 	Deviance func(dst, y, mu []float64)
 	// LogDensity is a row's log-likelihood. It is nil for a quasi family.
 	LogDensity func(y, mu, weight, dispersion float64) float64
+	// Law may be nil.
+	Law *Law
 	// Canonical, which may be nil, is the link whose η, times CanonicalScale, is
 	// the natural parameter.
 	Canonical      link.Link

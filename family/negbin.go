@@ -25,7 +25,7 @@ func negativeBinomial(theta float64) *Distribution {
 	if d.Name = negativeBinomialName; math.IsInf(theta, 1) {
 		return &d
 	}
-	d.Canonical = nil
+	d.Canonical, d.Law = nil, negativeBinomialLaw(theta)
 	d.Variance = func(v, slope, mu []float64) {
 		vec.Scale(slope, mu, 1/theta)
 		vec.Shift(v, slope, -1)

@@ -61,6 +61,9 @@ func tweedie(power float64) *Distribution {
 	default:
 		d.Closed, d.Canonical, d.CanonicalScale = power < 2, link.Power(1-power), 1/(1-power)
 		d.Variance, d.Deviance = powerVariance(power), tweedieDeviance(power)
+		if d.Law = nil; power < 2 {
+			d.Law = compoundLaw(power)
+		}
 		density := newTweedieDensity(power)
 		d.LogDensity = func(y, mu, weight, dispersion float64) float64 {
 			a, b := 1-power, 2-power

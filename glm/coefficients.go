@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -35,7 +36,7 @@ func (m *Model) Coefficients() []Coefficient {
 // ConfInt returns a Wald interval for each coefficient, at a level such as
 // 0.95. It uses t quantiles where the dispersion is estimated, as the p-values do.
 func (m *Model) ConfInt(level float64) ([]Interval, error) {
-	if err := checkLevel(level); err != nil {
+	if err := cmp.Or(checkLevel(level), m.requires("an interval", errorEstimates)); err != nil {
 		return nil, err
 	}
 	quantile, intervals := m.reference().quantile(level), make([]Interval, len(m.stdErr))

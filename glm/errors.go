@@ -22,6 +22,8 @@ var (
 	ErrNoMaximum = solver.ErrNoMaximum
 	// ErrNoRows says that a method needs the training rows, which a loaded model does not have.
 	ErrNoRows = errors.New("a loaded model holds no training rows: fit it again to use this")
+	// ErrNotApplicable says that a method has no meaning for this kind of model.
+	ErrNotApplicable = errors.New("does not apply")
 	// ErrChanged says that a method needs the training predictors, and they are no longer what was fitted.
 	ErrChanged = solver.ErrChanged
 	// ErrBadModel says that a saved model is damaged, edited or from a newer version.
@@ -43,6 +45,10 @@ func (s *sample) explain(err error) error {
 	switch {
 	case errors.As(err, &separated):
 		culprits := s.termsOf(separated.Columns)
+		if s.family.IsCategorical() {
+			return fmt.Errorf("%w: some classes are ruled out by %s, so not every estimate is finite; use a prior, merge classes or levels, or drop a term",
+				separatedClasses{err}, display.Some(culprits))
+		}
 		if least := slices.Min(s.data.Y); len(culprits) == 0 || least == slices.Max(s.data.Y) {
 			return fmt.Errorf("%w: the response is %v in every fitted row, so there is nothing to model", err, s.data.Y[s.firstRow()])
 		}
@@ -56,6 +62,12 @@ func (s *sample) explain(err error) error {
 	}
 	return err
 }
+
+// separatedClasses is ErrSeparation, which for classes need not be complete.
+type separatedClasses struct{ error }
+
+func (separatedClasses) Error() string   { return "separation" }
+func (e separatedClasses) Unwrap() error { return e.error }
 
 // termsOf returns the terms that have any of the sorted columns.
 func (s *sample) termsOf(columns []int) (labels []string) {

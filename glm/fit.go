@@ -89,13 +89,15 @@ type request struct {
 	formula *formula.Formula
 	table   *table.Table
 	family  family.Family
+	// incomplete lists rows to drop as if they had a missing value, so that models can be compared.
+	incomplete []int
 }
 
 func newRequest(text string, t *table.Table, fam family.Family, c config) (*request, error) {
 	if t == nil {
 		return nil, errors.New("the table is nil")
 	}
-	if err := errors.Join(c.err, fam.Validate()); err != nil {
+	if err := c.check(fam); err != nil {
 		return nil, err
 	}
 	parsed, err := formula.Parse(text)
@@ -118,7 +120,7 @@ func newRequest(text string, t *table.Table, fam family.Family, c config) (*requ
 			return nil, err
 		}
 	}
-	return &request{c, parsed, t, fam}, nil
+	return &request{config: c, formula: parsed, table: t, family: fam}, nil
 }
 
 // fit first trusts large numeric columns to have no gaps, which saves reading
@@ -138,9 +140,29 @@ func (r *request) fit() (*Model, error) {
 }
 
 func (s *sample) fit() (*Model, error) {
-	solution, err := solver.Fit(s.ctx, s.data, s.family, s.settings)
+	solution, err := s.solve(s.ctx, s.data, s.family, s.settings)
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	return newModel(s, solution), nil
+	return newModel(s, solution).withCovariance(&s.config)
+}
+
+// solve fits the sample's kind of model to some of its rows or columns.
+func (s *sample) solve(ctx context.Context, data solver.Data, fam family.Family, settings solver.Settings) (_ *solver.Solution, err error) {
+	if s.net != nil {
+		return s.solveNet(ctx, data)
+	}
+	if settings.Firth = s.firth; s.prior != nil {
+		if settings.Prior, err = s.prior.spread(shapeOf(fam, data.Classes, data.X.Columns), data.X.Intercept); err != nil {
+			return nil, err
+		}
+	}
+	return solver.Fit(ctx, data, fam, settings)
+}
+
+func shapeOf(fam family.Family, classes, columns int) solver.Classes {
+	if !fam.IsCategorical() {
+		classes = 2
+	}
+	return solver.Classes{Count: classes, Columns: columns, Ordinal: fam.IsOrdinal(), Link: fam.Link()}
 }

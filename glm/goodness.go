@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/goglm/goglm/design"
@@ -24,18 +25,20 @@ func (m *Model) NullDeviance() float64 { return float64(m.goodness().NullDevianc
 // where it is estimated. A quasi family has none.
 func (m *Model) LogLikelihood() float64 { return float64(m.goodness().LogLikelihood) }
 
-// AIC returns Akaike's information criterion. It counts an estimated dispersion as a parameter.
+// AIC returns Akaike's information criterion. It counts an estimated dispersion, θ or
+// power as a parameter. A penalised fit has none.
 func (m *Model) AIC() float64 { return m.criterion(2) }
 
 // BIC returns the Bayesian information criterion.
 func (m *Model) BIC() float64 { return m.criterion(math.Log(float64(m.NumObs()))) }
 
 func (m *Model) criterion(penalty float64) float64 {
-	parameters := m.Rank()
-	if !m.family.Distribution().FixedDispersion {
-		parameters++
+	if m.est.Penalty != nil {
+		return math.NaN()
 	}
-	return penalty*float64(parameters) - 2*m.LogLikelihood()
+	parameters := cmp.Or(m.est.EffectiveRank, float64(m.Rank()))
+	parameters += float64(len(marked([]bool{!m.family.Distribution().FixedDispersion, m.family.Parameter().Estimated})))
+	return penalty*parameters - 2*m.LogLikelihood()
 }
 
 func (m *Model) measureGoodness() goodness {
@@ -45,17 +48,21 @@ func (m *Model) measureGoodness() goodness {
 	if !dist.FixedDispersion {
 		dispersion = m.Deviance() / float64(m.NumObs())
 	}
+	if m.family.IsCategorical() {
+		g.LogLikelihood = display.Number(-m.Deviance() / 2)
+		return g
+	}
 	if m.family.IsLinear() { // this needs no pass over the predictors
 		logWeights := 0.0
-		if s.prior != nil {
-			design.EachRow(0, len(s.prior), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.prior[row]) })
+		if s.priorWeights != nil {
+			design.EachRow(0, len(s.priorWeights), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.priorWeights[row]) })
 		}
 		g.LogLikelihood = display.Number((logWeights - float64(m.NumObs())*(1+math.Log(2*math.Pi*dispersion))) / 2)
 		return g
 	}
 	eta, _ := m.solution.Eta() // only a linear model makes a pass for it, which could fail
 	sums, err := m.sumRows(eta, 2, func(row int, fit rowFit, sums []float64) {
-		y, weight, repeats := s.data.Y[row], orOne(s.prior, row), s.count(row)
+		y, weight, repeats := s.data.Y[row], orOne(s.priorWeights, row), s.count(row)
 		if s.trials != nil {
 			weight, repeats = s.trials[row], repeats*weight
 		}
@@ -82,9 +89,11 @@ func (m *Model) measureGoodness() goodness {
 
 func (m *Model) nullDeviance() float64 {
 	data := m.sample.data
-	if data.X.Intercept && data.Offset != nil {
-		data.X = design.Spec{Rows: data.X.Rows, Columns: 1, Intercept: true}
-		null, err := solver.Fit(uncancelled, data, m.family, solver.Settings{})
+	if data.X.Intercept && data.Offset != nil || m.family.IsCategorical() {
+		if data.X = (design.Spec{Rows: data.X.Rows, Intercept: data.X.Intercept}); data.X.Intercept {
+			data.X.Columns = 1
+		}
+		null, err := solver.Fit(uncancelled, data, m.family.Known(), solver.Settings{})
 		if err != nil {
 			return math.NaN()
 		}

@@ -21,30 +21,31 @@ const (
 )
 
 // guards returns the guards in the order in which they apply.
-func (e *estimate) guards() (guards []guard) {
+func (m *Model) guards() (guards []guard) {
+	e, columns := &m.est, m.shape().Columns
 	var nulls []design.Sparse
 	for _, a := range e.Aliased {
 		nulls = append(nulls, a.Null)
 	}
-	guards = e.appendNulls(guards, nulls, reasonAliased)
+	guards = appendNulls(guards, columns, nulls, reasonAliased)
 	if e.Separation != nil {
 		for _, direction := range e.Separation.Directions {
-			g := guard{coef: make([]float64, len(e.Coef)), tolerance: 1e-6}
+			g := guard{coef: make([]float64, columns), tolerance: 1e-6}
 			direction.AddTo(g.coef, 1)
 			guards = append(guards, g)
 		}
-		guards = e.appendNulls(guards, e.Separation.Nulls, reasonUndetermined)
+		guards = appendNulls(guards, columns, e.Separation.Nulls, reasonUndetermined)
 	}
 	return guards
 }
 
 // appendNulls mixes the null vectors with unrelated weights. A row is then
 // orthogonal to the mixture only if it is to each, and one product tests them all.
-func (e *estimate) appendNulls(guards []guard, nulls []design.Sparse, reason string) []guard {
+func appendNulls(guards []guard, columns int, nulls []design.Sparse, reason string) []guard {
 	if len(nulls) == 0 {
 		return guards
 	}
-	g := guard{make([]float64, len(e.Coef)), 1e-7, reason}
+	g := guard{make([]float64, columns), 1e-7, reason}
 	for k, null := range nulls {
 		null.AddTo(g.coef, 1.5+math.Sin(float64(k+1))/2)
 	}

@@ -34,13 +34,21 @@ type Model struct {
 type estimate struct {
 	Bound          *formula.Bound `json:"formula"`
 	ResponseLevels []string       `json:"response_levels,omitempty"`
+	Firth          bool           `json:"firth,omitempty"`
+	Prior          bool           `json:"prior,omitempty"`
+	Penalty        *penalty       `json:"penalty,omitempty"`
+	// EffectiveRank is the trace of the hat matrix, under a prior.
+	EffectiveRank float64 `json:"effective_rank,omitempty"`
 
 	// Coef has a number for each column, which with the limits below gives the predictions.
 	Coef []float64 `json:"coefficients"`
 	// The covariance of the coefficients of Basis's working columns is Scale × Covariance.
+	// A penalised fit has none.
 	Basis      design.Basis       `json:"basis"`
 	Covariance *design.Covariance `json:"covariance"`
 	Scale      display.Number     `json:"covariance_scale"`
+	// Robust names the kind of covariance, unless it is the model's own.
+	Robust string `json:"robust,omitempty"`
 
 	Aliased    []alias     `json:"aliased,omitempty"`
 	Separation *separation `json:"separation,omitempty"`
@@ -77,13 +85,19 @@ type edge struct {
 }
 
 func newModel(s *sample, solution *solver.Solution) *Model {
-	m := &Model{family: s.family, sample: s, solution: solution, est: estimate{
-		Bound: s.bound, ResponseLevels: s.responseLevels,
-		Coef: solution.Coef, Basis: solution.X.Basis(), Covariance: solution.Covariance,
+	m := &Model{family: solution.Family, sample: s, solution: solution, est: estimate{
+		Bound: s.bound, ResponseLevels: s.responseLevels, Firth: s.firth, Prior: s.prior != nil,
+		Coef: solution.Coef, Basis: solution.Basis, Covariance: solution.Covariance,
 		Observations: s.observations, Dropped: s.dropped, Deviance: solution.Deviance,
 		Dispersion: 1, DispersionDF: display.Number(math.Inf(1)),
 		Method: solution.Method, History: solution.History, Passes: solution.Passes,
 	}}
+	if s.net != nil {
+		m.est.Penalty = &s.net.penalty
+	}
+	if s.prior != nil {
+		m.est.EffectiveRank = solution.Rank
+	}
 	for _, a := range solution.Aliases {
 		m.est.Aliased = append(m.est.Aliased, alias(a))
 	}
@@ -99,7 +113,7 @@ func newModel(s *sample, solution *solver.Solution) *Model {
 		m.est.Edge = &edge{s.describeRows(found.Rows), marked(found.Withheld)}
 	}
 	if !s.family.Distribution().FixedDispersion {
-		df := float64(informative - len(m.est.Coef) + len(marked(solution.Skipped)))
+		df := float64(informative) - solution.Rank
 		if m.est.Dispersion, m.est.DispersionDF = display.Number(solution.Pearson/df), display.Number(df); df <= 0 {
 			m.est.Dispersion = display.Number(math.NaN())
 		}
@@ -119,7 +133,10 @@ func marked(marks []bool) (indexes []int) {
 }
 
 func (m *Model) standardErrors() []float64 {
-	se := make([]float64, len(m.est.Coef))
+	se := missingValues(len(m.est.Coef))
+	if m.est.Covariance == nil {
+		return se
+	}
 	for j, coefficient := range m.est.Basis.Coefficients(len(se)) {
 		se[j] = math.Sqrt(float64(m.est.Scale) * m.est.Covariance.Between(coefficient, coefficient))
 	}
@@ -139,14 +156,56 @@ func (m *Model) standardErrors() []float64 {
 // Formula returns the formula, with "." spelt out and any [Offset] as a term.
 func (m *Model) Formula() string { return m.est.Bound.String() }
 
-// Family returns the family and its link.
+// Family returns the family and its link. Its Parameter has the estimate of θ or of the Tweedie power.
 func (m *Model) Family() family.Family { return m.family }
 
 // Inputs returns the columns that prediction needs.
 func (m *Model) Inputs() []formula.Input { return m.est.Bound.Inputs() }
 
-// Names returns R's names for the coefficients, the intercept first.
-func (m *Model) Names() []string { return m.est.Bound.Names() }
+// Names returns R's names for the coefficients, the intercept first. A multinomial
+// model's are "level:column", level by level. An ordinal model has its slopes,
+// and then its cut points, named "low|high".
+func (m *Model) Names() (names []string) {
+	columns, levels := m.est.Bound.Names(), m.est.ResponseLevels
+	if !m.family.IsCategorical() {
+		return columns
+	}
+	if m.family.IsOrdinal() {
+		names = columns[1:]
+	}
+	for k, level := range levels[1:] {
+		if m.family.IsOrdinal() {
+			names = append(names, levels[k]+"|"+level)
+			continue
+		}
+		for _, column := range columns {
+			names = append(names, level+":"+column)
+		}
+	}
+	return names
+}
+
+// shape ties the coefficients to the columns of the design.
+func (m *Model) shape() solver.Classes {
+	shape := shapeOf(m.family, len(m.est.ResponseLevels), 0)
+	if shape.Columns = len(m.est.Coef) / shape.Predictors(); shape.Ordinal {
+		shape.Columns = len(m.est.Coef) - shape.Predictors() + 1
+	}
+	return shape
+}
+
+// coefficientsOf returns the coefficients that multiply some columns.
+func (m *Model) coefficientsOf(columns ...int) (indexes []int) {
+	shape := m.shape()
+	for k := range shape.Predictors() {
+		for _, column := range columns {
+			if index, _ := shape.Place(k, column); k == 0 || !shape.Ordinal || column == 0 {
+				indexes = append(indexes, index)
+			}
+		}
+	}
+	return indexes
+}
 
 // Coef returns the coefficients in the order of [Model.Names]. An aliased one
 // is NaN. Under separation one may be ±Inf, or NaN if nothing determines it.
@@ -158,7 +217,9 @@ func (m *Model) Coef() []float64 {
 		}
 	}
 	for _, a := range m.est.Aliased {
-		coef[a.Column] = math.NaN()
+		for _, j := range m.coefficientsOf(a.Column) {
+			coef[j] = math.NaN()
+		}
 	}
 	return coef
 }
@@ -171,6 +232,9 @@ const MaxCovariance = 10_000
 
 // Cov returns the covariance matrix of the coefficients.
 func (m *Model) Cov() (*mat.SymDense, error) {
+	if err := m.requires("the covariance", errorEstimates); err != nil {
+		return nil, err
+	}
 	p := len(m.est.Coef)
 	if p == 0 || p > MaxCovariance {
 		return nil, fmt.Errorf("the model has %d coefficients, and a covariance matrix is formed for 1 to %d: use StdErr", p, MaxCovariance)
@@ -195,7 +259,12 @@ func (m *Model) NumObs() int { return m.est.Observations }
 func (m *Model) NumDropped() int { return m.est.Dropped }
 
 // Rank returns the number of coefficients that are not aliased.
-func (m *Model) Rank() int { return len(m.est.Coef) - len(m.est.Aliased) }
+func (m *Model) Rank() int {
+	if shape := m.shape(); !shape.Ordinal {
+		return len(m.est.Coef) - len(m.est.Aliased)*shape.Predictors()
+	}
+	return len(m.est.Coef) - len(m.est.Aliased)
+}
 
 // DFResidual returns the degrees of freedom of [Model.Deviance].
 func (m *Model) DFResidual() int { return m.est.Observations - m.Rank() }
@@ -203,7 +272,7 @@ func (m *Model) DFResidual() int { return m.est.Observations - m.Rank() }
 // DFNull returns the degrees of freedom of [Model.NullDeviance].
 func (m *Model) DFNull() int {
 	if m.est.Bound.Intercept() {
-		return m.est.Observations - 1
+		return m.est.Observations - m.shape().Predictors()
 	}
 	return m.est.Observations
 }

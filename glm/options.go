@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
 )
 
-// An Option changes how a model is fitted.
+// An Option changes how a model is fitted, or how a method of the model does its work.
 type Option func(*config)
 
 type config struct {
@@ -20,6 +23,14 @@ type config struct {
 	columns                      []*table.Column // given as values
 	levels                       []statedLevels
 	noIntercept                  bool
+	firth                        bool
+	prior                        *prior
+	net                          *netConfig
+	covariance                   covariance
+	seed                         uint64
+	work                         func(done, total int)
+	scope                        string
+	bic                          bool
 	err                          error
 }
 
@@ -36,13 +47,26 @@ const (
 )
 
 func newConfig(options []Option) config {
-	c := config{ctx: context.Background()}
+	c := config{ctx: context.Background(), seed: 1}
 	for _, option := range options {
 		if option != nil {
 			option(&c)
 		}
 	}
 	return c
+}
+
+// CheckOptions returns the error, if any, that a fit would give for a family and options before it reads the data.
+func CheckOptions(fam family.Family, options ...Option) error {
+	c := newConfig(options)
+	return c.check(fam)
+}
+
+func (c *config) check(fam family.Family) error {
+	if err := errors.Join(c.err, fam.Validate()); err != nil {
+		return err
+	}
+	return c.checkShrinkage(fam)
 }
 
 // prepare returns the table with what the options add to it.
@@ -140,3 +164,28 @@ type Iteration = solver.Iteration
 
 // Progress has a function called after each iteration, one call at a time.
 func Progress(report func(Iteration)) Option { return func(c *config) { c.settings.Progress = report } }
+
+// Seed sets the seed of whatever is random: folds, resamples and draws. The default is 1.
+func Seed(seed uint64) Option { return func(c *config) { c.seed = seed } }
+
+// WorkProgress has a function called, one call at a time, as work of many fits gets done.
+func WorkProgress(report func(done, total int)) Option { return func(c *config) { c.work = report } }
+
+// do runs n tasks on all cores, and reports on them.
+func (c *config) do(n int, task func(i int) error) error {
+	if c.err != nil {
+		return c.err
+	}
+	var mu sync.Mutex
+	done := 0
+	return parallel.Do(c.ctx, n, func(i int) error {
+		err := task(i)
+		if c.work != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			c.work(done, n)
+		}
+		return err
+	})
+}

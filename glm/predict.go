@@ -88,7 +88,8 @@ func (m *Model) PredictTable(t *table.Table, options ...PredictOption) ([]float6
 	return p.Fit, nil
 }
 
-// PredictIntervals is [Model.Predict] with standard errors and confidence intervals.
+// PredictIntervals is [Model.Predict] with standard errors and confidence
+// intervals. They are NaN for a penalised fit, and for one on the edge of the valid means.
 func (m *Model) PredictIntervals(df dataframe.DataFrame, options ...PredictOption) (*Predictions, error) {
 	t, err := table.FromGota(df)
 	if err != nil {
@@ -121,6 +122,9 @@ func (m *Model) newRows(t *table.Table, c predictConfig) (_ *formula.Frame, err 
 
 func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Predictions, err error) {
 	defer parallel.Catch(&err)
+	if m.family.IsCategorical() {
+		return nil, notApplicable("Predict", "the response is a class; use PredictClasses")
+	}
 	if err := checkLevel(c.level); err != nil {
 		return nil, err
 	}
@@ -142,40 +146,14 @@ func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Pre
 
 // predictEta fills Fit with η, or with the mean, and Reasons if it is there.
 func (m *Model) predictEta(p *Predictions, frame *formula.Frame, mean bool) error {
-	x, err := design.New(frame.Spec, nil, frame.Missing)
+	s, err := m.newScorer(frame, frame.Missing)
 	if err != nil {
 		return err
 	}
-	coef, guards := x.Arrange(m.est.Coef), m.est.guards()
-	arranged := make([]design.Coefficients, len(guards))
-	for k, g := range guards {
-		arranged[k] = x.Arrange(g.coef)
-	}
-	_, err = x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
-		b.Predict(b.Vector(0), coef)
-		eta, spare := b.Vector(0)[:b.Len], b.Vector(1)
-		set := func(i int, value float64, reason string) {
-			if eta[i] = value; p.Reasons != nil {
-				p.Reasons[b.From+i] = reason
-			}
-		}
-		if frame.Offset != nil {
-			frame.Offset.Read(spare[:b.Len], b.From, 0)
-			vec.AddScaled(eta, eta, 1, spare)
-		}
-		for k, g := range slices.Backward(guards) {
-			b.Predict(spare, arranged[k])
-			for i, product := range spare[:b.Len] {
-				if value, applies := g.override(product); applies {
-					set(i, value, g.reason)
-				}
-			}
-		}
-		for _, row := range b.Omitted {
-			set(row-b.From, math.NaN(), reasonMissing)
-		}
+	_, err = s.x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
+		eta := s.predictors(b, p.Reasons)[0]
 		if fit := p.Fit[b.From:][:b.Len]; mean {
-			m.family.Link().Mean(fit, spare[:b.Len], eta)
+			m.family.Link().Mean(fit, b.Vector(0)[:b.Len], eta)
 		} else {
 			copy(fit, eta)
 		}
@@ -189,14 +167,21 @@ func (m *Model) addIntervals(p *Predictions, frame *formula.Frame, c predictConf
 	if err != nil {
 		return err
 	}
-	quadratic, quantile := x.Quadratic(m.est.Covariance), m.reference().quantile(c.level)
+	var quadratic design.Quadratic
+	known := m.est.Covariance != nil && m.est.Edge == nil
+	if known {
+		quadratic = x.Quadratic(m.est.Covariance)
+	}
+	quantile := m.reference().quantile(c.level)
 	lo, hi := m.family.Predictors()
 	_, err = x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
 		part := func(all []float64) []float64 { return all[b.From:][:b.Len] }
 		fit, se, lower, upper := part(p.Fit), part(p.StdErr), part(p.Lower), part(p.Upper)
-		b.Variances(b.Vector(0), quadratic)
+		if vec.Fill(b.Vector(0), math.NaN()); known {
+			b.Variances(b.Vector(0), quadratic)
+		}
 		for i, eta := range fit {
-			if se[i] = math.Sqrt(float64(m.est.Scale) * max(b.Vector(0)[i], 0)); eta-eta != 0 || m.est.Edge != nil {
+			if se[i] = math.Sqrt(float64(m.est.Scale) * b.Vector(0)[i]); eta-eta != 0 {
 				se[i] = math.NaN()
 			}
 			lower[i], upper[i] = eta-quantile*se[i], eta+quantile*se[i]

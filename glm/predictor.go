@@ -2,36 +2,47 @@ package glm
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/link"
+	"github.com/goglm/goglm/solver"
 )
 
 // A Predictor scores one record at a time without allocating, as a service
 // needs. It is safe for concurrent use.
 type Predictor struct {
-	encoder *formula.Encoder
-	coef    []float64
-	guards  []guard
-	link    link.Link
-	scratch sync.Pool
+	encoder     *formula.Encoder
+	shape       solver.Classes
+	categorical bool
+	coef        [][]float64 // of each linear predictor, by column
+	guards      []guard
+	link        link.Link
+	scratch     sync.Pool
 }
 
 type predictorScratch struct {
-	row    *formula.Row
-	values [3]float64
+	row *formula.Row
+	// Each vector has one element.
+	predictors, results, spare [][]float64
 }
 
 // Predictor prepares the model for single records. Of the options only
 // [LinkScale] applies. Keep the result: preparing costs more than predicting.
 func (m *Model) Predictor(options ...PredictOption) *Predictor {
-	p := &Predictor{encoder: m.est.Bound.Encoder(), coef: m.est.Coef, guards: m.est.guards(), link: m.family.Link()}
+	p := &Predictor{encoder: m.est.Bound.Encoder(), shape: m.shape(), categorical: m.family.IsCategorical(), guards: m.guards(), link: m.family.Link()}
+	for k := range p.shape.Predictors() {
+		p.coef = append(p.coef, p.shape.Coefficients(k, m.est.Coef))
+	}
 	if newPredictConfig(options).linkScale {
 		p.link = link.Identity()
 	}
-	p.scratch.New = func() any { return &predictorScratch{row: p.encoder.NewRow()} }
+	singles := func(n int) [][]float64 { return slices.Collect(slices.Chunk(make([]float64, n), 1)) }
+	p.scratch.New = func() any {
+		return &predictorScratch{p.encoder.NewRow(), singles(len(p.coef)), singles(p.shape.Count), singles(4)}
+	}
 	return p
 }
 
@@ -44,20 +55,51 @@ func (p *Predictor) Texts() []string { return p.encoder.Texts() }
 // Predict scores a record as [Model.Predict] scores a row. NaN and "" are missing values.
 func (p *Predictor) Predict(numbers []float64, texts []string) (_ float64, err error) {
 	defer parallel.Catch(&err)
+	if p.categorical {
+		return math.NaN(), notApplicable("Predict", "the response is a class; use PredictClasses")
+	}
 	s := p.scratch.Get().(*predictorScratch)
 	defer p.scratch.Put(s)
-	if err := p.encoder.Encode(s.row, numbers, texts); err != nil || s.row.Missing {
+	if err := p.score(s, numbers, texts); err != nil {
 		return math.NaN(), err
 	}
-	s.values[0] = rowTimes(s.row, p.coef) + s.row.Offset
-	for k := range p.guards {
-		if eta, applies := p.guards[k].override(rowTimes(s.row, p.guards[k].coef)); applies {
-			s.values[0] = eta
-			break
+	p.link.Mean(s.results[0], s.spare[0], s.predictors[0])
+	return s.results[0][0], nil
+}
+
+// PredictClasses appends the probability of each of [Model.ResponseLevels] to dst.
+func (p *Predictor) PredictClasses(dst, numbers []float64, texts []string) (_ []float64, err error) {
+	defer parallel.Catch(&err)
+	if !p.categorical {
+		return dst, notApplicable("PredictClasses", "the model is neither multinomial nor ordinal; use Predict")
+	}
+	s := p.scratch.Get().(*predictorScratch)
+	defer p.scratch.Put(s)
+	if err := p.score(s, numbers, texts); err != nil {
+		return dst, err
+	}
+	p.shape.Probabilities(s.results, s.predictors, s.spare)
+	for _, probability := range s.results {
+		dst = append(dst, probability[0])
+	}
+	return dst, nil
+}
+
+// score sets the linear predictors.
+func (p *Predictor) score(s *predictorScratch, numbers []float64, texts []string) error {
+	if err := p.encoder.Encode(s.row, numbers, texts); err != nil {
+		return err
+	}
+	override, overridden := math.NaN(), s.row.Missing
+	for k := 0; k < len(p.guards) && !overridden; k++ {
+		override, overridden = p.guards[k].override(rowTimes(s.row, p.guards[k].coef))
+	}
+	for k, coef := range p.coef {
+		if s.predictors[k][0] = rowTimes(s.row, coef) + p.shape.OffsetSign()*s.row.Offset; overridden {
+			s.predictors[k][0] = override
 		}
 	}
-	p.link.Mean(s.values[1:2], s.values[2:], s.values[:1])
-	return s.values[1], nil
+	return nil
 }
 
 func rowTimes(row *formula.Row, coef []float64) (sum float64) {

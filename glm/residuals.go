@@ -7,7 +7,6 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/parallel"
-	"github.com/goglm/goglm/internal/vec"
 )
 
 // A rowFit is how one row is fitted, at a weight of one.
@@ -47,15 +46,14 @@ func (m *Model) sumRows(eta []float64, size int, visit func(row int, fit rowFit,
 
 // perRow returns a value for each input row, and NaN for the rows that were left out.
 func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, error) {
-	if m.sample == nil {
-		return nil, ErrNoRows
+	if err := m.requires("a result for each row", trainingRows|oneMean); err != nil {
+		return nil, err
 	}
 	eta, err := m.solution.Eta()
 	if err != nil {
 		return nil, err
 	}
-	values := make([]float64, len(eta))
-	vec.Fill(values, math.NaN())
+	values := missingValues(len(eta))
 	_, err = m.sumRows(eta, 0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
 	return values, err
 }
@@ -79,11 +77,15 @@ const (
 	PearsonResidual  Residual = "pearson"  // y - μ over its standard deviation, at a dispersion of one
 	WorkingResidual  Residual = "working"  // y - μ on the scale of the link
 	ResponseResidual Residual = "response" // y - μ
+	// StandardResidual is the deviance residual over √(φ(1 - leverage)).
+	StandardResidual Residual = "standard"
+	// QuantileResidual is normal if the model is right. For counts it is randomised; see [Seed].
+	QuantileResidual Residual = "quantile"
 )
 
 // Residuals returns a residual for each input row, and NaN for one that was left out.
 // A row with a frequency gets the residual of each of its copies.
-func (m *Model) Residuals(kind Residual) ([]float64, error) {
+func (m *Model) Residuals(kind Residual, options ...Option) ([]float64, error) {
 	s := m.sample
 	switch kind {
 	case DevianceResidual:
@@ -94,12 +96,20 @@ func (m *Model) Residuals(kind Residual) ([]float64, error) {
 		return m.perRow(func(row int, fit rowFit) float64 { return (s.data.Y[row] - fit.mean) / fit.slope })
 	case ResponseResidual:
 		return m.perRow(func(row int, fit rowFit) float64 { return s.data.Y[row] - fit.mean })
+	case StandardResidual:
+		d, err := m.Diagnostics()
+		if err != nil {
+			return nil, err
+		}
+		return d.StandardResidual, nil
+	case QuantileResidual:
+		return m.quantileResiduals(newConfig(options).seed)
 	}
-	return nil, fmt.Errorf("unknown kind of residual %q: use deviance, pearson, working or response", string(kind))
+	return nil, fmt.Errorf("unknown kind of residual %q: use deviance, pearson, working, response, standard or quantile", string(kind))
 }
 
 // precision returns the weight of one copy of a row.
-func (s *sample) precision(row int) float64 { return orOne(s.prior, row) * orOne(s.trials, row) }
+func (s *sample) precision(row int) float64 { return orOne(s.priorWeights, row) * orOne(s.trials, row) }
 
 func (s *sample) devianceResidual(row int, fit rowFit) float64 {
 	return math.Copysign(math.Sqrt(s.precision(row)*fit.deviance), s.data.Y[row]-fit.mean)

@@ -1,14 +1,12 @@
 package glm
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
-	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
@@ -22,8 +20,8 @@ type sample struct {
 	bound *formula.Bound
 	frame *formula.Frame
 	// data.Weights is the product of these three, each of which may be nil.
-	data                  solver.Data
-	prior, counts, trials []float64
+	data                         solver.Data
+	priorWeights, counts, trials []float64
 
 	responseLevels        []string
 	observations, dropped int
@@ -33,12 +31,12 @@ type sample struct {
 // error it still returns the sample, if the frame was built.
 func (r *request) bind(trustNumbers bool) (*sample, error) {
 	s := &sample{request: r}
-	var zero, missing []int
-	var reserved []string
+	var zero []int
+	missing, reserved := r.incomplete, slices.Clone(r.covariance.clusters)
 	for _, source := range []struct {
 		column, role string
 		values       *[]float64
-	}{{r.weights, "weight", &s.prior}, {r.frequencies, "frequency", &s.counts}} {
+	}{{r.weights, "weight", &s.priorWeights}, {r.frequencies, "frequency", &s.counts}} {
 		if source.column == "" {
 			continue
 		}
@@ -59,7 +57,7 @@ func (r *request) bind(trustNumbers bool) (*sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.data = solver.Data{X: s.frame.Spec, Omit: design.Union(omit, s.frame.Missing)}
+	s.data = solver.Data{X: s.frame.Spec, Counts: s.counts, Omit: design.Union(omit, s.frame.Missing)}
 	if err := s.readResponse(); err != nil {
 		return s, err
 	}
@@ -116,88 +114,8 @@ func (s *sample) copyOf(numbers table.Numbers, filler float64) []float64 {
 	return values
 }
 
-func (s *sample) readResponse() error {
-	response := s.frame.Response
-	switch {
-	case len(response) == 0:
-		return errors.New("the formula has no response: write one before the ~, as in y ~ x")
-	case len(response) == 2:
-		return s.readSuccessesAndFailures(response[0], response[1])
-	case response[0].Kind == table.Text:
-		return s.readLabels(response[0])
-	}
-	column := response[0]
-	s.data.Y = s.copyOf(column.Numbers, column.Numbers.At(s.firstRow()))
-	if least, most := vec.Range(s.data.Y); s.family.Check(least) == nil && s.family.Check(most) == nil {
-		return nil
-	}
-	for row := s.firstRow(); ; row++ {
-		if err := s.family.Check(s.data.Y[row]); err != nil {
-			return s.table.CellError(column.Name, row, "the response is %v, but %v", s.data.Y[row], err)
-		}
-	}
-}
-
-// firstRow returns the first row that is fitted.
-func (s *sample) firstRow() (row int) {
-	for row < len(s.data.Omit) && s.data.Omit[row] == row {
-		row++
-	}
-	return row
-}
-
-func (s *sample) readLabels(column *table.Column) error {
-	levels := display.Some(quoted(column.Levels))
-	switch {
-	case len(column.Levels) > 2:
-		return fmt.Errorf("the response %q has %d levels (%s): use the multinomial or ordinal family, or pick one level for a binomial fit with I(%s == %q)",
-			column.Name, len(column.Levels), levels, formula.Quote(column.Name), column.Levels[0])
-	case len(column.Levels) < 2:
-		return fmt.Errorf("the response %q is %s in every fitted row, so there is nothing to model", column.Name, levels)
-	case !s.family.IsBinomial():
-		return fmt.Errorf("the response %q is text (%s), but the %s family needs numbers: use the binomial family", column.Name, levels, s.family.Name())
-	}
-	s.responseLevels = column.Levels
-	s.data.Y = s.copyOf(design.Lookup(column.Codes, []float64{0, 0, 1}), 0)
-	return nil
-}
-
-func quoted(labels []string) []string {
-	out := make([]string, len(labels))
-	for i, label := range labels {
-		out[i] = fmt.Sprintf("%q", label)
-	}
-	return out
-}
-
-func (s *sample) readSuccessesAndFailures(successes, failures *table.Column) error {
-	if !s.family.IsBinomial() {
-		return fmt.Errorf("a cbind(successes, failures) response needs the binomial or quasibinomial family, not the %s", s.family.Name())
-	}
-	y, trials := s.copyOf(successes.Numbers, 1), s.copyOf(failures.Numbers, 1)
-	var empty []int
-	for row := range y {
-		if column, count := successes, y[row]; min(count, trials[row]) < 0 {
-			if count >= 0 {
-				column, count = failures, trials[row]
-			}
-			return s.table.CellError(column.Name, row, "the count is %v; successes and failures cannot be negative: correct or remove the row", count)
-		}
-		if trials[row] += y[row]; trials[row] == 0 {
-			empty = append(empty, row)
-		} else {
-			y[row] /= trials[row]
-		}
-	}
-	s.data.Y, s.trials, s.data.Omit = y, trials, design.Union(s.data.Omit, empty)
-	if len(s.data.Omit) == len(y) {
-		return errors.New("there are no rows to fit: none has a success or a failure")
-	}
-	return nil
-}
-
 func (s *sample) combineWeights() {
-	for _, w := range [][]float64{s.prior, s.counts, s.trials} {
+	for _, w := range [][]float64{s.priorWeights, s.counts, s.trials} {
 		switch {
 		case w == nil:
 		case s.data.Weights == nil:

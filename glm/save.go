@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/files"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/link"
+	"github.com/goglm/goglm/solver"
 )
 
 const (
@@ -34,10 +37,17 @@ type envelope struct {
 }
 
 type savedModel struct {
-	Family string `json:"family"`
-	Link   string `json:"link"`
+	Family    string          `json:"family"`
+	Link      string          `json:"link"`
+	Parameter *savedParameter `json:"parameter,omitempty"`
 	estimate
 	goodness
+}
+
+type savedParameter struct {
+	Value     display.Number `json:"value"`
+	Estimated bool           `json:"estimated"`
+	StdErr    display.Number `json:"std_error"`
 }
 
 // Save writes the model to a file as JSON, with no training rows. The file is
@@ -52,7 +62,11 @@ func (m *Model) Save(path string) error {
 
 // MarshalJSON returns what [Model.Save] writes.
 func (m *Model) MarshalJSON() ([]byte, error) {
-	payload, err := json.Marshal(savedModel{m.family.Name(), m.family.Link().Name(), m.est, m.goodness()})
+	saved := savedModel{Family: m.family.Name(), Link: m.family.Link().Name(), estimate: m.est, goodness: m.goodness()}
+	if p := m.family.Parameter(); p.Name != "" {
+		saved.Parameter = &savedParameter{display.Number(p.Value), p.Estimated, display.Number(p.StdErr)}
+	}
+	payload, err := json.Marshal(saved)
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the model: %w", err)
 	}
@@ -137,44 +151,56 @@ func read(r io.Reader) (_ *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if !saved.consistent() {
-		return nil, errors.New("its parts do not fit together; fit and save it again")
+	if p := saved.Parameter; p != nil {
+		fam = fam.WithParameter(family.Parameter{Name: fam.Parameter().Name, Value: float64(p.Value), Estimated: p.Estimated, StdErr: float64(p.StdErr)})
 	}
 	m := &Model{est: saved.estimate, family: fam.WithLink(l), goodness: func() goodness { return saved.goodness }}
+	if err := m.family.Validate(); err != nil {
+		return nil, err
+	}
+	if !m.est.consistent(fam) {
+		return nil, errors.New("its parts do not fit together; fit and save it again")
+	}
 	m.stdErr = m.standardErrors()
 	return m, nil
 }
 
-// consistent reports whether every column that the estimate names exists.
-func (e *estimate) consistent() bool {
-	p := len(e.Coef)
-	if e.Bound == nil || e.Covariance == nil || e.Covariance.Columns() != p || len(e.Bound.Names()) != p {
+// consistent reports whether every column and coefficient that the estimate names exists.
+func (e *estimate) consistent(fam family.Family) bool {
+	if e.Bound == nil || e.Covariance != nil && e.Covariance.Columns() != len(e.Coef) {
 		return false
 	}
-	var columns []int
-	var vectors []design.Sparse
+	shape := shapeOf(fam, len(e.ResponseLevels), len(e.Bound.Names()))
+	if shape.Count < 2 || shape.Count > solver.MaxClasses || shape.Size() != len(e.Coef) || shape.Ordinal && !e.Bound.Intercept() {
+		return false
+	}
+	var coefficients []int
 	for i, r := range e.Basis {
 		if i > 0 && r.Column <= e.Basis[i-1].Column {
 			return false
 		}
-		columns, vectors = append(columns, r.Column), append(vectors, r.Of)
+		coefficients = append(append(coefficients, r.Column), columnsOf(r.Of)...)
 	}
+	if fam.IsCategorical() && (e.Separation != nil || e.Edge != nil) {
+		return false
+	}
+	var columns []int
 	for _, a := range e.Aliased {
-		columns, vectors = append(columns, a.Column), append(vectors, a.Null)
+		columns = append(append(columns, a.Column), columnsOf(a.Null)...)
 	}
 	if s := e.Separation; s != nil {
-		vectors = slices.Concat(vectors, s.Directions, s.Nulls)
-		for column := range s.Limits {
-			columns = append(columns, column)
-		}
+		columns = slices.AppendSeq(append(columns, columnsOf(slices.Concat(s.Directions, s.Nulls)...)...), maps.Keys(s.Limits))
 	}
 	if e.Edge != nil {
 		columns = append(columns, e.Edge.Withheld...)
 	}
-	for _, vector := range vectors {
-		for _, entry := range vector {
-			columns = append(columns, entry.Column)
-		}
-	}
-	return !slices.ContainsFunc(columns, func(column int) bool { return column < 0 || column >= p })
+	return allBelow(coefficients, len(e.Coef)) && allBelow(columns, shape.Columns)
+}
+
+func columnsOf(vectors ...design.Sparse) []int {
+	return mapped(slices.Concat(vectors...), func(e design.Entry) int { return e.Column })
+}
+
+func allBelow(indexes []int, limit int) bool {
+	return len(indexes) == 0 || slices.Min(indexes) >= 0 && slices.Max(indexes) < limit
 }

@@ -1,10 +1,12 @@
 package glm
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/goglm/goglm/internal/display"
 )
@@ -15,6 +17,7 @@ type Summary struct {
 	coefficients []Coefficient
 	level        float64
 	intervals    string // how they were made, if the table shows them
+	ratios       string // what they are called, if the estimates are exponentiated
 }
 
 // Summary returns the summary that an R user expects.
@@ -37,10 +40,49 @@ func (s *Summary) WithConfInt(level float64) (*Summary, error) {
 	return s.showing("Wald", level, intervals), nil
 }
 
+// WithProfile returns a summary that shows the intervals of [Model.ProfileConfInt].
+func (s *Summary) WithProfile(level float64, options ...Option) (*Summary, error) {
+	intervals, err := s.model.ProfileConfInt(level, options...)
+	if err != nil {
+		return nil, err
+	}
+	return s.showing("profile", level, intervals), nil
+}
+
+// Ratios returns a summary with the estimates and their intervals exponentiated:
+// odds ratios under the logit link, and risk or rate ratios under the log.
+// Standard errors follow by the delta method, and the tests stay as they are.
+func (s *Summary) Ratios() (*Summary, error) {
+	shown, fam := s.showing(cmp.Or(s.intervals, "Wald"), s.level, nil), s.model.family
+	switch name := fam.Link().Name(); {
+	case s.ratios != "":
+		return s, nil
+	case name == "logit":
+		shown.ratios = "odds ratios"
+	case name == "log" && fam.IsBinomial():
+		shown.ratios = "risk ratios"
+	case name == "log":
+		shown.ratios = "ratios of rates or means"
+	default:
+		return nil, notApplicable("exponentiating", "under the "+name+" link the coefficients are not logs of ratios; use marginal effects")
+	}
+	for j, c := range shown.coefficients {
+		c.Estimate, c.StdErr, c.Lower, c.Upper = math.Exp(c.Estimate), math.Exp(c.Estimate)*c.StdErr, math.Exp(c.Lower), math.Exp(c.Upper)
+		shown.coefficients[j] = c
+	}
+	return shown, nil
+}
+
+// Coefficients returns the summary's table.
+func (s *Summary) Coefficients() []Coefficient { return slices.Clone(s.coefficients) }
+
 func (s *Summary) showing(kind string, level float64, intervals []Interval) *Summary {
 	shown := *s
 	shown.coefficients, shown.level, shown.intervals = slices.Clone(s.coefficients), level, kind
 	for j, interval := range intervals {
+		if s.ratios != "" {
+			interval = Interval{math.Exp(interval.Lower), math.Exp(interval.Upper)}
+		}
 		shown.coefficients[j].Lower, shown.coefficients[j].Upper = interval.Lower, interval.Upper
 	}
 	return &shown
@@ -58,7 +100,22 @@ func (s *Summary) report() *display.Report {
 	if levels := m.est.ResponseLevels; len(levels) == 2 {
 		r.Above[1] += fmt.Sprintf(", for the probability of %q against %q", levels[1], levels[0])
 	}
+	if m.family.IsCategorical() {
+		r.Above[1] = "Family:  " + m.family.String() + ", for the classes " + display.Some(quoted(m.est.ResponseLevels))
+	}
+	if method := m.estimator(); method != "" {
+		r.Above = append(r.Above, "Method:  "+method)
+	}
+	if m.est.Robust != "" {
+		r.Above = append(r.Above, "Errors:  "+m.est.Robust)
+	}
 	heading := "Coefficients:"
+	if s.ratios != "" {
+		heading = "Coefficients, as " + s.ratios + ":"
+	}
+	if s.intervals != "" {
+		heading = fmt.Sprintf("%s, with %s intervals:", strings.TrimSuffix(heading, ":"), s.intervals)
+	}
 	if n := len(m.est.Aliased); n > 0 {
 		heading += fmt.Sprintf(" (%d not defined because of singularities)", n)
 	}
@@ -67,7 +124,17 @@ func (s *Summary) report() *display.Report {
 	if s.intervals != "" {
 		level = s.level
 	}
-	addCoefficients(r, s.coefficients, m.reference().letter(), level)
+	if m.est.Covariance == nil {
+		r.Labels("", m.Names())
+		r.Numbers("Estimate", mapped(s.coefficients, func(c Coefficient) float64 { return c.Estimate }))
+	} else {
+		addCoefficients(r, s.coefficients, m.reference().letter(), level)
+	}
+	if p := m.family.Parameter(); p.Estimated {
+		r.Below = append(r.Below, "", fmt.Sprintf("Estimated %s: %s  (std. error %s)", p.Name, display.Short(p.Value, 5), display.Short(p.StdErr, 3)))
+	} else if p.Name != "" {
+		r.Below = append(r.Below, "", fmt.Sprintf("Known %s: %v", p.Name, p.Value))
+	}
 
 	null, residual := display.Short(m.NullDeviance(), 5), display.Short(m.Deviance(), 5)
 	width, dfWidth := max(len(null), len(residual)), len(fmt.Sprint(m.DFNull()))
@@ -84,6 +151,27 @@ func (s *Summary) report() *display.Report {
 		r.Below = append(r.Below, "", "Note: "+note)
 	}
 	return r
+}
+
+// estimator describes how the fit departs from maximum likelihood, if it does.
+func (m *Model) estimator() string {
+	switch p := m.est.Penalty; {
+	case m.est.Firth:
+		return "Firth's bias reduction"
+	case m.est.Prior:
+		return "the mode of the posterior under Gaussian priors, with Laplace's covariance"
+	case p != nil:
+		return fmt.Sprintf("elastic net (lambda = %.4g, alpha = %v), which has no standard errors or p-values", p.Lambda, p.Alpha)
+	}
+	return ""
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
 }
 
 // addCoefficients adds R's table of estimates, and their intervals if a level is given.
@@ -134,6 +222,9 @@ func (m *Model) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The maximum lies on the edge of the valid means: the fitted mean is at its bound in %s. "+
 			"Standard errors that do not hold there are withheld.", e.Where))
 	}
+	if p := m.family.Parameter(); p.Estimated && math.IsInf(p.Value, 1) {
+		notes = append(notes, "The counts are not overdispersed, so theta is infinite and this is the Poisson fit.")
+	}
 	if m.goodness().Fractional {
 		notes = append(notes, "Some counts are not whole numbers, so the standard errors may not hold. "+
 			"Give trials or exposures as weights, or use a quasi family.")
@@ -152,11 +243,19 @@ var _ json.Marshaler = (*Summary)(nil)
 // MarshalJSON writes the summary with every digit. To save a model, use [Model.Save].
 func (s *Summary) MarshalJSON() ([]byte, error) {
 	m := s.model
+	parameters := map[string]float64{"theta": math.NaN(), "power": math.NaN(), "theta_std_error": math.NaN(), "power_std_error": math.NaN()}
+	p := m.family.Parameter()
+	if parameters[p.Name] = p.Value; p.Estimated {
+		parameters[p.Name+"_std_error"] = p.StdErr
+	}
 	return display.Object(
 		"formula", m.Formula(), "family", m.family.Name(), "link", m.family.Link().Name(),
 		"coefficients", s.coefficients, "level", s.level,
 		"deviance", m.Deviance(), "null_deviance", m.NullDeviance(), "df_residual", m.DFResidual(), "df_null", m.DFNull(),
 		"dispersion", m.Dispersion(), "log_likelihood", m.LogLikelihood(), "aic", m.AIC(), "bic", m.BIC(),
 		"n_obs", m.NumObs(), "n_dropped", m.NumDropped(),
+		"theta", parameters["theta"], "theta_std_error", parameters["theta_std_error"],
+		"power", parameters["power"], "power_std_error", parameters["power_std_error"],
+		"covariance", cmp.Or(m.est.Robust, "model"), "intervals", cmp.Or(s.intervals, "Wald"), "exponentiated", s.ratios != "",
 		"solver", m.Solver(), "iterations", len(m.est.History), "passes", m.Passes(), "notes", append([]string{}, m.Notes()...))
 }

@@ -49,15 +49,21 @@ func (c Classes) OffsetSign() float64 {
 	return sign
 }
 
+// Coefficients returns what multiplies each column in predictor k.
+func (c Classes) Coefficients(k int, coef []float64) []float64 {
+	beta := make([]float64, c.Columns)
+	for column := range beta {
+		index, sign := c.Place(k, column)
+		beta[column] = sign * coef[index]
+	}
+	return beta
+}
+
 // Arrange returns the coefficients of each predictor, ready for a block.
 func (c Classes) Arrange(x *design.Matrix, coef []float64) []design.Coefficients {
-	arranged, beta := make([]design.Coefficients, c.Predictors()), make([]float64, c.Columns)
+	arranged := make([]design.Coefficients, c.Predictors())
 	for k := range arranged {
-		for column := range beta {
-			index, sign := c.Place(k, column)
-			beta[column] = sign * coef[index]
-		}
-		arranged[k] = x.Arrange(beta)
+		arranged[k] = x.Arrange(c.Coefficients(k, coef))
 	}
 	return arranged
 }
@@ -84,6 +90,34 @@ func (c Classes) pairs() (pairs [][2]int) {
 		}
 	}
 	return pairs
+}
+
+// gram turns the sums XᵀWX of a sweep, one pair of predictors after another, into a matrix for the coefficients.
+func (c Classes) gram(x *design.Matrix, sums []float64) *design.Gram {
+	var outer []int
+	if c.Ordinal || c.Count == 2 { // one coefficient for each column, so a large factor's block is still diagonal
+		for _, column := range x.Layout().Outer {
+			index, _ := c.Place(0, column)
+			outer = append(outer, index)
+		}
+	}
+	gram := design.NewGram(design.NewLayout(c.Size(), outer))
+	for n, pair := range c.pairs() {
+		add := func(a, b int, value float64) {
+			i, iSign := c.Place(pair[0], a)
+			j, jSign := c.Place(pair[1], b)
+			if i == j && pair[0] != pair[1] { // the mirrored pair of predictors lands here too
+				value *= 2
+			}
+			gram.Add(i, j, iSign*jSign*value)
+		}
+		x.EachProduct(sums[n*x.GramSize():], func(a, b int, value float64) {
+			if add(a, b, value); pair[0] != pair[1] && a != b {
+				add(b, a, value)
+			}
+		})
+	}
+	return gram
 }
 
 // Probabilities sets p, which has a vector for each class, from the predictors u.

@@ -22,13 +22,7 @@ type classFit struct {
 func (f classFit) objective(x *design.Matrix) *classLikelihood {
 	rows := *f.likelihood
 	rows.x = x
-	var outer []int
-	if f.Ordinal { // the slopes are shared, so a large factor's block is still diagonal
-		for _, column := range x.Layout().Outer {
-			outer = append(outer, column-1)
-		}
-	}
-	return &classLikelihood{&rows, f.Classes, design.NewLayout(f.Size(), outer)}
+	return &classLikelihood{&rows, f.Classes}
 }
 
 // skipped marks the coefficients of the columns that are left out.
@@ -108,6 +102,9 @@ func (f classFit) climb() (*point, error) {
 // one that raises the probability of some rows' classes and lowers that of none.
 // Under separation the steps soon become one, as all else converges.
 func (f classFit) checkSeparation(at *point) error {
+	if f.penalty.Prior != nil {
+		return nil
+	}
 	still := *f.objective(f.x)
 	rows := *still.likelihood
 	rows.Offset, still.likelihood = nil, &rows

@@ -13,7 +13,6 @@ import (
 type classLikelihood struct {
 	*likelihood
 	Classes
-	layout *design.Layout
 }
 
 // classTerms holds what the rows of a block add, at a weight of one.
@@ -161,27 +160,10 @@ func (l *classLikelihood) Pass(ctx context.Context, beta []float64, curvature Cu
 	}
 	sum := &Sum{Deviance: flat[devianceAt], Score: l.Gather(x, flat[scalars:])}
 	if curvature != NoCurvature {
-		sum.Information = design.NewGram(l.layout)
-		for n, pair := range pairs {
-			l.addProducts(sum.Information, flat[gramsAt+n*x.GramSize():], pair[0], pair[1])
-		}
+		sum.Information = l.gram(x, flat[gramsAt:])
+	}
+	if l.penalty.Prior != nil {
+		l.penalty.add(sum, l.basis(x.Basis()), beta)
 	}
 	return sum, nil
-}
-
-// addProducts adds XᵀWX for two predictors to the information of the coefficients.
-func (l *classLikelihood) addProducts(information *design.Gram, sum []float64, first, second int) {
-	add := func(a, b int, value float64) {
-		i, iSign := l.Place(first, a)
-		j, jSign := l.Place(second, b)
-		if i == j && first != second { // the mirrored pair of predictors lands here too
-			value *= 2
-		}
-		information.Add(i, j, iSign*jSign*value)
-	}
-	l.x.EachProduct(sum, func(a, b int, value float64) {
-		if add(a, b, value); first != second && a != b {
-			add(b, a, value)
-		}
-	})
 }

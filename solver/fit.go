@@ -76,7 +76,11 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 		likelihood: newLikelihood(data, x, fam), ctx: ctx, settings: settings,
 		log: &journal{progress: settings.Progress}, skip: make([]bool, x.Columns()),
 	}
-	if f.resetSkip(); fam.IsCategorical() {
+	f.resetSkip()
+	if settings.Prior != nil {
+		f.penalty, f.reduced = penalty{settings.Prior, 1}, true // a prior tells aliased columns apart
+	}
+	if fam.IsCategorical() {
 		return f, nil
 	}
 	if f.mean, err = f.meanResponse(); err != nil {
@@ -84,7 +88,7 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 	}
 	f.typical = link.At(fam.Link(), f.mean)
 	if settings.Prior != nil {
-		return f, f.usePrior()
+		return f, f.weighPrior()
 	}
 	return f, nil
 }

@@ -56,19 +56,18 @@ func (p penalty) effectiveRank(basis design.Basis, inverse *design.Covariance, s
 	return rank
 }
 
-// usePrior starts with the dispersion of the rows about their mean.
-func (f *fit) usePrior() error {
-	if least, most := vec.Range(f.Y); f.X.Intercept && least == most && f.runoff().side(least) != 0 {
+// weighPrior starts with the dispersion of the rows about their mean.
+func (f *fit) weighPrior() error {
+	lo, hi := f.family.Means()
+	if least, most := vec.Range(f.Y); f.X.Intercept && (most <= lo || least >= hi) {
 		return new(SeparationError) // the intercept has no prior to hold it
 	}
-	strength := 1.0
 	if f.pearson {
 		variance, squares := make([]float64, 2), 0.0
 		f.family.Distribution().Variance(variance[:1], variance[1:], []float64{f.mean})
 		f.eachRow(func(row int) { squares += f.weight(row) * (f.Y[row] - f.mean) * (f.Y[row] - f.mean) })
-		strength = squares / variance[0] / f.observations()
+		f.penalty.strength = squares / variance[0] / f.observations()
 	}
-	f.penalty, f.reduced = penalty{f.settings.Prior, strength}, true // a prior tells aliased columns apart
 	return nil
 }
 

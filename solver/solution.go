@@ -43,13 +43,11 @@ type Solution struct {
 	History []Iteration
 	Passes  int
 
-	scores func(b *design.Block) [][]float64
+	// scores returns, for each linear predictor, the derivative of each row's log-likelihood at a weight of one.
+	scores  func(b *design.Block) [][]float64
+	weights func(b *design.Block) []float64
+	omitted []int // the rows that the data left out
 }
-
-// Scores returns, for each linear predictor, the derivative of the log-likelihood
-// of each row of a block of X, at a weight of one. They last until the block's
-// next use, and take its scratch vectors from the fifth on. Call Eta first.
-func (s *Solution) Scores(b *design.Block) [][]float64 { return s.scores(b) }
 
 func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution {
 	beta := a.at.beta
@@ -62,6 +60,7 @@ func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution 
 		Deviance: a.at.Deviance - a.at.Penalty, Pearson: a.at.Pearson, Rank: f.penalty.effectiveRank(basis, a.inverse, skipped),
 		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
 		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
+		weights: f.weights, omitted: f.Omit,
 	}
 }
 

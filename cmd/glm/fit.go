@@ -4,11 +4,14 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/glm"
 )
 
 func fitCommand() *cobra.Command {
 	var flags modelFlags
 	var save, intervals string
+	var ratios bool
 	cmd := &cobra.Command{
 		Use:   "fit FORMULA DATA...",
 		Short: "Fit a model and print its summary",
@@ -24,11 +27,12 @@ func fitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			summary := m.Summary()
-			if intervals != "" || cmd.Flags().Changed("level") {
-				if summary, err = summary.WithConfInt(flags.level); err != nil {
-					return err
-				}
+			summary, err := summarise(cmd, m, intervals, flags.level)
+			if err == nil && ratios {
+				summary, err = summary.Ratios()
+			}
+			if err != nil {
+				return err
 			}
 			if save != "" {
 				if err := m.Save(save); err != nil {
@@ -39,9 +43,22 @@ func fitCommand() *cobra.Command {
 		}),
 	}
 	flags.register(cmd)
-	addChoice(cmd, &intervals, "ci", "show confidence intervals", "wald")
+	addChoice(cmd, &intervals, "ci", "show confidence intervals", "wald", "profile")
+	cmd.Flags().BoolVar(&ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
 	cmd.Flags().StringVar(&save, "save", "", "save the model to a JSON `file`, for glm predict")
 	return cmd
+}
+
+func summarise(cmd *cobra.Command, m *glm.Model, intervals string, level float64) (*glm.Summary, error) {
+	switch {
+	case intervals == "profile":
+		bar := newProgress(cmd, "profiling")
+		defer bar.finish()
+		return m.Summary().WithProfile(level, bar.options(cmd)...)
+	case intervals != "" || cmd.Flags().Changed("level"):
+		return m.Summary().WithConfInt(level)
+	}
+	return m.Summary(), nil
 }
 
 // checkNotData keeps a slip of the hand from overwriting the data.

@@ -73,6 +73,9 @@ func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int
 	if f.scale == "link" {
 		options = append(options, glm.LinkScale())
 	}
+	if m.Family().IsCategorical() {
+		return f.predictClasses(m, t, gaps)
+	}
 	if !f.interval {
 		if fit, err := m.PredictTable(t, options...); err != nil || !slices.ContainsFunc(fit, math.IsNaN) {
 			return []field{{name: "fit", numbers: fit}}, err
@@ -82,14 +85,34 @@ func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int
 	if err != nil {
 		return nil, err
 	}
-	for _, reason := range p.Reasons {
-		if reason != "" {
-			gaps[reason]++
-		}
-	}
+	countReasons(gaps, p.Reasons)
 	fields := []field{{name: "fit", numbers: p.Fit}}
 	if f.interval {
 		fields = append(fields, field{name: "std_error", numbers: p.StdErr}, field{name: "lower", numbers: p.Lower}, field{name: "upper", numbers: p.Upper})
 	}
 	return fields, nil
+}
+
+func (f *predictFlags) predictClasses(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
+	if f.interval || f.scale == "link" {
+		return nil, wrongCallf("a %s model predicts the probability of each class, with no --interval or --type link; glm margins gives standard errors", m.Family().Name())
+	}
+	p, err := m.PredictTableClasses(t)
+	if err != nil {
+		return nil, err
+	}
+	countReasons(gaps, p.Reasons)
+	fields := []field{{name: "class", texts: p.Likeliest}}
+	for k, level := range p.Levels {
+		fields = append(fields, field{name: "p_" + level, numbers: p.Probabilities[k]})
+	}
+	return fields, nil
+}
+
+func countReasons(counts map[string]int, reasons []string) {
+	for _, reason := range reasons {
+		if reason != "" {
+			counts[reason]++
+		}
+	}
 }

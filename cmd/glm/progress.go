@@ -54,6 +54,11 @@ func (p *progress) iteration(i glm.Iteration) {
 
 func (p *progress) count(done, total int) { p.show(p.label, done, total) }
 
+// options has a method of a model report to the bar.
+func (p *progress) options(cmd *cobra.Command) []glm.Option {
+	return []glm.Option{glm.Context(cmd.Context()), glm.WorkProgress(p.count)}
+}
+
 func (p *progress) finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()

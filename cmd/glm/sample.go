@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
 	"slices"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goglm/goglm/gibbs"
-	"github.com/goglm/goglm/table"
 )
 
 type sampleFlags struct {
@@ -35,9 +33,6 @@ func sampleCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
-	if flags.Lookup("prior-sd") == nil {
-		flags.Float64("prior-sd", 0, "put N(0, `S`²) on each slope, in its own units (default: flat)")
-	}
 	f.family, f.link = "binomial", "probit"
 	for name, only := range map[string]string{"family": f.family, "link": f.link} {
 		flags.Lookup(name).DefValue, flags.Lookup(name).Usage = only, "the "+name+", which can only be "+only
@@ -54,30 +49,24 @@ func sampleCommand() *cobra.Command {
 	return cmd
 }
 
-// checkedPriorSD checks the flags of the model and returns its prior, with 0 for a flat one.
-func (f *sampleFlags) checkedPriorSD(flags *pflag.FlagSet) (float64, error) {
+func (f *sampleFlags) check(flags *pflag.FlagSet) error {
 	for _, name := range f.unsupported {
 		switch {
 		case !flags.Changed(name):
 		case name == "weights" || name == "freq":
-			return 0, wrongCallf("sample does not take --%s; for counts, write the response as cbind(successes, failures)", name)
+			return wrongCallf("sample does not take --%s; for counts, write the response as cbind(successes, failures)", name)
 		default:
-			return 0, wrongCallf("sample does not take --%s; leave it out, or use glm fit", name)
+			return wrongCallf("sample does not take --%s; leave it out, or use glm fit", name)
 		}
 	}
 	if !strings.EqualFold(f.family, "binomial") || !strings.EqualFold(f.link, "probit") {
-		return 0, wrongCallf("sample takes only the binomial family with the probit link, not %s with %s; use glm fit for that", f.family, f.link)
+		return wrongCallf("sample takes only the binomial family with the probit link, not %s with %s; use glm fit for that", f.family, f.link)
 	}
-	sd, err := flags.GetFloat64("prior-sd")
-	if flags.Changed("prior-sd") && !(sd >= 1e-100 && sd <= 1e100) {
-		return 0, wrongCallf("--prior-sd is %v; give a positive number such as 2.5, or leave it out for a flat prior", sd)
-	}
-	return sd, err
+	return nil
 }
 
 func (f *sampleFlags) run(cmd *cobra.Command, args []string) error {
-	sd, err := f.checkedPriorSD(cmd.Flags())
-	if err != nil {
+	if err := f.check(cmd.Flags()); err != nil {
 		return err
 	}
 	bar := newProgress(cmd, "sampling")
@@ -92,31 +81,10 @@ func (f *sampleFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	t, err := f.withLevels(j.table)
-	if err != nil {
-		return err
-	}
-	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.formula, Table: t, PriorSD: sd, Offset: f.offset}, options...)
+	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.formula, Table: j.table, PriorSD: f.priorSD, Offset: f.offset}, options...)
 	bar.finish()
 	if err != nil {
 		return err
 	}
 	return show(cmd, posterior)
-}
-
-// withLevels applies --levels to the table itself, since a job holds them only as options of a fit.
-func (f *sampleFlags) withLevels(t *table.Table) (*table.Table, error) {
-	for _, stated := range f.levels {
-		column, list, _ := strings.Cut(stated, "=")
-		reader := csv.NewReader(strings.NewReader(list))
-		reader.TrimLeadingSpace = true
-		levels, err := reader.Read()
-		if err == nil {
-			t, err = t.WithLevels(column, levels)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return t, nil
 }

@@ -130,11 +130,10 @@ func (c *Columns) addTile(dstA, dstB, a, b []float64, j int) {
 }
 
 // AddByCode adds each row i, times w[i], to row codes[i] of a table whose rows
-// have Padded elements. The caller vouches that the codes lie within the table.
-func (c *Columns) AddByCode(table []float64, codes []int32, w []float64) {
-	ld, n := c.Padded(), head(len(codes))
-	w = w[:len(codes)]
-	for j := 0; j < ld; j += Tile {
+// lie ld apart. The caller vouches that the codes lie within the table.
+func (c *Columns) AddByCode(table []float64, ld int, codes []int32, w []float64) {
+	w, n := w[:len(codes)], head(len(codes))
+	for j := 0; j < c.Count; j += Tile {
 		if n > 0 {
 			scatterColumnsAsm(table[j:], ld, codes[:n], c.Data[j*c.Stride:], c.Stride, w)
 		}

@@ -215,7 +215,7 @@ func TestMatrixKernels(t *testing.T) {
 			x.Combine(got[0], beta)
 			x.AddDots(got[1], w)
 			x.AddGram(got[2], w, NewColumns(n, Tile).Data, nil)
-			x.AddByCode(got[3], codes, w)
+			x.AddByCode(got[3], ld, codes, w)
 			for j := range ld {
 				clear(got[2][j*ld+j+1 : (j+1)*ld])
 			}

@@ -1,0 +1,174 @@
+package family
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/goglm/goglm/internal/vec"
+)
+
+// A Law is the whole distribution of a response, which quantile residuals and
+// simulation need. A row of weight w is the average of w rows of weight one.
+type Law struct {
+	// Split returns P(Y < y), P(Y = y) and P(Y > y), each with its own digits.
+	// They are NaN if the law cannot give y.
+	Split func(y, mu, weight, dispersion float64) (below, at, above float64)
+	Draw  func(rng *rand.Rand, mu, weight, dispersion float64) float64
+}
+
+func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
+
+var gaussianLaw = &Law{
+	Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
+		z := (y - mu) / math.Sqrt(dispersion/weight)
+		return normalCDF(z), 0, normalCDF(-z)
+	},
+	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
+		return mu + math.Sqrt(dispersion/weight)*rng.NormFloat64()
+	},
+}
+
+// splitCount splits at a count, given P(Y < k) and P(Y ≥ k) for k ≥ 1.
+func splitCount(count float64, tails func(k float64) (less, rest float64)) (below, at, above float64) {
+	if !isCount(count) {
+		return math.NaN(), math.NaN(), math.NaN()
+	}
+	count = math.Round(count)
+	upTo, above := tails(count + 1)
+	from := 1.0
+	if count > 0 {
+		below, from = tails(count)
+	}
+	if upTo < 0.5 {
+		return below, upTo - below, above
+	}
+	return below, from - above, above
+}
+
+func betaTails(a, b, x float64) (lower, upper float64) {
+	return mathext.RegIncBeta(a, b, x), mathext.RegIncBeta(b, a, 1-x)
+}
+
+func gammaTails(shape, x float64) (lower, upper float64) {
+	return mathext.GammaIncReg(shape, x), mathext.GammaIncRegComp(shape, x)
+}
+
+func drawCount(rng *rand.Rand, mean float64) float64 {
+	if mean == 0 {
+		return 0
+	}
+	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
+}
+
+func drawGamma(rng *rand.Rand, shape, mean float64) float64 {
+	if shape*mean == 0 {
+		return 0
+	}
+	return distuv.Gamma{Alpha: shape, Beta: shape / mean, Src: rng}.Rand()
+}
+
+var binomialLaw = &Law{
+	Split: func(y, mu, trials, _ float64) (below, at, above float64) {
+		if !isCount(trials) {
+			y = math.NaN()
+		}
+		return splitCount(y*trials, func(k float64) (less, rest float64) {
+			if k > math.Round(trials) {
+				return 1, 0
+			}
+			rest, less = betaTails(k, math.Round(trials)-k+1, mu)
+			return less, rest
+		})
+	},
+	Draw: func(rng *rand.Rand, mu, trials, _ float64) float64 {
+		switch {
+		case !isCount(trials):
+			return math.NaN()
+		case mu == 0 || mu == 1:
+			return mu
+		}
+		return distuv.Binomial{N: math.Round(trials), P: mu, Src: rng}.Rand() / math.Round(trials)
+	},
+}
+
+var poissonLaw = &Law{
+	Split: func(y, mu, weight, _ float64) (below, at, above float64) {
+		return splitCount(y*weight, func(k float64) (less, rest float64) {
+			rest, less = gammaTails(k, mu*weight)
+			return less, rest
+		})
+	},
+	Draw: func(rng *rand.Rand, mu, weight, _ float64) float64 { return drawCount(rng, mu*weight) / weight },
+}
+
+func negativeBinomialLaw(theta float64) *Law {
+	return &Law{
+		Split: func(y, mu, weight, _ float64) (below, at, above float64) {
+			return splitCount(y*weight, func(k float64) (less, rest float64) { return betaTails(theta*weight, k, theta/(theta+mu)) })
+		},
+		Draw: func(rng *rand.Rand, mu, weight, _ float64) float64 {
+			return drawCount(rng, drawGamma(rng, theta*weight, mu*weight)) / weight
+		},
+	}
+}
+
+var gammaLaw = &Law{
+	Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
+		below, above = gammaTails(weight/dispersion, weight/dispersion*y/mu)
+		return below, 0, above
+	},
+	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
+		return drawGamma(rng, weight/dispersion, mu)
+	},
+}
+
+var inverseGaussianLaw = &Law{
+	Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
+		root := math.Sqrt(weight / (dispersion * y))
+		z, far := root*(y/mu-1), []float64{0, root * (y/mu + 1)}
+		vec.Mills(far[:1], far[1:])
+		reflected := far[0] * distuv.UnitNormal.Prob(z) // exp(2λ/μ)·Φ(-far), which would overflow as written
+		return normalCDF(z) + reflected, 0, normalCDF(-z) - reflected
+	},
+	// Michael, Schucany and Haas: the deviance is χ², and gives two roots to choose between.
+	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
+		z := rng.NormFloat64()
+		half := z * z * mu * dispersion / weight / 2
+		larger := 1 + half + math.Sqrt(half*(2+half))
+		if rng.Float64()*(1+larger) < 1 {
+			return mu * larger
+		}
+		return mu / larger
+	},
+}
+
+// compoundLaw is the Tweedie's for a power below 2: a Poisson number of gamma amounts.
+func compoundLaw(power float64) *Law {
+	shape := (2 - power) / (power - 1)
+	claims := func(mu, weight, dispersion float64) float64 {
+		return math.Pow(mu, 2-power) * weight / (dispersion * (2 - power))
+	}
+	return &Law{
+		Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
+			rate := claims(mu, weight, dispersion)
+			if y == 0 {
+				return 0, math.Exp(-rate), -math.Expm1(-rate)
+			}
+			below = math.Exp(-rate)
+			for j, reach := max(1, math.Floor(rate-12*math.Sqrt(rate))), rate+12*math.Sqrt(rate)+40; j < reach; j++ {
+				lower, upper := gammaTails(j*shape, y*rate*shape/mu)
+				chance := distuv.Poisson{Lambda: rate}.Prob(j)
+				below, above = below+chance*lower, above+chance*upper
+			}
+			return below, 0, above
+		},
+		Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
+			rate := claims(mu, weight, dispersion)
+			count := drawCount(rng, rate)
+			return drawGamma(rng, count*shape, count*mu/max(rate, tiny))
+		},
+	}
+}

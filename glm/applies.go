@@ -1,0 +1,61 @@
+package glm
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/goglm/goglm/solver"
+)
+
+// A need is something that a method needs of a model.
+type need int
+
+const (
+	trainingRows   need = 1 << iota // it was not loaded
+	oneMean                         // it is not categorical
+	errorEstimates                  // it is not penalised
+	maximum                         // it maximises the likelihood
+	ownCovariance                   // it has no robust covariance
+	interior                        // its maximum is not on an edge
+)
+
+func notApplicable(what, why string) error {
+	return fmt.Errorf("%s %w: %s", what, ErrNotApplicable, why)
+}
+
+// requires returns an error that says why a method does not apply, if it does not.
+func (m *Model) requires(what string, needs need) error {
+	switch {
+	case needs&trainingRows != 0 && m.sample == nil:
+		return ErrNoRows
+	case needs&oneMean != 0 && m.family.IsCategorical():
+		return notApplicable(what, "the "+m.family.Name()+" family has a probability for each class, not one mean; use PredictClasses or marginal effects")
+	case needs&(errorEstimates|maximum) != 0 && m.est.Penalty != nil:
+		return notApplicable(what, "a penalised fit has no standard errors or likelihood theory; use cross-validation")
+	case needs&maximum != 0 && (m.est.Firth || m.est.Prior):
+		return notApplicable(what, "the fit is not a maximum of the likelihood, but "+m.estimator()+"; use Wald tests and intervals")
+	case needs&ownCovariance != 0 && m.est.Robust != "":
+		return notApplicable(what, "it rests on the likelihood, and would ignore the robust covariance; use Wald tests and intervals")
+	case needs&interior != 0 && m.est.Edge != nil:
+		return notApplicable(what, "the maximum lies on the edge of the valid means; use profile intervals or the bootstrap")
+	}
+	return nil
+}
+
+// readsRows is requires for a method that reads the training predictors, which the user may have changed.
+func (m *Model) readsRows(ctx context.Context, what string, needs need) error {
+	if err := m.requires(what, needs|trainingRows); err != nil || m.solution.Unchanged == nil {
+		return err
+	}
+	return m.solution.Unchanged(ctx)
+}
+
+// refit fits the model again to other data, from a start that may be nil. As in
+// R, a θ or a power stays at its estimate.
+func (m *Model) refit(ctx context.Context, data solver.Data, start []float64) (*solver.Solution, error) {
+	solution, err := m.sample.solve(ctx, data, m.family.Known(), solver.Settings{Start: start})
+	if err != nil {
+		return nil, m.sample.explain(err)
+	}
+	return solution, nil
+}

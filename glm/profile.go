@@ -1,0 +1,152 @@
+package glm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/solver"
+)
+
+// ProfileConfInt returns a profile likelihood interval for each coefficient: the
+// values at which the deviance has risen by φ̂ times the χ²₁ quantile of the level.
+// An infinite coefficient gets a one-sided interval. Cut points get none.
+func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, error) {
+	c := newConfig(options)
+	if err := cmp.Or(checkLevel(level), m.readsRows(c.ctx, "a profile interval", maximum|ownCovariance)); err != nil {
+		return nil, err
+	}
+	if m.shape().Predictors() > 1 && !m.family.IsOrdinal() {
+		return nil, notApplicable("a profile interval", "a multinomial model's coefficients cannot be held one at a time; use Wald or bootstrap intervals")
+	}
+	if !(m.Dispersion() > 0) {
+		return nil, notApplicable("a profile interval", "the fit leaves no dispersion to estimate")
+	}
+	coef, first := m.Coef(), 0
+	if m.family.IsOrdinal() {
+		first = 1
+	}
+	ends := missingValues(2 * len(coef))
+	err := c.do(2*(m.shape().Columns-first), func(task int) (err error) {
+		if j := task / 2; !math.IsNaN(coef[j]) {
+			p := m.newProfile(c.ctx, j, j+first, reference(math.Inf(1)).quantile(level))
+			ends[task], err = p.end(coef[j], float64(task%2*2-1))
+		}
+		return err
+	})
+	return mapped(slices.Collect(slices.Chunk(ends, 2)), func(pair []float64) Interval { return Interval{pair[0], pair[1]} }), err
+}
+
+// A profile is the deviance as one coefficient is held at a value and the others are refitted.
+type profile struct {
+	*Model
+	ctx           context.Context
+	index, column int
+	quantile      float64
+	x             []float64 // the column
+	data          solver.Data
+	// Each refit starts from the one before, moved as the covariance suggests.
+	start, trend []float64
+}
+
+func (m *Model) newProfile(ctx context.Context, index, column int, quantile float64) *profile {
+	p := &profile{Model: m, ctx: ctx, index: index, column: column, quantile: quantile, data: m.sample.data}
+	p.x = m.sample.copyOf(p.data.X.Combination(design.Sparse{{Column: column, Value: 1}}), 0)
+	p.data.Drop, p.data.Offset = []int{column}, make([]float64, len(p.x))
+	for _, a := range m.est.Aliased {
+		p.data.Drop = append(p.data.Drop, a.Column)
+	}
+	if !math.IsNaN(m.stdErr[index]) {
+		unit := make([]float64, len(m.est.Coef))
+		m.est.Basis.Coefficients(len(unit))[index].AddTo(unit, 1)
+		p.start, p.trend = slices.Clone(m.est.Coef), m.est.Basis.Raw(m.est.Covariance.Times(unit))
+		vec.Scale(p.trend, p.trend, 1/p.trend[index])
+	}
+	return p
+}
+
+// excess is the root of the rise in deviance at a value, less the quantile. It is nearly linear.
+func (p *profile) excess(value float64) (float64, error) {
+	if vec.Scale(p.data.Offset, p.x, value); p.sample.data.Offset != nil {
+		vec.AddScaled(p.data.Offset, p.data.Offset, 1, p.sample.data.Offset)
+	}
+	if p.start != nil {
+		vec.AddScaled(p.start, p.start, value-p.start[p.index], p.trend)
+		p.start[p.index] = 0
+	}
+	held, err := p.refit(p.ctx, p.data, p.start)
+	if err == nil && p.start != nil {
+		p.start = held.Coef
+	}
+	if p.start != nil {
+		p.start[p.index] = value
+	}
+	switch {
+	case errors.Is(err, solver.ErrNoStart): // no valid means have this value
+		return math.Inf(1), nil
+	case err != nil:
+		return 0, err
+	}
+	return math.Sqrt(max(held.Deviance-p.Deviance(), 0)/p.Dispersion()) - p.quantile, nil
+}
+
+// A trial is a value with its excess.
+type trial struct{ value, excess float64 }
+
+// end returns the end of the interval on one side, -1 or 1.
+func (p *profile) end(estimate, side float64) (float64, error) {
+	if math.IsInf(estimate, int(side)) {
+		return estimate, nil
+	}
+	step := p.quantile * p.stdErr[p.index]
+	if math.IsNaN(step) { // a step that moves η by about one
+		least, most := vec.Range(p.x)
+		step = 1 / max(-least, most)
+	}
+	inside := trial{estimate, -p.quantile}
+	for reach := 0.0; math.IsInf(inside.value, 0) || inside.excess >= 0; reach = 2*reach + step {
+		excess, err := p.excess(-side * reach)
+		if inside = (trial{-side * reach, excess}); err != nil || reach > 1e12*step {
+			return math.NaN(), err
+		}
+	}
+	return p.root(inside, side*step)
+}
+
+// root follows secants, and bisects when they leave the bracket or gain too little.
+func (p *profile) root(inside trial, step float64) (float64, error) {
+	last, outside, value := inside, math.NaN(), inside.value+step
+	for round := 1; round <= 200; round++ {
+		excess, err := p.excess(value)
+		if err != nil {
+			return math.NaN(), err
+		}
+		next := value - excess*(value-last.value)/(excess-last.excess)
+		if math.Abs(excess) < 1e-7 && math.Abs(next-value) < 1e-3*math.Abs(step) {
+			return next, nil
+		}
+		if last = (trial{value, excess}); excess < 0 {
+			inside = last
+		} else {
+			outside = value
+		}
+		switch {
+		case math.IsNaN(outside) && round > 40: // the likelihood has levelled off
+			return math.Inf(int(math.Copysign(1, step))), nil
+		case math.IsNaN(outside):
+			if furthest := math.Exp2(float64(round)); !((next-value)/step > 0 && (next-value)/step < furthest) || round > 6 {
+				next = value + step*furthest
+			}
+		case math.Abs(outside-inside.value) < 1e-10*math.Abs(step):
+			return inside.value, nil
+		case !((next-inside.value)*(next-outside) < 0) || round%8 == 0:
+			next = (inside.value + outside) / 2
+		}
+		value = next
+	}
+	return math.NaN(), ErrNotConverged
+}

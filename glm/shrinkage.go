@@ -1,0 +1,74 @@
+package glm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/solver"
+)
+
+// Firth reduces the bias of a binomial or Poisson fit, as brglm2's AS_mean does.
+// Every estimate is then finite, under separation too.
+func Firth() Option { return func(c *config) { c.firth = true } }
+
+// prior has a mean and a scale for each slope, or one of each for all.
+type prior struct {
+	means, scales []float64
+	shared        bool
+}
+
+// PriorSD puts N(0, sd²) on each slope, in its own units, and a flat prior on
+// intercepts and cut points. The fit is the mode of the posterior, with Laplace's covariance.
+func PriorSD(sd float64) Option { return withPrior(prior{[]float64{0}, []float64{sd}, true}) }
+
+// Priors is [PriorSD] with a mean and a standard deviation for each slope, in the order of [Model.Names].
+func Priors(means, sds []float64) Option {
+	return withPrior(prior{slices.Clone(means), slices.Clone(sds), false})
+}
+
+func withPrior(p prior) Option {
+	return func(c *config) {
+		for _, sd := range p.scales {
+			c.require(sd >= 1e-100 && sd <= 1e100, "the prior's standard deviation is %v; it must be a positive number, such as 2.5", sd)
+		}
+		for _, mean := range p.means {
+			c.require(!math.IsNaN(mean-mean), "the prior's mean is %v; it must be finite", mean)
+		}
+		c.prior = &p
+	}
+}
+
+// checkShrinkage refuses the options that do not go together.
+func (c *config) checkShrinkage(fam family.Family) error {
+	chosen := len(marked([]bool{c.firth, c.prior != nil, c.net != nil}))
+	switch {
+	case chosen > 1:
+		return errors.New("choose one of Firth's bias reduction, a prior and the elastic net")
+	case c.firth && fam.Name() != family.Binomial().Name() && fam.Name() != family.Poisson().Name():
+		return fmt.Errorf("bias reduction is for the binomial and Poisson families, not the %s; use a prior", fam.Name())
+	}
+	return nil
+}
+
+// spread returns the prior on all coefficients of a model.
+func (p *prior) spread(shape solver.Classes, intercept bool) (*solver.Prior, error) {
+	flat := make([]bool, shape.Size())
+	for k := 0; k < shape.Predictors() && intercept; k++ {
+		index, _ := shape.Place(k, 0)
+		flat[index] = true
+	}
+	if slopes := len(flat) - len(marked(flat)); !p.shared && (len(p.means) != slopes || len(p.scales) != slopes) {
+		return nil, fmt.Errorf("the prior has %d means and %d standard deviations; give one of each for the %d slopes", len(p.means), len(p.scales), slopes)
+	}
+	spread, next := &solver.Prior{Means: make([]float64, len(flat)), Precisions: make([]float64, len(flat))}, 0
+	for j := range flat {
+		if !flat[j] {
+			spread.Means[j], spread.Precisions[j] = p.means[next], 1/(p.scales[next]*p.scales[next])
+			next = (next + 1) % len(p.means)
+		}
+	}
+	return spread, nil
+}

@@ -1,0 +1,95 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mathext"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/table"
+)
+
+// stream returns one of a seed's independent streams of random numbers. Giving
+// each task its own keeps results the same for any number of cores.
+func stream(seed uint64, task int) *rand.Rand {
+	scrambler := rand.NewPCG(seed, uint64(task)*0x9e3779b97f4a7c15)
+	return rand.New(rand.NewPCG(scrambler.Uint64(), scrambler.Uint64()))
+}
+
+// law returns the family's law and the fitted means, which are all valid.
+func (m *Model) law(what string) (*family.Law, []float64, error) {
+	means, err := m.Fitted()
+	if err != nil {
+		return nil, nil, err
+	}
+	law := m.family.Distribution().Law
+	if law == nil || !(m.Dispersion() > 0) {
+		return nil, nil, notApplicable(what, "it needs a whole distribution, which this "+m.family.Name()+" fit does not have")
+	}
+	return law, means, nil
+}
+
+// checkDefined names the first fitted row whose value is NaN.
+func (m *Model) checkDefined(what string, values []float64) (err error) {
+	design.EachRow(0, len(values), m.sample.data.Omit, func(row int) {
+		if err == nil && math.IsNaN(values[row]) {
+			err = notApplicable(what, "the weight or the response in "+m.sample.table.Where(row)+" does not make a whole count")
+		}
+	})
+	return err
+}
+
+// quantileResiduals are Dunn and Smyth's.
+func (m *Model) quantileResiduals(seed uint64) ([]float64, error) {
+	law, means, err := m.law("a quantile residual")
+	if err != nil {
+		return nil, err
+	}
+	s, rng, uniforms := m.sample, stream(seed, 0), means
+	for row := range uniforms {
+		uniforms[row] = rng.Float64()
+	}
+	residuals, err := m.perRow(func(row int, fit rowFit) float64 {
+		below, at, above := law.Split(s.data.Y[row], fit.mean, s.precision(row), m.Dispersion())
+		switch lower, upper := below+at*uniforms[row], above+at*(1-uniforms[row]); {
+		case lower <= upper:
+			return mathext.NormalQuantile(max(lower, 0))
+		case lower > upper:
+			return -mathext.NormalQuantile(max(upper, 0))
+		}
+		return math.NaN()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return residuals, m.checkDefined("a quantile residual", residuals)
+}
+
+// Simulate draws new responses from the fitted model: n columns, with a row for
+// each input row. A binomial draw is a share of the row's trials. See [Seed].
+func (m *Model) Simulate(n int, options ...Option) (*table.Table, error) {
+	law, means, err := m.law("simulation")
+	if err != nil {
+		return nil, err
+	}
+	if n < 1 || float64(n)*float64(len(means)) > maxCells {
+		return nil, fmt.Errorf("cannot simulate %d sets of %d rows: ask for one or more, and at most %d values in all", n, len(means), maxCells)
+	}
+	c, columns := newConfig(options), make([]*table.Column, n)
+	if err := c.do(n, func(k int) error {
+		rng, draws := stream(c.seed, k), slices.Clone(means)
+		design.EachRow(0, len(draws), m.sample.data.Omit, func(row int) {
+			draws[row] = law.Draw(rng, means[row], m.sample.precision(row), m.Dispersion())
+		})
+		columns[k] = table.NumberColumn("sim_"+strconv.Itoa(k+1), draws)
+		return m.checkDefined("simulation", draws)
+	}); err != nil {
+		return nil, err
+	}
+	return table.New(columns...)
+}
