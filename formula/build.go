@@ -31,7 +31,10 @@ var errUnbound = errors.New("formula: the Bound is empty; make one with Bind or 
 
 // Build evaluates the predictors on new rows, with what was learned in training.
 // The frame has the same dense columns and groups as in training, in the same order.
-func (b *Bound) Build(t *table.Table) (_ *Frame, err error) {
+func (b *Bound) Build(t *table.Table) (*Frame, error) { return b.BuildOmitting(t, nil) }
+
+// BuildOmitting is Build for a caller that leaves out some rows, whose values are then no fault.
+func (b *Bound) BuildOmitting(t *table.Table, omit []int) (_ *Frame, err error) {
 	if b.formula == nil {
 		return nil, errUnbound
 	}
@@ -40,7 +43,7 @@ func (b *Bound) Build(t *table.Table) (_ *Frame, err error) {
 	}
 	defer rescue(&err, b.formula.text)
 	var r rowSet
-	r.start(t, Options{})
+	r.start(t, Options{Omit: omit})
 	indexOf, needed := make(map[string]int, len(b.inputs)), make([]bool, len(b.inputs))
 	for i, input := range b.inputs {
 		r.columns, indexOf[input.Name] = append(r.columns, b.column(t, input)), i

@@ -60,8 +60,7 @@ func (m *Model) measureGoodness() goodness {
 		g.LogLikelihood = display.Number((logWeights - float64(m.NumObs())*(1+math.Log(2*math.Pi*dispersion))) / 2)
 		return g
 	}
-	eta, _ := m.solution.Eta() // only a linear model makes a pass for it, which could fail
-	sums, err := m.sumRows(eta, 2, func(row int, fit rowFit, sums []float64) {
+	sums, err := m.sumFitted(2, func(row int, fit rowFit, sums []float64) {
 		y, weight, repeats := s.data.Y[row], orOne(s.priorWeights, row), s.count(row)
 		if s.trials != nil {
 			weight, repeats = s.trials[row], repeats*weight

@@ -66,8 +66,7 @@ func (m *Model) Diagnostics() (*Diagnostics, error) {
 	}
 	n, s := len(leverage), m.sample
 	d := &Diagnostics{missingValues(n), missingValues(n), missingValues(n), missingValues(n), missingValues(n), leverage, missingValues(n)}
-	eta, _ := m.solution.Eta() // leverage has had it
-	_, err = m.sumRows(eta, 0, func(row int, fit rowFit, _ []float64) {
+	_, err = m.sumFitted(0, func(row int, fit rowFit, _ []float64) {
 		d.Fitted[row], d.LinearPredictor[row] = fit.mean, fit.eta
 		d.DevianceResidual[row], d.PearsonResidual[row] = s.devianceResidual(row, fit), s.pearsonResidual(row, fit)
 		if h := leverage[row]; h < 1 {

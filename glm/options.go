@@ -17,21 +17,27 @@ import (
 type Option func(*config)
 
 type config struct {
-	ctx                          context.Context
+	ctx  context.Context
+	err  error // from options with bad values
+	seed uint64
+	work func(done, total int)
+
+	// For a fit.
 	settings                     solver.Settings
 	weights, frequencies, offset string
 	columns                      []*table.Column // given as values
 	levels                       []statedLevels
-	noIntercept                  bool
-	firth                        bool
+	noIntercept, firth           bool
 	prior                        *prior
 	net                          *netConfig
 	covariance                   covariance
-	seed                         uint64
-	work                         func(done, total int)
-	scope                        string
-	bic                          bool
-	err                          error
+
+	// For methods of a model.
+	level     float64
+	variables []string
+	axes      []axis
+	scope     string
+	bic       bool
 }
 
 type statedLevels struct {
@@ -47,13 +53,17 @@ const (
 )
 
 func newConfig(options []Option) config {
-	c := config{ctx: context.Background(), seed: 1}
+	c := config{ctx: context.Background(), seed: 1, level: DefaultLevel}
+	c.apply(options)
+	return c
+}
+
+func (c *config) apply(options []Option) {
 	for _, option := range options {
 		if option != nil {
-			option(&c)
+			option(c)
 		}
 	}
-	return c
 }
 
 // CheckOptions returns the error, if any, that a fit would give for a family and options before it reads the data.

@@ -61,12 +61,18 @@ func (m *Model) newProfile(ctx context.Context, index, column int, quantile floa
 		p.data.Drop = append(p.data.Drop, a.Column)
 	}
 	if !math.IsNaN(m.stdErr[index]) {
-		unit := make([]float64, len(m.est.Coef))
-		m.est.Basis.Coefficients(len(unit))[index].AddTo(unit, 1)
-		p.start, p.trend = slices.Clone(m.est.Coef), m.est.Basis.Raw(m.est.Covariance.Times(unit))
-		vec.Scale(p.trend, p.trend, 1/p.trend[index])
+		p.start, p.trend = slices.Clone(m.est.Coef), m.trend(index)
 	}
 	return p
+}
+
+// trend returns how the other estimates move as one is moved by a unit.
+func (m *Model) trend(index int) []float64 {
+	unit := make([]float64, len(m.est.Coef))
+	m.est.Basis.Coefficients(len(unit))[index].AddTo(unit, 1)
+	trend := m.est.Basis.Raw(m.est.Covariance.Times(unit))
+	vec.Scale(trend, trend, 1/trend[index])
+	return trend
 }
 
 // excess is the root of the rise in deviance at a value, less the quantile. It is nearly linear.

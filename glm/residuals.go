@@ -44,17 +44,22 @@ func (m *Model) sumRows(eta []float64, size int, visit func(row int, fit rowFit,
 	})
 }
 
+// sumFitted is sumRows at the model's own linear predictor.
+func (m *Model) sumFitted(size int, visit func(row int, fit rowFit, sums []float64)) ([]float64, error) {
+	eta, err := m.solution.Eta()
+	if err != nil {
+		return nil, err
+	}
+	return m.sumRows(eta, size, visit)
+}
+
 // perRow returns a value for each input row, and NaN for the rows that were left out.
 func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, error) {
 	if err := m.requires("a result for each row", trainingRows|oneMean); err != nil {
 		return nil, err
 	}
-	eta, err := m.solution.Eta()
-	if err != nil {
-		return nil, err
-	}
-	values := missingValues(len(eta))
-	_, err = m.sumRows(eta, 0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
+	values := missingValues(len(m.sample.data.Y))
+	_, err := m.sumFitted(0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
 	return values, err
 }
 

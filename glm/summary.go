@@ -189,12 +189,17 @@ func addCoefficients(r *display.Report, rows []Coefficient, letter string, level
 	r.Cells("Std. Error", cells[1])
 	if level > 0 {
 		cells = display.Aligned(columns[2], columns[3], columns[1])
-		r.Cells(fmt.Sprintf("%.4g %%", 50*(1-level)), cells[0])
-		r.Cells(fmt.Sprintf("%.4g %%", 50*(1+level)), cells[1])
+		lower, upper := percentHeadings(level)
+		r.Cells(lower, cells[0])
+		r.Cells(upper, cells[1])
 	}
 	r.Cells(letter+" value", display.Each(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
 	r.PValues("Pr(>|"+letter+"|)", columns[5])
 	r.Below = append(r.Below, "---", display.Legend)
+}
+
+func percentHeadings(level float64) (lower, upper string) {
+	return fmt.Sprintf("%.4g %%", 50*(1-level)), fmt.Sprintf("%.4g %%", 50*(1+level))
 }
 
 // Notes returns what a reader must know about the fit, such as separation. The summary shows them.

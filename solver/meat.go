@@ -44,6 +44,16 @@ type Clusters struct {
 	Count int
 }
 
+// EachRowAlone returns a cluster for each row that is not omitted.
+func EachRowAlone(rows int, omit []int) Clusters {
+	c := Clusters{Codes: make([]int32, rows)}
+	design.EachRow(0, rows, omit, func(row int) {
+		c.Codes[row] = int32(c.Count)
+		c.Count++
+	})
+	return c
+}
+
 // mostSums bounds the memory of the sums by cluster. More clusters take more sweeps.
 const mostSums = 8 << 20
 
@@ -92,18 +102,13 @@ func (s *Solution) AddClusterMeat(ctx context.Context, meat *design.OuterSum, c 
 // SerialMeat returns Newey and West's meat. Two rows that are l apart share
 // lags + 1 - l windows of lags + 1 rows, so summing over windows gives Bartlett's weights.
 func (s *Solution) SerialMeat(ctx context.Context, lags int) (*design.Gram, error) {
-	rows := Clusters{Codes: make([]int32, s.X.Rows())}
-	design.EachRow(0, len(rows.Codes), s.omitted, func(row int) {
-		rows.Codes[row] = int32(rows.Count)
-		rows.Count++
-	})
 	meat, window := design.NewOuterSum(len(s.Coef)), make([]float64, len(s.Coef))
 	var recent [][]float64
 	leave := func() {
 		vec.AddScaled(window, window, -1, recent[0])
 		recent = recent[1:]
 	}
-	err := s.eachClusterScore(ctx, rows, func(score []float64) {
+	err := s.eachClusterScore(ctx, EachRowAlone(s.X.Rows(), s.omitted), func(score []float64) {
 		if recent = append(recent, score); len(recent) > lags+1 {
 			leave()
 		}

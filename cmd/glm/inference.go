@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/display"
+)
+
+// analysis makes a command that fits a model and then works on it, with a progress bar.
+func analysis(cmd *cobra.Command, work func(m *glm.Model, options []glm.Option) (fmt.Stringer, error)) *cobra.Command {
+	flags := new(modelFlags)
+	flags.register(cmd)
+	cmd.Args = needs("a formula")
+	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
+		m, err := flags.fit(cmd, args)
+		if err != nil {
+			return err
+		}
+		for _, note := range m.Notes() {
+			fmt.Fprintln(cmd.ErrOrStderr(), "glm:", display.Plain(note))
+		}
+		bar := newProgress(cmd, cmd.Name())
+		result, err := work(m, append(bar.options(cmd), glm.ConfLevel(flags.level)))
+		if bar.finish(); err != nil || result == nil {
+			return err
+		}
+		return show(cmd, result)
+	})
+	return cmd
+}
+
+func anovaCommand() *cobra.Command {
+	kind := "sequential"
+	cmd := analysis(&cobra.Command{
+		Use:   "anova FORMULA DATA...",
+		Short: "Test the terms of a model by their deviance",
+		Example: `  glm anova "Days ~ Eth * Age" dataset:quine --family negbin
+  glm anova "Days ~ Eth + Age" dataset:quine --family poisson --cov HC3 --type drop`,
+	}, func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
+		if kind == "drop" {
+			return m.DropOne(options...)
+		}
+		return m.Anova(options...)
+	})
+	addChoice(cmd, &kind, "type", "add the terms in order, or drop each (by Wald tests, with robust errors)", "sequential", "drop")
+	return cmd
+}
+
+func diagnoseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "diagnose FORMULA DATA...",
+		Short:   "Write each row's residuals, leverage and Cook's distance as CSV",
+		Example: `  glm diagnose "seconds ~ log(plasma) * lot" dataset:clotting --family gamma`,
+	}
+	return analysis(cmd, func(m *glm.Model, _ []glm.Option) (fmt.Stringer, error) {
+		d, err := m.Diagnostics()
+		if err != nil {
+			return nil, err
+		}
+		return nil, writeRows(cmd, field{name: "fitted", numbers: d.Fitted},
+			field{name: "deviance_residual", numbers: d.DevianceResidual}, field{name: "pearson_residual", numbers: d.PearsonResidual},
+			field{name: "std_residual", numbers: d.StandardResidual}, field{name: "leverage", numbers: d.Leverage},
+			field{name: "cooks_distance", numbers: d.CooksDistance})
+	})
+}
+
+func marginsCommand() *cobra.Command {
+	var over []string
+	cmd := analysis(&cobra.Command{
+		Use:   "margins FORMULA DATA...",
+		Short: "Give average marginal effects, or predictions over a grid",
+		Example: `  glm margins "vote ~ age * educ" dataset:anes96 --family binomial
+  glm margins "vote ~ age * educ" dataset:anes96 --family binomial --over age,educ`,
+	}, func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
+		if over == nil {
+			return m.Margins(options...)
+		}
+		for _, name := range over {
+			options = append(options, glm.Over(name))
+		}
+		return m.Grid(options...)
+	})
+	cmd.Flags().StringSliceVar(&over, "over", nil, "predict over a grid of one or two `variables` instead")
+	return cmd
+}

@@ -1,0 +1,83 @@
+package formula
+
+import "strings"
+
+// Update returns the formula changed as R's update does. In the change, such as
+// ". ~ . + x" or "~ . - g", a "." stands for the same side of the old formula.
+func (b *Bound) Update(change string) (*Formula, error) {
+	old, err := Parse(b.String())
+	if err != nil {
+		return nil, err
+	}
+	f, err := Parse(change)
+	if err != nil {
+		return nil, err
+	}
+	f.predictors = f.predictors.replacingDot(&node{kind: operatorNode, text: "(", args: []*node{old.predictors}})
+	if f.response == nil {
+		f.response = old.response
+	} else if old.response != nil {
+		f.response = f.response.replacingDot(old.response)
+	}
+	if f, err = Parse(f.String()); err != nil { // so that an error points into the whole formula
+		return nil, err
+	}
+	x, err := f.expand(nil)
+	if err != nil {
+		return nil, withText(err, f.text)
+	}
+	terms := mapped(x.terms, func(t term) string {
+		return strings.Join(mapped([]rune(t), func(v rune) string { return x.variables[v].String() }), ":")
+	})
+	terms = append(terms, mapped(x.offsets, func(v rune) string { return x.variables[v].String() })...)
+	text := strings.Join(terms, " + ")
+	if text == "" {
+		text = "1"
+	}
+	if !x.intercept {
+		text += " - 1"
+	}
+	if f.response == nil {
+		return Parse("~ " + text)
+	}
+	return Parse(f.response.String() + " ~ " + text)
+}
+
+func withText(fault error, text string) (err error) {
+	defer rescue(&err, text)
+	check(fault)
+	return nil
+}
+
+func (n *node) replacingDot(with *node) *node {
+	if n.kind == dotNode {
+		return with
+	}
+	replaced := *n
+	replaced.args = mapped(n.args, func(arg *node) *node { return arg.replacingDot(with) })
+	return &replaced
+}
+
+// A Use says how an input enters the terms of a model. Neither holds for one that is only in an offset.
+type Use struct {
+	Smoothly bool // through numbers, as in x or log(x)
+	ByLevel  bool // through a factor or a condition, as in g, factor(k) or I(x > 0)
+}
+
+// Uses returns the use of each of [Bound.Inputs].
+func (b *Bound) Uses() []Use {
+	uses, index := make([]Use, len(b.inputs)), positions(mapped(b.inputs, func(input Input) string { return input.Name }))
+	for _, t := range b.terms {
+		for _, p := range t.parts {
+			v := &b.variables[p.variable]
+			byLevel := v.basis == nil && (v.expr.kind == categorical || v.expr.kind == logical)
+			v.node.walk(func(n *node) bool {
+				if i := index[n.text] - 1; n.kind == nameNode && i >= 0 {
+					uses[i].ByLevel, uses[i].Smoothly = uses[i].ByLevel || byLevel, uses[i].Smoothly || !byLevel
+				}
+				return !n.isSummary()
+			})
+		}
+	}
+	return uses
+}

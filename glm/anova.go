@@ -1,0 +1,195 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
+)
+
+// A DevianceTable tests the terms of a model. Every sub-model uses the model's own rows.
+type DevianceTable struct {
+	Title string
+	Terms []TermTest
+}
+
+// A TermTest is one line of a [DevianceTable].
+type TermTest struct {
+	// Test has the term's label as its name.
+	Test
+	// Deviance is what the term takes from the deviance, and ResidualDeviance what
+	// the sub-model leaves: up to the term in a sequential table, else without it.
+	Deviance, ResidualDeviance float64
+}
+
+// A subModel is the model without some columns.
+type subModel struct {
+	deviance float64
+	rank     int
+}
+
+// without fits a sub-model for each set of columns to drop.
+func (m *Model) without(c *config, drops [][]int) ([]subModel, error) {
+	fits := make([]subModel, len(drops))
+	err := c.do(len(drops), func(k int) error {
+		data, start := m.sample.data, slices.Clone(m.est.Coef)
+		data.Drop = drops[k]
+		solution, err := m.refit(c.ctx, data, m.startWithout(start, data.Drop))
+		if err != nil {
+			return fmt.Errorf("a sub-model: %w", err)
+		}
+		gone := slices.Clone(data.Drop)
+		for _, a := range solution.Aliases {
+			gone = append(gone, a.Column)
+		}
+		fits[k] = subModel{solution.Deviance, len(start) - len(m.coefficientsOf(gone...))}
+		return nil
+	})
+	return fits, err
+}
+
+// startWithout returns a start for dropping one column: the others make up for it as the covariance suggests.
+func (m *Model) startWithout(start []float64, drop []int) []float64 {
+	indexes := m.coefficientsOf(drop...)
+	if len(indexes) != 1 || math.IsNaN(m.stdErr[indexes[0]]) {
+		return nil
+	}
+	j := indexes[0]
+	for k, rate := range m.trend(j) {
+		start[k] -= m.est.Coef[j] * rate
+	}
+	start[j] = 0
+	return start
+}
+
+func (m *Model) termTest(label string, smaller, larger subModel, residual float64) TermTest {
+	gain := max(smaller.deviance-larger.deviance, 0)
+	return TermTest{m.reference().test(label, gain/m.Dispersion(), larger.rank-smaller.rank), gain, residual}
+}
+
+// Anova adds the terms one at a time, first to last, as R's anova does. The
+// tests are χ², or F where the dispersion is estimated.
+func (m *Model) Anova(options ...Option) (*DevianceTable, error) {
+	c := newConfig(options)
+	if err := m.readsRows(c.ctx, "a sequential deviance table", maximum|ownCovariance); err != nil {
+		return nil, err
+	}
+	terms := m.est.Bound.Terms()
+	drops := make([][]int, len(terms))
+	for k := range terms {
+		for _, later := range terms[k:] {
+			drops[k] = append(drops[k], later.Columns...)
+		}
+	}
+	fits, err := m.without(&c, drops)
+	if err != nil {
+		return nil, err
+	}
+	fits = append(fits, subModel{m.Deviance(), m.Rank()})
+	table := &DevianceTable{Title: "Analysis of deviance, with terms added first to last"}
+	for k, term := range terms {
+		table.Terms = append(table.Terms, m.termTest(term.Label, fits[k], fits[k+1], fits[k+1].deviance))
+	}
+	return table, nil
+}
+
+func within(small, large formula.Term) bool {
+	return len(small.Variables) < len(large.Variables) &&
+		!slices.ContainsFunc(small.Variables, func(v string) bool { return !slices.Contains(large.Variables, v) })
+}
+
+// droppable returns the terms that are not part of an interaction.
+func droppable(terms []formula.Term) []formula.Term {
+	return slices.DeleteFunc(slices.Clone(terms), func(t formula.Term) bool {
+		return slices.ContainsFunc(terms, func(other formula.Term) bool { return within(t, other) })
+	})
+}
+
+// DropOne tests each term that is not part of an interaction by dropping it, as
+// R's drop1 does. With a robust covariance, Firth's method or a prior, the tests are Wald's.
+func (m *Model) DropOne(options ...Option) (*DevianceTable, error) {
+	c, terms := newConfig(options), droppable(m.est.Bound.Terms())
+	if m.requires("", maximum|ownCovariance) != nil {
+		return m.waldTerms(terms)
+	}
+	if err := m.readsRows(c.ctx, "a deviance table", 0); err != nil {
+		return nil, err
+	}
+	fits, err := m.without(&c, mapped(terms, func(t formula.Term) []int { return t.Columns }))
+	if err != nil {
+		return nil, err
+	}
+	table := &DevianceTable{Title: "Analysis of deviance, with each term dropped in turn"}
+	for k, term := range terms {
+		table.Terms = append(table.Terms, m.termTest(term.Label, fits[k], subModel{m.Deviance(), m.Rank()}, fits[k].deviance))
+	}
+	return table, nil
+}
+
+func (m *Model) waldTerms(terms []formula.Term) (*DevianceTable, error) {
+	table := &DevianceTable{Title: "Wald tests of each term"}
+	if m.est.Robust != "" {
+		table.Title += "; errors: " + m.est.Robust
+	}
+	for _, term := range terms {
+		var hypotheses []hypothesis
+		for _, j := range m.coefficientsOf(slices.DeleteFunc(term.Columns, m.isAliased)...) {
+			hypotheses = append(hypotheses, hypothesis{weights: design.Sparse{{Column: j, Value: 1}}})
+		}
+		test := m.reference().test(term.Label, math.NaN(), 0)
+		if hypotheses != nil {
+			var err error
+			if test, err = m.wald(term.Label, hypotheses); err != nil {
+				return nil, fmt.Errorf("the term %s: %w", term.Label, err)
+			}
+		}
+		table.Terms = append(table.Terms, TermTest{test, math.NaN(), math.NaN()})
+	}
+	return table, nil
+}
+
+func (m *Model) isAliased(column int) bool {
+	return slices.ContainsFunc(m.est.Aliased, func(a alias) bool { return a.Column == column })
+}
+
+func (t *DevianceTable) report() *display.Report {
+	r := &display.Report{Above: []string{t.Title, ""}}
+	if len(t.Terms) == 0 {
+		r.Below = []string{"The model has no terms to test."}
+		return r
+	}
+	column := func(value func(TermTest) float64) []float64 { return mapped(t.Terms, value) }
+	r.Labels("", mapped(t.Terms, func(row TermTest) string { return row.Name }))
+	r.Cells("Df", mapped(t.Terms, func(row TermTest) string { return fmt.Sprint(row.DF) }))
+	first := t.Terms[0]
+	if !math.IsNaN(first.Deviance) {
+		r.Numbers("Deviance", column(func(row TermTest) float64 { return row.Deviance }))
+		r.Numbers("Resid. Dev", column(func(row TermTest) float64 { return row.ResidualDeviance }))
+	}
+	if first.Distribution == "F" || math.IsNaN(first.Deviance) {
+		r.Numbers(first.Distribution, column(func(row TermTest) float64 { return row.Statistic }))
+	}
+	r.PValues("Pr(>"+first.Distribution+")", column(func(row TermTest) float64 { return row.PValue }))
+	r.Below = []string{"---", display.Legend}
+	return r
+}
+
+// String returns the table as text.
+func (t *DevianceTable) String() string { return t.report().String() }
+
+// HTML returns the table as a fragment of HTML.
+func (t *DevianceTable) HTML() string { return t.report().HTML() }
+
+// MarshalJSON writes the table with every digit.
+func (t *DevianceTable) MarshalJSON() ([]byte, error) {
+	return display.Object("title", t.Title, "terms", append([]TermTest{}, t.Terms...))
+}
+
+// MarshalJSON writes the line's fields, with null for NaN.
+func (t TermTest) MarshalJSON() ([]byte, error) {
+	return display.Object("name", t.Name, "df", t.DF, "deviance", t.Deviance, "residual_deviance", t.ResidualDeviance,
+		"test", t.Distribution, "statistic", t.Statistic, "p_value", t.PValue)
+}

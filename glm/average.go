@@ -1,0 +1,127 @@
+package glm
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/exact"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// An average is a weighted mean of predictions over the training rows, with its
+// gradient in the raw coefficients. There is one for each class, or else just one.
+type average struct {
+	value    float64
+	gradient []float64
+	infinite float64 // the rows whose η is infinite, and so has no standard error
+}
+
+func (a average) minus(b average) average {
+	vec.AddScaled(a.gradient, a.gradient, -1, b.gradient)
+	return average{a.value - b.value, a.gradient, a.infinite - b.infinite}
+}
+
+// stdErrOf is by the delta method.
+func (m *Model) stdErrOf(a average) float64 {
+	if m.est.Covariance == nil || m.est.Edge != nil || a.infinite != 0 || math.IsNaN(a.value) {
+		return math.NaN()
+	}
+	working := m.est.Basis.Products(mapped(a.gradient, func(v float64) exact.Sum { return exact.Sum{High: v} }))
+	return math.Sqrt(float64(m.est.Scale) * vec.Dot(working, m.est.Covariance.Times(working)))
+}
+
+// counterfactual returns the frame of the training rows with some columns replaced.
+func (m *Model) counterfactual(columns ...*table.Column) (*formula.Frame, error) {
+	t, err := m.sample.table.With(columns...)
+	if err != nil {
+		return nil, err
+	}
+	return m.est.Bound.BuildOmitting(t, m.sample.data.Omit)
+}
+
+// averages returns the averages over a frame's rows, each weighted by its frequency and by any factor.
+func (m *Model) averages(ctx context.Context, frame *formula.Frame, factors []float64) ([]average, error) {
+	s, err := m.newScorer(frame, m.sample.data.Omit)
+	if err != nil {
+		return nil, err
+	}
+	outputs, width := 1, s.x.ScoreSize()
+	if m.family.IsCategorical() {
+		outputs = s.shape.Count
+	}
+	size := 2 + s.shape.Predictors()*width
+	sums, err := s.x.Sweep(ctx, outputs*size, func(b *design.Block, sum []float64) {
+		u := s.predictors(b, nil)
+		for _, predictor := range u { // to keep the NaN of omitted rows out of the sums
+			b.Blank(predictor)
+		}
+		for _, eta := range u[0] {
+			if math.IsInf(eta, 0) {
+				sum[1]++
+			}
+		}
+		next := 1 + len(u) + s.shape.Count + 4
+		weights, r := b.Vector(next), b.Vector(next+1)
+		for i := range b.Len {
+			weights[i] = m.sample.count(b.From+i) * orOne(factors, b.From+i)
+		}
+		b.Blank(weights)
+		m.eachDerivative(s, b, u, r[:b.Len], func(output int, values []float64) {
+			b.Blank(values)
+			sum[output*size] += vec.Dot(values, weights)
+		}, func(output, k int) {
+			vec.Mul(r, r, weights)
+			b.Blank(r)
+			b.AddScore(sum[output*size+2+k*width:], r)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A replaced value may make a row missing, as outside the breaks of a cut.
+	lost := len(design.Union(m.sample.data.Omit, frame.Missing)) > len(m.sample.data.Omit)
+	averages := make([]average, outputs)
+	for output := range averages {
+		sum := slices.Clone(sums[output*size:][:size])
+		if vec.Scale(sum, sum, 1/float64(m.NumObs())); lost {
+			sum[0] = math.NaN()
+		}
+		averages[output] = average{sum[0], s.shape.Gather(s.x, sum[2:]), sums[1]}
+	}
+	return averages, nil
+}
+
+// eachDerivative reports each output of a block's rows, and sets r to its
+// derivative by each predictor k on which it depends before it calls derivative.
+func (m *Model) eachDerivative(s *scorer, b *design.Block, u [][]float64, r []float64, value func(output int, values []float64), derivative func(output, k int)) {
+	spare := b.Vector(0)[:b.Len]
+	if !m.family.IsCategorical() {
+		m.family.Link().Mean(spare, r, u[0])
+		value(0, spare)
+		derivative(0, 0)
+		return
+	}
+	p := s.probabilities(b, u)
+	for class, probability := range p {
+		value(class, probability)
+		for k, predictor := range u {
+			switch {
+			case !s.shape.Ordinal: // p(class)·(1 if k is its predictor, less p(k + 1))
+				if vec.Scale(r, p[k+1], -1); class == k+1 {
+					vec.Shift(r, r, -1)
+				}
+				vec.Mul(r, r, probability)
+			case k == class || k == class-1: // the density at the cut above, or minus that at the cut below
+				m.family.Link().Mean(spare, r, predictor)
+				vec.Scale(r, r, float64(1-2*(class-k)))
+			default:
+				continue
+			}
+			derivative(class, k)
+		}
+	}
+}

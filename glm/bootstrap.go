@@ -1,0 +1,175 @@
+package glm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/solver"
+)
+
+// A Bootstrap holds the coefficients of fits to resamples of the rows.
+type Bootstrap struct {
+	Names    []string
+	Estimate []float64
+	// Draws has the coefficients of each replicate that did not fail.
+	Draws  [][]float64
+	StdErr []float64
+	// Intervals are percentile intervals.
+	Intervals []Interval
+	// Failed counts the replicates whose fit failed or lacked a coefficient, and FirstFailure says why one did.
+	Failed       int
+	FirstFailure error
+
+	level float64
+	units string
+}
+
+// units returns what is resampled as a whole: the clusters of the options or of the model, or else each row.
+func (m *Model) units(c *config) (units solver.Clusters, name string, err error) {
+	chosen := c.covariance
+	if chosen.kind == "" {
+		chosen = m.sample.covariance
+	}
+	switch {
+	case chosen.kind == neweyWest || len(chosen.clusters) > 1:
+		return units, "", notApplicable("resampling", "it takes independent rows or the clusters of one column; choose that with Cluster")
+	case len(chosen.clusters) == 1:
+		units, err = m.sample.clusterCodes(chosen.clusters[0])
+		return units, "clusters of " + chosen.clusters[0], err
+	}
+	return solver.EachRowAlone(len(m.sample.data.Y), m.sample.data.Omit), "rows", nil
+}
+
+// Bootstrap fits the model to resamples of its rows, or of the clusters of a
+// [Cluster] option or of the model. See also [Seed] and [ConfLevel].
+func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error) {
+	c := newConfig(options)
+	if replicates < 2 || float64(replicates)*float64(len(m.est.Coef)) > maxCells {
+		return nil, fmt.Errorf("cannot make %d replicates: ask for 2 or more, such as 1000, and at most %d coefficients in all", replicates, maxCells)
+	}
+	if err := m.readsRows(c.ctx, "the bootstrap", errorEstimates); err != nil {
+		return nil, err
+	}
+	units, name, err := m.units(&c)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bootstrap{Names: m.Names(), Estimate: m.Coef(), level: c.level, units: name}
+	draws, failures := make([][]float64, replicates), make([]error, replicates)
+	if err := c.do(replicates, func(k int) error {
+		replicate, err := m.fitCounted(&c, m.resample(stream(c.seed, k), units, name == "rows"))
+		if failures[k] = err; err == nil {
+			draws[k] = replicate.Coef()
+			failures[k] = b.checkReplicate(draws[k])
+		}
+		return c.ctx.Err()
+	}); err != nil {
+		return nil, err
+	}
+	for k, failure := range failures {
+		if b.FirstFailure = cmp.Or(b.FirstFailure, failure); failure == nil {
+			b.Draws = append(b.Draws, draws[k])
+		}
+	}
+	if b.Failed = replicates - len(b.Draws); len(b.Draws) < max(2, replicates/2) {
+		return nil, fmt.Errorf("%d of %d replicates failed, too many to trust the rest: %w", b.Failed, replicates, b.FirstFailure)
+	}
+	b.summarise()
+	return b, nil
+}
+
+// resample returns how often each row is drawn.
+func (m *Model) resample(rng *rand.Rand, units solver.Clusters, byRow bool) []float64 {
+	s, counts := m.sample, make([]float64, len(units.Codes))
+	if byRow && s.counts != nil { // each copy of a row is drawn on its own
+		left, mass := float64(m.NumObs()), float64(m.NumObs())
+		design.EachRow(0, len(counts), s.data.Omit, func(row int) {
+			if counts[row] = left; left > 0 && s.counts[row] < mass {
+				counts[row] = distuv.Binomial{N: left, P: s.counts[row] / mass, Src: rng}.Rand()
+			}
+			left, mass = left-counts[row], mass-s.counts[row]
+		})
+		return counts
+	}
+	drawn := make([]float64, units.Count)
+	for range drawn {
+		drawn[rng.IntN(len(drawn))]++
+	}
+	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = drawn[units.Codes[row]] * s.count(row) })
+	return counts
+}
+
+// fitCounted fits the model again with other frequencies. Levels and knots stay as they are.
+func (m *Model) fitCounted(c *config, counts []float64) (*Model, error) {
+	s := *m.sample
+	s.counts, s.data.Counts, s.data.Weights, s.data.Omit = counts, counts, nil, nil
+	for row, count := range counts {
+		if count == 0 {
+			s.data.Omit = append(s.data.Omit, row)
+		}
+	}
+	s.combineWeights()
+	s.observations = s.countOmitting(s.data.Omit)
+	settings := solver.Settings{Tolerance: 1e-14} // far finer than the noise of resampling
+	if m.est.Separation == nil {
+		settings.Start = m.est.Coef
+	}
+	solution, err := s.solve(c.ctx, s.data, s.family, settings)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return newModel(&s, solution), nil
+}
+
+func (b *Bootstrap) checkReplicate(coef []float64) error {
+	for j, value := range coef {
+		if value-value != 0 && b.Estimate[j]-b.Estimate[j] == 0 {
+			return errors.New("a resample has no finite estimate of " + b.Names[j])
+		}
+	}
+	return nil
+}
+
+func (b *Bootstrap) summarise() {
+	for j, estimate := range b.Estimate {
+		se, interval := math.NaN(), Interval{math.NaN(), math.NaN()}
+		if estimate-estimate == 0 {
+			values := mapped(b.Draws, func(draw []float64) float64 { return draw[j] })
+			slices.Sort(values)
+			at := func(p float64) float64 { // the (n + 1)p'th value, as boot.ci takes
+				return stat.Quantile(min(1, p*float64(len(values)+1)/float64(len(values))), stat.LinInterp, values, nil)
+			}
+			se, interval = stat.StdDev(values, nil), Interval{at((1 - b.level) / 2), at((1 + b.level) / 2)}
+		}
+		b.StdErr, b.Intervals = append(b.StdErr, se), append(b.Intervals, interval)
+	}
+}
+
+func (b *Bootstrap) report() *display.Report {
+	r := &display.Report{Above: []string{fmt.Sprintf("Bootstrap of %s: %d replicates, with percentile intervals", b.units, len(b.Draws)+b.Failed), ""}}
+	cells := display.Aligned(b.Estimate, b.StdErr, mapped(b.Intervals, func(i Interval) float64 { return i.Lower }), mapped(b.Intervals, func(i Interval) float64 { return i.Upper }))
+	r.Labels("", b.Names)
+	lower, upper := percentHeadings(b.level)
+	for k, heading := range []string{"Estimate", "Std. Error", lower, upper} {
+		r.Cells(heading, cells[k])
+	}
+	if b.Failed > 0 {
+		r.Below = []string{"", fmt.Sprintf("Note: %s failed and are left out, which narrows the intervals. The first: %v.", display.Count(b.Failed, "replicate"), b.FirstFailure)}
+	}
+	return r
+}
+
+// String returns the results as text.
+func (b *Bootstrap) String() string { return b.report().String() }
+
+// HTML returns the results as a fragment of HTML.
+func (b *Bootstrap) HTML() string { return b.report().HTML() }

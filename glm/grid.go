@@ -1,0 +1,157 @@
+package glm
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/link"
+	"github.com/goglm/goglm/table"
+)
+
+// A Grid holds predictions over the values of one or two variables. Each is the
+// average over the training rows with those variables set to the point's values.
+type Grid struct {
+	Variables []string
+	// Continuous says for each variable whether it is a number with a slope.
+	Continuous []bool
+	// Points run through the first variable fastest, then the second, then the classes.
+	Points []GridPoint
+}
+
+// A GridPoint is one prediction of a [Grid].
+type GridPoint struct {
+	// Labels and Values have an element for each variable. The value of text is NaN.
+	Labels []string
+	Values []float64
+	// Class is that of the probability, in a multinomial or ordinal model.
+	Class                          string
+	Estimate, StdErr, Lower, Upper float64
+}
+
+type axis struct {
+	name   string
+	values []float64
+}
+
+// Over gives [Model.Grid] a variable, and for a number perhaps its values. Without
+// them a factor takes all its levels, and a number 25 values over its range, or 3 as the second variable.
+func Over(variable string, values ...float64) Option {
+	return func(c *config) { c.axes = append(c.axes, axis{variable, slices.Clone(values)}) }
+}
+
+const maxGridPoints = 10_000
+
+// Grid returns predictions, with standard errors and intervals, over the variables of one or two [Over] options.
+func (m *Model) Grid(options ...Option) (*Grid, error) {
+	c := newConfig(options)
+	if n := len(c.axes); n < 1 || n > 2 || n == 2 && c.axes[0].name == c.axes[1].name {
+		return nil, errors.New(`a grid needs one variable or two different ones, as in Over("age")`)
+	}
+	if err := m.readsRows(c.ctx, "a grid of predictions", 0); err != nil {
+		return nil, err
+	}
+	g, points := new(Grid), [][]setting{nil}
+	var variables []variable
+	for k, a := range c.axes {
+		v, err := m.variable(a.name)
+		if err != nil {
+			return nil, err
+		}
+		settings, err := v.settings(a.values, []int{25, 3}[k])
+		if n := len(settings) * len(points); err == nil && n > maxGridPoints {
+			err = fmt.Errorf("the grid has %d points, and the limit is %d", n, maxGridPoints)
+		}
+		if err != nil {
+			return nil, err
+		}
+		var crossed [][]setting
+		for _, s := range settings {
+			crossed = append(crossed, mapped(points, func(point []setting) []setting { return append(slices.Clip(point), s) })...)
+		}
+		points, variables = crossed, append(variables, v)
+		g.Variables, g.Continuous = append(g.Variables, v.Name), append(g.Continuous, v.hasSlope() || v.levels() == nil)
+	}
+	classes := []string{""}
+	if m.family.IsCategorical() {
+		classes = m.est.ResponseLevels
+	}
+	g.Points = make([]GridPoint, len(classes)*len(points))
+	return g, c.do(len(points), func(i int) error {
+		averages, err := m.averagesAt(c.ctx, variables, points[i])
+		for k, a := range averages {
+			g.Points[k*len(points)+i] = m.gridPoint(points[i], classes[k], a, c.level)
+		}
+		return err
+	})
+}
+
+func (v variable) settings(given []float64, n int) ([]setting, error) {
+	if len(given) > 0 && v.Kind != table.Text {
+		return mapped(given, numberSetting), nil
+	}
+	levels := v.levels()
+	switch {
+	case v.Kind == table.Text && (len(given) > 0 || levels == nil):
+		return nil, fmt.Errorf("%q is text: a grid takes all its levels, if it is a factor, and no values", v.Name)
+	case levels == nil || v.hasSlope() && len(levels) > n:
+		return v.spread(n), nil
+	}
+	return levels, nil
+}
+
+// gridPoint makes the interval on the scale of the link, so that it stays within the valid means.
+func (m *Model) gridPoint(point []setting, class string, a average, level float64) GridPoint {
+	p := GridPoint{
+		Labels: mapped(point, func(s setting) string { return s.label }), Values: mapped(point, func(s setting) float64 { return s.number }),
+		Class: class, Estimate: a.value, StdErr: m.stdErrOf(average{value: a.value, gradient: a.gradient}),
+	}
+	scale, lo, hi := link.Logit(), math.Inf(-1), math.Inf(1)
+	if !m.family.IsCategorical() {
+		scale = m.family.Link()
+		lo, hi = m.family.Predictors()
+	}
+	if a.infinite == float64(len(m.sample.data.Y)-len(m.sample.data.Omit)) {
+		p.StdErr = math.NaN()
+	}
+	eta, means, slopes := link.At(scale, a.value), make([]float64, 2), make([]float64, 2)
+	scale.Mean(means, slopes, []float64{eta, eta})
+	half := m.reference().quantile(level) * p.StdErr / math.Abs(slopes[0])
+	scale.Mean(means, slopes, []float64{max(eta-half, min(lo, eta)), min(eta+half, max(hi, eta))})
+	p.Lower, p.Upper = min(means[0], means[1]), max(means[0], means[1])
+	return p
+}
+
+func (g *Grid) report() *display.Report {
+	r := &display.Report{Above: []string{"Predictions, averaged over the training rows", ""}}
+	if g.Points[0].Class != "" {
+		r.Labels("class", mapped(g.Points, func(p GridPoint) string { return p.Class }))
+	}
+	for k, name := range g.Variables {
+		r.Cells(name, mapped(g.Points, func(p GridPoint) string { return p.Labels[k] }))
+	}
+	r.Numbers("Estimate", mapped(g.Points, func(p GridPoint) float64 { return p.Estimate }))
+	r.Numbers("Std. Error", mapped(g.Points, func(p GridPoint) float64 { return p.StdErr }))
+	r.Numbers("Lower", mapped(g.Points, func(p GridPoint) float64 { return p.Lower }))
+	r.Numbers("Upper", mapped(g.Points, func(p GridPoint) float64 { return p.Upper }))
+	return r
+}
+
+// String returns the grid as text.
+func (g *Grid) String() string { return g.report().String() }
+
+// HTML returns the grid as a fragment of HTML.
+func (g *Grid) HTML() string { return g.report().HTML() }
+
+// MarshalJSON writes the grid with every digit.
+func (g *Grid) MarshalJSON() ([]byte, error) {
+	return display.Object("variables", g.Variables, "points", g.Points)
+}
+
+// MarshalJSON writes the point's fields, with null for what does not exist.
+func (p GridPoint) MarshalJSON() ([]byte, error) {
+	return display.Object("labels", p.Labels, "values", mapped(p.Values, func(v float64) display.Number { return display.Number(v) }),
+		"class", orNull(p.Class), "estimate", p.Estimate, "std_error", p.StdErr, "lower", p.Lower, "upper", p.Upper)
+}

@@ -1,0 +1,186 @@
+package glm
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/table"
+)
+
+// An Effect is an average marginal effect: how much the mean changes with a
+// variable, averaged over the training rows.
+type Effect struct {
+	// Coefficient has the estimate, its test and its 95% interval. Its Name joins the three below.
+	Coefficient
+	Variable string
+	// Level is compared with the variable's first. It is empty for the slope of a number.
+	Level string
+	// Class is the class whose probability changes, in a multinomial or ordinal model.
+	Class string
+}
+
+// Effects is a table of effects.
+type Effects struct {
+	Effects []Effect
+	// Skipped lists variables that have neither a slope nor a few levels, such as x in cut(x, 3).
+	Skipped []string
+
+	model *Model
+	level float64
+}
+
+// Variables has [Model.Margins] take only these variables.
+func Variables(names ...string) Option { return func(c *config) { c.variables = slices.Clone(names) } }
+
+// ConfLevel sets the confidence level of the intervals of effects and bootstraps.
+func ConfLevel(level float64) Option {
+	return func(c *config) {
+		c.require(checkLevel(level) == nil, "%w", checkLevel(level))
+		c.level = level
+	}
+}
+
+// Margins returns the average marginal effect of each variable on the scale of the
+// response, through all transforms and interactions, as marginaleffects::avg_slopes does.
+func (m *Model) Margins(options ...Option) (*Effects, error) {
+	c := newConfig(options)
+	if err := m.readsRows(c.ctx, "a marginal effect", 0); err != nil {
+		return nil, err
+	}
+	names := c.variables
+	if names == nil {
+		names = m.Variables()
+	}
+	byVariable := make([][]Effect, len(names))
+	if err := c.do(len(names), func(k int) error {
+		v, err := m.variable(names[k])
+		if err == nil {
+			byVariable[k], err = m.effectsOf(&c, v)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	result := &Effects{Effects: slices.Concat(byVariable...), model: m, level: c.level}
+	for k, effects := range byVariable {
+		if effects == nil {
+			result.Skipped = append(result.Skipped, names[k])
+		}
+	}
+	return result, nil
+}
+
+func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
+	add := func(level string, to, from []average) {
+		for k := range to {
+			e, change := Effect{Variable: v.Name, Level: level}, to[k].minus(from[k])
+			name := v.Name
+			if level != "" {
+				name += " " + level
+			}
+			if len(to) > 1 {
+				e.Class = m.est.ResponseLevels[k]
+				name += ", on " + e.Class
+			}
+			e.Coefficient = m.reference().wald(name, change.value, m.stdErrOf(change), m.reference().quantile(c.level))
+			effects = append(effects, e)
+		}
+	}
+	if v.hasSlope() {
+		higher, lower, err := m.nudgedAverages(c.ctx, v)
+		if err != nil {
+			return nil, fmt.Errorf("the slope of %q: %w", v.Name, err)
+		}
+		add("", higher, lower)
+		return effects, nil
+	}
+	var first []average
+	for k, level := range v.levels() {
+		at, err := m.averagesAt(c.ctx, []variable{v}, []setting{level})
+		if err != nil {
+			return nil, err
+		}
+		if k == 0 {
+			first = at
+		} else {
+			add(level.label, at, first)
+		}
+	}
+	return effects, nil
+}
+
+// nudgedAverages returns two averages whose difference is the average central difference.
+func (m *Model) nudgedAverages(ctx context.Context, v variable) (higher, lower []average, err error) {
+	up, down, inverseGaps := v.nudged()
+	var both [2][]average
+	for k, column := range []*table.Column{up, down} {
+		frame, err := m.counterfactual(column)
+		if err != nil {
+			return nil, nil, err
+		}
+		for g := range frame.Spec.Groups { // a step, as in I(x > 0), has no slope: every row keeps its level
+			if own := m.sample.data.X.Groups[g]; v.ByLevel {
+				frame.Spec.Groups[g].Codes, frame.Spec.Groups[g].Columns = own.Codes, own.Columns
+			}
+		}
+		if both[k], err = m.averages(ctx, frame, inverseGaps); err != nil {
+			return nil, nil, err
+		}
+	}
+	return both[0], both[1], nil
+}
+
+func (m *Model) averagesAt(ctx context.Context, variables []variable, settings []setting) ([]average, error) {
+	columns := make([]*table.Column, len(variables))
+	for k, v := range variables {
+		columns[k] = v.setTo(settings[k])
+	}
+	frame, err := m.counterfactual(columns...)
+	if err != nil {
+		return nil, err
+	}
+	return m.averages(ctx, frame, nil)
+}
+
+func (e *Effects) report() *display.Report {
+	r := &display.Report{Above: []string{"Average marginal effects; a level is compared with its variable's first", ""}}
+	if robust := e.model.est.Robust; robust != "" {
+		r.Above = slices.Insert(r.Above, 1, "Errors: "+robust)
+	}
+	rows := mapped(e.Effects, func(effect Effect) Coefficient { return effect.Coefficient })
+	addCoefficients(r, rows, e.model.reference().letter(), e.level)
+	if e.Skipped != nil {
+		r.Below = append(r.Below, "", "With neither a slope nor a few levels, and so left out: "+display.Some(e.Skipped)+". Use a grid of predictions.")
+	}
+	if slices.ContainsFunc(rows, func(c Coefficient) bool { return math.IsNaN(c.StdErr) }) {
+		r.Below = append(r.Below, "", "NA: the model cannot estimate this, or has no standard error for it.")
+	}
+	return r
+}
+
+// String returns the effects as text.
+func (e *Effects) String() string { return e.report().String() }
+
+// HTML returns the effects as a fragment of HTML.
+func (e *Effects) HTML() string { return e.report().HTML() }
+
+// MarshalJSON writes the effects with every digit.
+func (e *Effects) MarshalJSON() ([]byte, error) {
+	return display.Object("effects", append([]Effect{}, e.Effects...), "level", e.level, "skipped", append([]string{}, e.Skipped...))
+}
+
+// MarshalJSON writes the effect's fields, with null for what does not exist.
+func (e Effect) MarshalJSON() ([]byte, error) {
+	return display.Object("variable", e.Variable, "level", orNull(e.Level), "class", orNull(e.Class), "estimate", e.Estimate, "std_error", e.StdErr,
+		"statistic", e.Statistic, "p_value", e.PValue, "lower", e.Lower, "upper", e.Upper)
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}

@@ -1,0 +1,170 @@
+package glm
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/design"
+)
+
+// R2 holds the usual measures of explained variation. The last three need a
+// likelihood with a fixed dispersion, and are otherwise NaN.
+type R2 struct {
+	// Deviance is the share of the null deviance that the model explains. For a linear model it is R².
+	Deviance                       float64
+	McFadden, CoxSnell, Nagelkerke float64
+}
+
+// PseudoR2 compares the model with its null model.
+func (m *Model) PseudoR2() R2 {
+	gain, n := m.NullDeviance()-m.Deviance(), float64(m.NumObs())
+	null := m.LogLikelihood() - gain/2
+	if !m.family.Distribution().FixedDispersion || math.IsNaN(null) {
+		return R2{gain / m.NullDeviance(), math.NaN(), math.NaN(), math.NaN()}
+	}
+	coxSnell := -math.Expm1(-gain / n)
+	return R2{gain / m.NullDeviance(), 1 - m.LogLikelihood()/null, coxSnell, coxSnell / -math.Expm1(2*null/n)}
+}
+
+// An Inflation says how much collinearity inflates the variance of a term's coefficients.
+type Inflation struct {
+	Term string
+	DF   int
+	// GVIF is Fox and Monette's generalised factor, and Scaled is GVIF^(1/(2·DF)), which compares across terms.
+	GVIF, Scaled float64
+}
+
+// maxInflationColumns bounds a computation whose time is the cube of the columns.
+const maxInflationColumns = 2500
+
+// VIF returns the variance inflation of each term, as car::vif does.
+func (m *Model) VIF() ([]Inflation, error) {
+	terms, p := m.est.Bound.Terms(), len(m.est.Coef)-1
+	switch err := m.requires("variance inflation", oneMean|errorEstimates); {
+	case err != nil:
+		return nil, err
+	case !m.est.Bound.Intercept() || len(terms) < 2:
+		return nil, notApplicable("variance inflation", "it needs an intercept and two or more terms")
+	case slices.ContainsFunc(m.stdErr, math.IsNaN):
+		return nil, notApplicable("variance inflation", "some coefficients are aliased or have no standard error")
+	case p > maxInflationColumns:
+		return nil, fmt.Errorf("the model has %d slopes, and variance inflation is worked out for up to %d", p, maxInflationColumns)
+	}
+	cov, err := m.Cov()
+	if err != nil {
+		return nil, err
+	}
+	correlation, inverse := mat.NewSymDense(p, nil), new(mat.SymDense)
+	for a := range p {
+		for b := range a + 1 {
+			correlation.SetSym(a, b, cov.At(a+1, b+1)/(m.stdErr[a+1]*m.stdErr[b+1]))
+		}
+	}
+	var factor mat.Cholesky
+	if !factor.Factorize(correlation) || factor.InverseTo(inverse) != nil {
+		return nil, notApplicable("variance inflation", "the covariance is singular to working precision")
+	}
+	inflations := make([]Inflation, len(terms))
+	for k, term := range terms {
+		from, df := term.Columns[0]-1, len(term.Columns)
+		own, _ := mat.LogDet(correlation.SliceSym(from, from+df))
+		rest, _ := mat.LogDet(inverse.SliceSym(from, from+df))
+		inflations[k] = Inflation{term.Label, df, math.Exp(own + rest), math.Exp((own + rest) / float64(2*df))}
+	}
+	return inflations, nil
+}
+
+// An outcome is the weight of the successes and failures at one fitted probability.
+type outcome struct{ probability, successes, failures float64 }
+
+// outcomes returns those of a binomial model, from the lowest probability to the highest.
+func (m *Model) outcomes(what string) ([]outcome, error) {
+	if !m.family.IsBinomial() {
+		return nil, notApplicable(what, "it is for a binomial response, not the "+m.family.Name())
+	}
+	fitted, err := m.Fitted()
+	if err != nil {
+		return nil, err
+	}
+	data, all := m.sample.data, make([]outcome, 0, len(fitted))
+	design.EachRow(0, len(fitted), data.Omit, func(row int) {
+		w := orOne(data.Weights, row)
+		all = append(all, outcome{fitted[row], w * data.Y[row], w * (1 - data.Y[row])})
+	})
+	slices.SortFunc(all, func(a, b outcome) int { return cmp.Compare(a.probability, b.probability) })
+	merged := all[:1]
+	for _, o := range all[1:] {
+		if last := &merged[len(merged)-1]; last.probability == o.probability {
+			last.successes, last.failures = last.successes+o.successes, last.failures+o.failures
+		} else {
+			merged = append(merged, o)
+		}
+	}
+	return merged, nil
+}
+
+// A ROC curve shows how well fitted probabilities tell successes from failures.
+// Each point counts a probability at or above its threshold as a success.
+type ROC struct {
+	AUC                                    float64
+	Threshold, FalsePositive, TruePositive []float64
+}
+
+// ROC returns the curve of a binomial model on its training rows, with weights and trials counted.
+func (m *Model) ROC() (*ROC, error) {
+	outcomes, err := m.outcomes("the ROC curve")
+	if err != nil {
+		return nil, err
+	}
+	roc := &ROC{Threshold: []float64{math.Inf(1)}, FalsePositive: []float64{0}, TruePositive: []float64{0}}
+	var successes, failures float64
+	for _, o := range slices.Backward(outcomes) {
+		roc.AUC += o.failures * (successes + o.successes/2)
+		successes, failures = successes+o.successes, failures+o.failures
+		roc.Threshold, roc.FalsePositive, roc.TruePositive = append(roc.Threshold, o.probability), append(roc.FalsePositive, failures), append(roc.TruePositive, successes)
+	}
+	for i := range roc.Threshold {
+		roc.FalsePositive[i], roc.TruePositive[i] = roc.FalsePositive[i]/failures, roc.TruePositive[i]/successes
+	}
+	roc.AUC /= successes * failures
+	return roc, nil
+}
+
+// A Calibration compares fitted probabilities with the shares of successes, in bins of about equal weight.
+type Calibration struct {
+	// Brier is the mean squared difference between a trial's outcome and its probability.
+	Brier                       float64
+	Predicted, Observed, Trials []float64
+}
+
+// Calibration returns that of a binomial model on its training rows, in at most so many bins.
+func (m *Model) Calibration(bins int) (*Calibration, error) {
+	if bins < 1 {
+		return nil, fmt.Errorf("there are %d bins; ask for one or more, such as 10", bins)
+	}
+	outcomes, err := m.outcomes("calibration")
+	if err != nil {
+		return nil, err
+	}
+	c, total := new(Calibration), 0.0
+	for _, o := range outcomes {
+		total += o.successes + o.failures
+		c.Brier += o.successes*(1-o.probability)*(1-o.probability) + o.failures*o.probability*o.probability
+	}
+	c.Brier /= total
+	var passed, expected, successes, trials float64
+	for i, o := range outcomes {
+		weight := o.successes + o.failures
+		bin := math.Floor(passed / total * float64(bins))
+		passed, expected, successes, trials = passed+weight, expected+weight*o.probability, successes+o.successes, trials+weight
+		if i == len(outcomes)-1 || math.Floor(passed/total*float64(bins)) > bin {
+			c.Predicted, c.Observed, c.Trials = append(c.Predicted, expected/trials), append(c.Observed, successes/trials), append(c.Trials, trials)
+			expected, successes, trials = 0, 0, 0
+		}
+	}
+	return c, nil
+}

@@ -1,0 +1,145 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/parallel"
+)
+
+// Update fits a changed formula to the same data, with the same family and
+// options and any more. In a change such as ". ~ . + x", "." is that side of the old formula.
+func (m *Model) Update(change string, options ...Option) (_ *Model, err error) {
+	defer parallel.Catch(&err)
+	if err := m.readsRows(uncancelled, "Update", 0); err != nil {
+		return nil, err
+	}
+	r, err := m.changed(change, options)
+	if err != nil {
+		return nil, err
+	}
+	return r.fit()
+}
+
+// changed returns the model's request with a changed formula and more options.
+func (m *Model) changed(change string, options []Option) (*request, error) {
+	updated, err := m.est.Bound.Update(change)
+	if err != nil {
+		return nil, err
+	}
+	// The table already has the added columns and levels, and the formula has the offset.
+	c, fresh := m.sample.config, newConfig(options)
+	c.ctx, c.settings.Start, c.settings.Progress, c.columns, c.levels, c.offset = uncancelled, nil, nil, nil, nil, ""
+	if fresh.covariance.kind != "" {
+		c.covariance = covariance{}
+	}
+	c.apply(options)
+	return newRequest(updated.String(), m.sample.table, m.sample.family, c)
+}
+
+// Scope lets [Model.Step] add the terms of a larger formula, written as for [Model.Update], such as "~ .^2 + z".
+func Scope(change string) Option { return func(c *config) { c.scope = change } }
+
+// ByBIC has [Model.Step] compare models by BIC, not AIC.
+func ByBIC() Option { return func(c *config) { c.bic = true } }
+
+// A Selection is the result of stepwise selection.
+type Selection struct {
+	Model *Model
+	// Changes has "+ term" or "- term" for each step, after "" for the start, and Criteria the AIC or BIC that it led to.
+	Changes  []string
+	Criteria []float64
+
+	criterion string
+}
+
+// Step drops or adds one term at a time for as long as that lowers the AIC, as
+// R's step does. An interaction never stands without its parts. Every model uses
+// the rows that are complete for the whole [Scope].
+func (m *Model) Step(options ...Option) (_ *Selection, err error) {
+	defer parallel.Catch(&err)
+	c := newConfig(options)
+	if err := m.readsRows(c.ctx, "stepwise selection", maximum); err != nil {
+		return nil, err
+	}
+	if math.IsNaN(m.AIC()) {
+		return nil, notApplicable("stepwise selection", "this "+m.family.Name()+" fit has no likelihood, and so no AIC")
+	}
+	widest, err := m.changed("~ .", nil)
+	if c.scope != "" {
+		widest, err = m.changed(c.scope, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	scope, err := widest.bind(false)
+	if err != nil {
+		return nil, err
+	}
+	incomplete := design.Union(m.sample.frame.Missing, scope.frame.Missing)
+	try := func(from *Model, change string, chosen covariance) (*Model, error) {
+		r, err := from.changed("~ . "+change, []Option{Context(c.ctx)})
+		if err != nil {
+			return nil, err
+		}
+		r.incomplete, r.covariance = incomplete, chosen
+		return r.fit()
+	}
+	score, s := (*Model).AIC, &Selection{Model: m, criterion: "AIC"}
+	if c.bic {
+		score, s.criterion = (*Model).BIC, "BIC"
+	}
+	for changes := []string{""}; ; changes = moves(s.Model.est.Bound.Terms(), scope.bound.Terms()) {
+		scores := make([]float64, len(changes))
+		if err := c.do(len(changes), func(k int) error {
+			candidate, err := try(s.Model, changes[k], covariance{})
+			if err != nil {
+				return fmt.Errorf("trying %s %s: %w", s.Model.Formula(), changes[k], err)
+			}
+			scores[k] = score(candidate)
+			return nil
+		}); err != nil {
+			return nil, err
+		}
+		if n := len(s.Criteria); len(changes) == 0 || n > 0 && !(slices.Min(scores) < s.Criteria[n-1]-1e-7) {
+			return s, nil
+		}
+		best := slices.Index(scores, slices.Min(scores))
+		s.Changes, s.Criteria = append(s.Changes, changes[best]), append(s.Criteria, scores[best])
+		if s.Model, err = try(s.Model, changes[best], m.sample.covariance); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// moves lists the changes that respect marginality.
+func moves(terms, scope []formula.Term) (changes []string) {
+	for _, t := range droppable(terms) {
+		changes = append(changes, "- "+t.Label)
+	}
+	present := mapped(terms, termKey)
+	absent := slices.DeleteFunc(scope, func(t formula.Term) bool { return slices.Contains(present, termKey(t)) })
+	for _, t := range absent {
+		if !slices.ContainsFunc(absent, func(part formula.Term) bool { return within(part, t) }) {
+			changes = append(changes, "+ "+t.Label)
+		}
+	}
+	return changes
+}
+
+func (s *Selection) report() *display.Report {
+	r := &display.Report{Below: []string{"", "Selected: " + s.Model.Formula()}}
+	r.Labels("Step", append([]string{"start"}, s.Changes[1:]...))
+	r.Cells(s.criterion, display.Each(s.Criteria, func(x float64) string { return display.Fixed(x, 2) }))
+	return r
+}
+
+// String returns the steps as text.
+func (s *Selection) String() string { return s.report().String() }
+
+// HTML returns the steps as a fragment of HTML.
+func (s *Selection) HTML() string { return s.report().HTML() }
