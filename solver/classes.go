@@ -43,6 +43,17 @@ func (c Classes) Place(k, column int) (index int, sign float64) {
 	return column - 1, -1
 }
 
+// Column returns the column that a coefficient multiplies.
+func (c Classes) Column(index int) int {
+	switch {
+	case !c.Ordinal:
+		return index % c.Columns
+	case index >= c.Columns-1:
+		return 0
+	}
+	return index + 1
+}
+
 // OffsetSign returns the sign with which the offset enters each predictor.
 func (c Classes) OffsetSign() float64 {
 	_, sign := c.Place(0, 1)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/design"
-	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
 
@@ -81,7 +80,6 @@ func (f classFit) climb() (*point, error) {
 		s := f.search(f.x)
 		var at *point
 		if err == nil {
-			s.onCreep = f.checkSeparation
 			at, err = s.start(beta, seed)
 		}
 		if err == nil {
@@ -90,77 +88,9 @@ func (f classFit) climb() (*point, error) {
 		if errors.Is(err, errOutside) {
 			continue
 		}
-		if at != nil && (isSetback(err) || err == nil && s.ratio > 1e-3) {
-			err = cmp.Or(f.checkSeparation(at), err)
-		}
 		return at, err
 	}
 	return nil, ErrNotFinite
-}
-
-// checkSeparation tests whether the step at a point is a direction of separation:
-// one that raises the probability of some rows' classes and lowers that of none.
-// Under separation the steps soon become one, as all else converges.
-func (f classFit) checkSeparation(at *point) error {
-	if f.penalty.Prior != nil {
-		return nil
-	}
-	still := *f.objective(f.x)
-	rows := *still.likelihood
-	rows.Offset, still.likelihood = nil, &rows
-	arranged := f.Arrange(f.x, at.step)
-	extremes := make([]float64, 2*(len(f.Y)/vec.Lanes+1))
-	_, err := f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
-		u, extreme := still.terms(b, arranged, 0).u, extremes[2*(b.From/vec.Lanes):]
-		f.eachRowIn(b.From, b.From+b.Len, func(row int) {
-			f.eachMargin(u, row-b.From, int(f.Y[row]), func(margin float64) {
-				extreme[0], extreme[1] = min(extreme[0], margin), max(extreme[1], margin)
-			})
-		})
-	})
-	if worst, best := vec.Range(extremes); err != nil || best < 0.01 || worst < -1e-7*best {
-		return err
-	}
-	direction, failure := f.basis(f.x.Basis()).Raw(at.step), new(SeparationError)
-	gram, err := f.x.WeightedGram(f.ctx, nil)
-	if err != nil {
-		return err
-	}
-	sizes := make([]float64, f.Columns)
-	for column := range sizes {
-		for k := 0; k < f.Predictors() && (column > 0 || !f.X.Intercept); k++ {
-			index, _ := f.Place(k, column)
-			sizes[column] = max(sizes[column], math.Abs(direction[index])*math.Sqrt(gram.At(column, column)))
-		}
-	}
-	for column, size := range sizes {
-		if size > 0.05*slices.Max(sizes) {
-			failure.Columns = append(failure.Columns, column)
-		}
-	}
-	failure.Directions = []design.Sparse{design.SparseOf(direction)}
-	return failure
-}
-
-// eachMargin reports the differences of predictors that raise the probability of a row's class.
-func (c Classes) eachMargin(u [][]float64, i, class int, report func(float64)) {
-	if c.Ordinal {
-		if class < len(u) {
-			report(u[class][i])
-		}
-		if class > 0 {
-			report(-u[class-1][i])
-		}
-		return
-	}
-	own := 0.0
-	if class > 0 {
-		own = u[class-1][i]
-	}
-	report(own)
-	for _, other := range u {
-		report(own - other[i])
-	}
 }
 
 func (f *fit) fitClasses() (*Solution, error) {
@@ -180,6 +110,9 @@ func (f *fit) fitClasses() (*Solution, error) {
 				continue
 			}
 			err = cmp.Or(reduceErr, err)
+		}
+		if err == nil || isSetback(err) {
+			err = cmp.Or(c.checkSeparation(at, err != nil), err)
 		}
 		basis := c.basis(f.x.Basis())
 		if err != nil {

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -25,25 +26,33 @@ type nullSpace struct {
 }
 
 func (f *fit) newNullSpace(suspects []int, nulls []design.Alias) (*nullSpace, error) {
-	n, k := len(suspects), len(nulls)
-	if float64(n)*float64(k) > maxConeSize {
-		return nil, fmt.Errorf("%w: %d rows seem to be predicted perfectly, in up to %d ways, which is too many to decide; merge levels or use a prior", ErrNotConverged, n, k)
-	}
-	s := &nullSpace{cone: cone{make([][]float64, n, n+1), k}, suspects: suspects, nulls: nulls, lengths: make([]float64, n), columns: f.x.Columns()}
-	r, full, moves := f.runoff(), make([]float64, s.columns), make([]float64, n)
+	r, full := f.runoff(), make([]float64, f.x.Columns())
 	var x design.Sparse
-	for _, null := range nulls {
-		if err := f.ctx.Err(); err != nil {
-			return nil, err
-		}
+	return newNullSpace(suspects, nulls, len(full), func(k int, moves []float64) error {
 		clear(full)
-		null.Null.AddTo(full, 1)
+		nulls[k].Null.AddTo(full, 1)
 		for i, row := range suspects {
 			x = f.X.AppendRow(x[:0], row)
 			move, size := x.Dot(full)
 			if moves[i] = move * float64(r.side(f.Y[row])); math.Abs(move) <= 1e-13*size {
 				moves[i] = 0
 			}
+		}
+		return f.ctx.Err()
+	})
+}
+
+// newNullSpace takes a function that says how far the k'th null vector moves each suspect towards its bound.
+func newNullSpace(suspects []int, nulls []design.Alias, columns int, movesOf func(k int, moves []float64) error) (*nullSpace, error) {
+	n, k := len(suspects), len(nulls)
+	if float64(n)*float64(k) > maxConeSize {
+		return nil, fmt.Errorf("%w: %d rows may be predicted perfectly, in up to %d ways, which is too many to decide; merge levels or use a prior", ErrNotConverged, n, k)
+	}
+	s := &nullSpace{cone: cone{make([][]float64, n, n+1), k}, suspects: suspects, nulls: nulls, lengths: make([]float64, n), columns: columns}
+	moves := make([]float64, n)
+	for j := range nulls {
+		if err := movesOf(j, moves); err != nil {
+			return nil, err
 		}
 		s.basis.add(moves)
 	}
@@ -104,4 +113,43 @@ func (s *nullSpace) limits(ctx context.Context, rough bool) (design.Sparse, map[
 		}
 	}
 	return design.SparseOf(direction), limits, nil
+}
+
+// narrow returns the null space of just the suspects that are separated, or nil
+// if none is. Each round proves it afresh, with the others held at exactly zero.
+func narrow(ctx context.Context, suspects []int, spaceOf func(suspects []int) (*nullSpace, error)) (*nullSpace, error) {
+	for len(suspects) > 0 {
+		space, err := spaceOf(suspects)
+		if err != nil || space == nil {
+			return nil, err
+		}
+		strict, err := space.strictRows(ctx)
+		if errors.Is(err, errSlow) { // rounding has it going in circles, so there is no proof
+			break
+		}
+		if err != nil || len(strict) == len(suspects) {
+			return space, err
+		}
+		for k, i := range strict {
+			strict[k] = suspects[i]
+		}
+		suspects = strict
+	}
+	return nil, nil
+}
+
+// culprits returns the columns that every direction needs or, if none but the intercept is, those that one uses.
+func culprits(limits map[int]float64, direction design.Sparse, columnOf func(index int) int, intercept bool) (columns []int) {
+	for index, limit := range limits {
+		if !math.IsNaN(limit) {
+			columns = append(columns, columnOf(index))
+		}
+	}
+	if !slices.ContainsFunc(columns, func(column int) bool { return column > 0 || !intercept }) {
+		for _, e := range direction {
+			columns = append(columns, columnOf(e.Column))
+		}
+	}
+	slices.Sort(columns)
+	return slices.Compact(columns)
 }

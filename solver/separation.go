@@ -1,9 +1,7 @@
 package solver
 
 import (
-	"errors"
 	"math"
-	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
@@ -143,32 +141,18 @@ func (f *fit) separate(at *point, thorough bool) (changed bool, err error) {
 // separateAmong decides exactly which of the suspects are separated by a
 // direction that leaves all other rows as they are, and leaves those out.
 func (f *fit) separateAmong(suspects []int) (changed bool, err error) {
-	for len(suspects) > 0 {
-		rest, nulls, err := f.x.Omitting(suspects).Reduce(f.ctx, f.skip)
-		if err != nil || len(nulls) == 0 {
-			return false, err
+	var rest *design.Matrix
+	space, err := narrow(f.ctx, suspects, func(suspects []int) (_ *nullSpace, err error) {
+		var nulls []design.Alias
+		if rest, nulls, err = f.x.Omitting(suspects).Reduce(f.ctx, f.skip); err != nil || len(nulls) == 0 {
+			return nil, err
 		}
-		space, err := f.newNullSpace(suspects, nulls)
-		if err != nil {
-			return false, err
-		}
-		strict, err := space.strictRows(f.ctx)
-		if errors.Is(err, errSlow) {
-			return false, nil
-		}
-		if err != nil {
-			return false, err
-		}
-		if len(strict) == len(suspects) {
-			return true, f.acceptSeparation(rest, space)
-		}
-		// The next round proves it afresh, with the other suspects held at exactly zero.
-		for k, i := range strict {
-			strict[k] = suspects[i]
-		}
-		suspects = strict
+		return f.newNullSpace(suspects, nulls)
+	})
+	if err != nil || space == nil {
+		return false, err
 	}
-	return false, nil
+	return true, f.acceptSeparation(rest, space)
 }
 
 func (f *fit) acceptSeparation(rest *design.Matrix, space *nullSpace) error {
@@ -202,18 +186,6 @@ func (f *fit) checkRowsRemain() error {
 	if len(f.x.Omitted()) < f.x.Rows() {
 		return nil
 	}
-	failure := &SeparationError{Directions: f.separation.Directions}
-	for column, limit := range f.separation.Limits {
-		if !math.IsNaN(limit) {
-			failure.Columns = append(failure.Columns, column)
-		}
-	}
-	if !slices.ContainsFunc(failure.Columns, func(column int) bool { return column > 0 || !f.X.Intercept }) {
-		for _, e := range failure.Directions[len(failure.Directions)-1] { // no one column is needed, but these serve
-			failure.Columns = append(failure.Columns, e.Column)
-		}
-	}
-	slices.Sort(failure.Columns)
-	failure.Columns = slices.Compact(failure.Columns)
-	return failure
+	s := f.separation
+	return &SeparationError{culprits(s.Limits, s.Directions[len(s.Directions)-1], func(j int) int { return j }, f.X.Intercept), s.Directions}
 }
