@@ -48,9 +48,27 @@ var kinds = map[string]func() *glm.Model{
 	"edge": func() *glm.Model {
 		return fit(`I(plants * (soil != "sand")) ~ soil`, plots(), familyOf("poisson", "identity"))
 	},
+	"negbin":          func() *glm.Model { return fit("beetles ~ rain + soil", responses(), family.NegativeBinomial()) },
+	"negbin-infinite": func() *glm.Model { return fit("copies ~ rain", plots(), family.NegativeBinomial()) },
+	"tweedie":         func() *glm.Model { return fit("damage ~ rain", responses(), family.Tweedie().WithPower(1.4)) },
+	"quasi":           func() *glm.Model { return fit("mass ~ rain", plots(), familyOf("quasi(mu^1.5)", "log")) },
+	"multinomial":     func() *glm.Model { return fit("soil ~ rain + slope + I(2 * slope)", plots(), family.Multinomial()) },
+	"ordinal": func() *glm.Model {
+		return fit("cover ~ rain + soil + offset(slope)", responses(), familyOf("ordinal", "probit"))
+	},
+	"firth": func() *glm.Model {
+		return fit("tall ~ rain + slope + soil", responses(), family.Binomial(), glm.Firth())
+	},
+	"prior": func() *glm.Model {
+		return fit("mass ~ soil * slope", plots(), familyOf("gamma", "log"), glm.PriorSD(0.2))
+	},
+	"clustered": func() *glm.Model { return fit("plants ~ rain + soil", plots(), family.Poisson(), glm.Cluster("site")) },
 }
 
 func everything(m *glm.Model) []float64 {
+	if m.Family().IsCategorical() {
+		return slices.Concat(append(must(m.PredictTableClasses(plots())).Probabilities, results(m))...)
+	}
 	p := must(m.PredictTableIntervals(plots()))
 	return slices.Concat(results(m), p.Fit, p.StdErr, p.Lower, p.Upper)
 }
@@ -128,7 +146,15 @@ func TestPredictorAgreesWithPredict(t *testing.T) {
 	soil := must(data.Column("soil"))
 	for name, fitted := range kinds {
 		m := fitted()
-		p, want := m.Predictor(), must(m.PredictTable(data))
+		p, probabilities := m.Predictor(), make([]float64, 0, 10)
+		predict := func(_, numbers []float64, texts []string) float64 { return must(p.Predict(numbers, texts)) }
+		want, err := m.PredictTable(data)
+		if err != nil {
+			want = must(m.PredictTableClasses(data)).Probabilities[1]
+			predict = func(dst, numbers []float64, texts []string) float64 {
+				return must(p.PredictClasses(dst, numbers, texts))[1]
+			}
+		}
 		record := func(row int) (numbers []float64, texts []string) {
 			for _, input := range p.Numbers() {
 				numbers = append(numbers, must(data.NumbersOf(input)).At(row))
@@ -141,7 +167,8 @@ func TestPredictorAgreesWithPredict(t *testing.T) {
 		got := make([]float64, len(want))
 		var wg sync.WaitGroup
 		for row := range got {
-			wg.Go(func() { got[row] = must(p.Predict(record(row))) })
+			numbers, texts := record(row)
+			wg.Go(func() { got[row] = predict(nil, numbers, texts) })
 		}
 		wg.Wait()
 		assertClose(t, name, got, want, 1e-9)
@@ -149,7 +176,7 @@ func TestPredictorAgreesWithPredict(t *testing.T) {
 		// The race detector empties pools at random, so the best of several tries counts.
 		least := math.Inf(1)
 		for range 20 {
-			least = min(least, testing.AllocsPerRun(1, func() { must(p.Predict(numbers, texts)) }))
+			least = min(least, testing.AllocsPerRun(1, func() { predict(probabilities, numbers, texts) }))
 		}
 		if least > 0 {
 			t.Errorf("%s: a prediction makes %v allocations", name, least)
@@ -181,7 +208,9 @@ func FuzzRead(f *testing.F) {
 		if err == nil {
 			_, _ = m.String(), m.Predictor()
 			_, _ = m.Cov()
+			_, classErr := m.PredictTableClasses(data)
 			_, err = m.PredictTableIntervals(data)
+			err = errors.Join(err, classErr)
 		}
 		if errors.As(err, new(*glm.PanicError)) {
 			t.Fatal(err)

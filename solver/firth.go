@@ -75,7 +75,7 @@ func (s *search) advanceByScore(from *point) (*point, error) {
 			return nil, err
 		}
 		// In a tail the score flattens out, so a leap into one shows only in the deviance.
-		if sum.Deviance > from.Deviance+4*float64(len(beta))+slope || vec.Dot(sum.Score, step) < -0.8*slope {
+		if sum.Deviance > from.Deviance+4*float64(len(beta))-length*slope/10 || vec.Dot(sum.Score, step) < -0.8*slope {
 			continue
 		}
 		next, err := s.newPoint(beta, sum, Expected, from)

@@ -56,13 +56,21 @@ func (f *fit) outerUpdate() func(attempt) (float64, error) {
 	if estimate == nil && !weighs {
 		return nil
 	}
+	first, lastAt, lastGap := f.penalty.strength, math.NaN(), math.NaN()
 	return func(a attempt) (change float64, err error) {
 		if weighs {
 			dispersion := a.at.Pearson / (f.observations() - f.penalty.effectiveRank(f.x.Basis(), a.inverse, f.skip))
-			if !(dispersion > 0) || math.IsInf(dispersion, 0) {
-				return 0, setback("the rows leave no dispersion to estimate, and the prior needs one; use a tighter prior")
+			if !(dispersion > 1e-12*first) || math.IsInf(dispersion, 0) {
+				return 0, fmt.Errorf("%w: the rows can be fitted exactly, so there is no dispersion to weigh the prior against; use a family with a fixed one, or fewer terms", ErrNoMaximum)
 			}
-			change, f.penalty.strength = math.Abs(math.Log(dispersion/f.penalty.strength)), dispersion
+			// Repeating the estimate closes in slowly where the prior matters, so follow the secant.
+			at, gap := math.Log(f.penalty.strength), math.Log(dispersion/f.penalty.strength)
+			stretch := (at - lastAt) / (lastGap - gap)
+			if !(stretch > 0) {
+				stretch = 1
+			}
+			lastAt, lastGap = at, gap
+			change, f.penalty.strength = math.Abs(gap), math.Exp(at+max(-5, min(gap*min(stretch, 50), 5)))
 		}
 		if estimate == nil {
 			return change, nil
