@@ -1,0 +1,103 @@
+package plots
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+)
+
+// An axis is the range of a chart's numbers, or a list of names at 0, -1, -2 and so on.
+type axis struct {
+	label       string
+	lo, hi      float64
+	used, fixed bool
+	names       []string
+}
+
+// drawable leaves out NaN, the infinities, and numbers whose differences would overflow.
+func drawable(v float64) bool { return math.Abs(v) < 1e300 }
+
+func sortedDrawable(values []float64) []float64 {
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !drawable(v) })
+	slices.Sort(sorted)
+	return sorted
+}
+
+func (a *axis) include(v float64) {
+	switch {
+	case a.fixed || !drawable(v):
+	case a.used:
+		a.lo, a.hi = min(a.lo, v), max(a.hi, v)
+	default:
+		a.lo, a.hi, a.used = v, v, true
+	}
+}
+
+// limits leaves a margin around the data, and opens a range that is only rounding error.
+func (a *axis) limits() (lo, hi float64) {
+	size, margin := max(math.Abs(a.lo), math.Abs(a.hi)), 0.05*(a.hi-a.lo)
+	switch {
+	case a.names != nil:
+		return 0.4 - float64(len(a.names)), 0.6
+	case size < 1e-290:
+		margin = 1
+	case a.hi-a.lo < 1e-12*size:
+		margin = size / 10
+	case a.fixed:
+		margin = 0
+	}
+	return a.lo - margin, a.hi + margin
+}
+
+// apply sets up gonum's axis, which is about so long. No name gets more than nameWidth.
+func (a *axis) apply(to *plot.Axis, length, nameWidth vg.Length, horizontal bool) {
+	to.Min, to.Max = a.limits()
+	to.Label.TextStyle, to.Tick.Label = restyled(to.Label.TextStyle, labelSize), restyled(to.Tick.Label, smallSize)
+	to.Label.Text, to.Label.Padding = shortened(a.label, labelSize, length), 4
+	to.Padding, to.Tick.Length, to.Color, to.Tick.Color = 0, 3, grey, grey
+	var ticks []plot.Tick
+	for i, name := range a.names {
+		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: shortened(name, smallSize, nameWidth) + " "})
+	}
+	for n := 7.0; a.names == nil && n >= 1; n-- {
+		ticks = roundTicks(to.Min, to.Max, n)
+		room := vg.Length(2 * smallSize)
+		for _, t := range ticks {
+			if horizontal {
+				room = max(room, textWidth(t.Label, smallSize)+12)
+			}
+		}
+		if room*vg.Length(len(ticks)) <= length {
+			break
+		}
+	}
+	to.Tick.Marker = plot.ConstantTicks(ticks)
+}
+
+// roundTicks returns about n multiples of 1, 2 or 5 times a power of ten, with just the digits that tell them apart.
+func roundTicks(lo, hi, n float64) (ticks []plot.Tick) {
+	exponent := int(math.Floor(math.Log10((hi - lo) / n)))
+	step := math.Pow10(exponent)
+	switch ratio := (hi - lo) / n / step; {
+	case ratio > 7:
+		step, exponent = 10*step, exponent+1
+	case ratio > 3:
+		step *= 5
+	case ratio > 1.4:
+		step *= 2
+	}
+	magnitude := int(math.Floor(math.Log10(max(math.Abs(lo), math.Abs(hi)))))
+	for k := math.Ceil(lo/step - 1e-9); k <= hi/step+1e-9; k++ {
+		label := strconv.FormatFloat(k*step, 'f', max(0, -exponent), 64)
+		if k == 0 {
+			label = "0"
+		} else if exponent > 5 || magnitude < -4 {
+			label = strconv.FormatFloat(k*step, 'e', max(0, magnitude-exponent), 64)
+		}
+		ticks = append(ticks, plot.Tick{Value: min(max(k*step, lo), hi), Label: label})
+	}
+	return ticks
+}

@@ -1,0 +1,119 @@
+package plots
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/goglm/goglm/glm"
+)
+
+// maxNames is the most rows that a chart lists.
+const maxNames = 40
+
+// Estimates is a [*glm.Model] or a [*glm.Summary].
+type Estimates interface {
+	Coefficients() []glm.Coefficient
+}
+
+// Coefficients draws each estimate with its interval: a model's 95% Wald interval, or whichever
+// a summary shows. It leaves out the intercept unless that is all. Of more than 40 it takes
+// those furthest from zero, in standard errors if there are any, after the infinite ones.
+func Coefficients(of Estimates) (*Figure, error) {
+	if m, ok := of.(*glm.Model); of == nil || ok && m == nil || of == (*glm.Summary)(nil) {
+		return nil, errNoModel
+	}
+	rows := of.Coefficients()
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("a plot of coefficients %w: the model has none", glm.ErrNotApplicable)
+	}
+	if len(rows) > 1 && rows[0].Name == "(Intercept)" {
+		rows = rows[1:]
+	}
+	title := "Coefficients"
+	if len(rows) > maxNames {
+		title = fmt.Sprintf("Coefficients: the %d strongest of %d", maxNames, len(rows))
+		rows = greatest(rows, maxNames, strength)
+	}
+	label, null := scaleOf(of)
+	if !slices.ContainsFunc(rows, func(c glm.Coefficient) bool { return !math.IsNaN(c.Lower) || !math.IsNaN(c.Upper) }) {
+		label = "Estimate"
+	}
+	c := NewChart(title, label, "").VLine(null)
+	for i, row := range rows {
+		c.y.names = append(c.y.names, row.Name)
+		c.interval(nthPen(0), -float64(i), row.Estimate, row.Lower, row.Upper)
+	}
+	return c.Figure()
+}
+
+func strength(c glm.Coefficient) float64 {
+	if math.IsNaN(c.Statistic) {
+		return math.Abs(c.Estimate)
+	}
+	return math.Abs(c.Statistic)
+}
+
+// greatest returns the n items with the highest scores, in their own order. NaN is the lowest.
+func greatest[T any](items []T, n int, score func(T) float64) []T {
+	scores, order := mapped(items, score), make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	order = order[:min(n, len(order))]
+	slices.Sort(order)
+	return mapped(order, func(i int) T { return items[i] })
+}
+
+// scaleOf names the axis, and returns the value that means no effect.
+func scaleOf(of Estimates) (label string, null float64) {
+	shown := struct {
+		Level         float64
+		Intervals     string
+		Exponentiated bool
+	}{Level: glm.DefaultLevel, Intervals: "Wald"}
+	if s, ok := of.(*glm.Summary); ok { // only its JSON says what it shows
+		if data, err := s.MarshalJSON(); err == nil {
+			_ = json.Unmarshal(data, &shown)
+		}
+	}
+	label = "Estimate"
+	if shown.Exponentiated {
+		label, null = "Ratio", 1
+	}
+	return fmt.Sprintf("%s, with its %.6g%% %s interval", label, 100*shown.Level, shown.Intervals), null
+}
+
+// interval draws an estimate on a bar at some height. What is infinite is an arrow at the edge.
+func (c *Chart) interval(p pen, y, estimate, lower, upper float64) {
+	for _, x := range []float64{estimate, lower, upper} {
+		c.x.include(x)
+	}
+	p.dashes = nil
+	c.add(func(f *frame) {
+		if ends := []float64{within(f.x, lower), within(f.x, upper)}; !math.IsNaN(ends[0] + ends[1]) {
+			f.line(p, ends, []float64{y, y})
+		}
+		for _, x := range []float64{estimate, lower, upper} {
+			if !drawable(x) && !math.IsNaN(x) {
+				tip, back := f.at(within(f.x, x), y), vg.Length(math.Copysign(5, x))
+				f.FillPolygon(p.colour, []vg.Point{tip, {X: tip.X - back, Y: tip.Y + 3}, {X: tip.X - back, Y: tip.Y - 3}})
+			}
+		}
+		switch inset := (f.x.Max - f.x.Min) / 100; {
+		case drawable(estimate):
+			fillDots(f, p.colour, 2.8, f.at(estimate, y))
+		case math.IsNaN(estimate):
+			f.label(f.x.Min, y, "not estimable")
+		case estimate > 0:
+			f.label(f.x.Max-inset, y, "+∞")
+		default:
+			f.label(f.x.Min+inset, y, "−∞")
+		}
+	})
+}

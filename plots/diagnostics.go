@@ -1,0 +1,123 @@
+package plots
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/goglm/goglm/glm"
+)
+
+var errNoModel = errors.New("there is no model to draw")
+
+// Diagnostics draws R's four panels: residuals against the linear predictor, their normal
+// quantiles, their spread, and leverage with Cook's distance. Each labels its three most
+// extreme rows, counted from 1. Rows that are predicted perfectly are left out.
+func Diagnostics(m *glm.Model) (*Figure, error) {
+	if m == nil {
+		return nil, errNoModel
+	}
+	d, err := m.Diagnostics()
+	if err != nil {
+		return nil, err
+	}
+	standard := make([]float64, len(d.Leverage))
+	for i, h := range d.Leverage {
+		standard[i] = d.PearsonResidual[i] / math.Sqrt(m.Dispersion()*(1-h))
+	}
+	for _, row := range m.SeparatedRows() {
+		standard[row], d.StandardResidual[row] = math.NaN(), math.NaN()
+	}
+	spread := mapped(standard, func(r float64) float64 { return math.Sqrt(math.Abs(r)) })
+
+	residuals := NewChart("Residuals against fitted", "Linear predictor", "Pearson residual").HLine(0)
+	residuals.scatter(d.LinearPredictor, d.PearsonResidual, d.PearsonResidual)
+	scale := NewChart("Scale and location", "Linear predictor", "√|Std. Pearson residual|")
+	scale.y.include(0)
+	scale.scatter(d.LinearPredictor, spread, spread)
+	leverage := NewChart("Residuals against leverage", "Leverage (dashes: Cook's distance)", "Std. Pearson residual")
+	leverage.x.include(0)
+	leverage.scatter(d.Leverage, standard, d.CooksDistance)
+	leverage.add(func(f *frame) { f.cookContours(m.Rank()) })
+	return Panels(2, residuals, normalQuantiles(d.StandardResidual), scale, leverage)
+}
+
+// scatter draws points with their trend, and labels the rows that are most extreme by some measure.
+func (c *Chart) scatter(x, y, measure []float64) {
+	c.dots(nthPen(0), x, y)
+	at, trend := smooth(x, y)
+	c.line(nthPen(1), at, trend)
+	c.labelRows(x, y, measure)
+}
+
+func (c *Chart) labelRows(x, y, measure []float64) {
+	const labelled = 3
+	var rows []int
+	for i, v := range measure {
+		if !drawable(x[i]) || !drawable(y[i]) || math.IsNaN(v) {
+			continue
+		}
+		place := len(rows)
+		for place > 0 && math.Abs(v) > math.Abs(measure[rows[place-1]]) {
+			place--
+		}
+		rows = slices.Insert(rows, place, i)
+		rows = rows[:min(len(rows), labelled)]
+	}
+	c.add(func(f *frame) {
+		for _, i := range rows {
+			f.label(x[i], y[i], strconv.Itoa(i+1))
+		}
+	})
+}
+
+// normalQuantiles has the line through the quartiles.
+func normalQuantiles(residuals []float64) *Chart {
+	type ranked struct {
+		value float64
+		row   int
+	}
+	order := make([]ranked, 0, len(residuals))
+	for row, r := range residuals {
+		if drawable(r) {
+			order = append(order, ranked{r, row})
+		}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.value, b.value) })
+	n, expected := len(order), make([]float64, len(residuals))
+	for i, r := range order {
+		expected[r.row] = distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(n))
+	}
+	c := NewChart("Normal Q-Q", "Normal quantile", "Std. deviance residual")
+	if n >= 4 {
+		low, high := order[n/4], order[n-1-n/4]
+		slope := (high.value - low.value) / (expected[high.row] - expected[low.row])
+		c.add(func(f *frame) {
+			ends := []float64{f.x.Min, f.x.Max}
+			f.line(guide, ends, mapped(ends, func(z float64) float64 { return low.value + slope*(z-expected[low.row]) }))
+		})
+	}
+	c.dots(nthPen(0), expected, residuals)
+	c.labelRows(expected, residuals, residuals)
+	return c
+}
+
+// cookContours draws where Cook's distance, r²h/(rank·(1 − h)), is 0.5 and 1.
+func (f *frame) cookContours(rank int) {
+	leverage := floats.Span(make([]float64, 100), f.x.Max/100, min(f.x.Max, 1))
+	for _, distance := range []float64{0.5, 1} {
+		for _, sign := range []float64{-1, 1} {
+			residual := mapped(leverage, func(h float64) float64 { return sign * math.Sqrt(distance*float64(rank)*(1-h)/h) })
+			f.line(guide, leverage, residual)
+			if last := len(leverage) - 1; f.Contains(f.at(leverage[last], residual[last])) {
+				f.label(leverage[last], residual[last], fmt.Sprint("D = ", distance))
+			}
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package plots
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// smooth returns the trend of y in x: local lines through the nearest two thirds of
+// the points, with tricube weights. Of many points it takes a fixed random sample.
+func smooth(x, y []float64) (at, trend []float64) {
+	const enough, steps = 10_000, 40
+	var xs, ys []float64
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range x {
+		if drawable(x[i]) && drawable(y[i]) && random.IntN(len(x)) < enough {
+			xs, ys = append(xs, x[i]), append(ys, y[i])
+		}
+	}
+	sorted := sortedDrawable(xs)
+	if len(xs) < 6 || sorted[len(xs)-1]-sorted[0] <= 1e-9*math.Abs(sorted[0]) {
+		return nil, nil
+	}
+	// Only where there are data: a curve between the levels of a factor would mean nothing.
+	for _, target := range floats.Span(make([]float64, steps), sorted[0], sorted[len(xs)-1]) {
+		i, _ := slices.BinarySearch(sorted, target)
+		at = append(at, sorted[min(i, len(xs)-1)])
+	}
+	at = slices.Compact(at)
+	lowest, highest := floats.Min(ys), floats.Max(ys)
+	return at, mapped(at, func(centre float64) float64 {
+		return min(max(localLine(xs, ys, sorted, centre), lowest), highest)
+	})
+}
+
+func localLine(x, y, sorted []float64, centre float64) float64 {
+	near, reach := (2*len(x)+2)/3, math.Inf(1)
+	for i := near - 1; i < len(sorted); i++ {
+		reach = min(reach, max(centre-sorted[i-near+1], sorted[i]-centre))
+	}
+	offsets := mapped(x, func(x float64) float64 { return (x - centre) / max(reach, math.SmallestNonzeroFloat64) })
+	weights := make([]float64, len(x))
+	for i, u := range offsets {
+		offsets[i] = min(max(u, -1), 1)
+		w := 1 - math.Abs(offsets[i]*offsets[i]*offsets[i])
+		weights[i] = w * w * w
+	}
+	meanU, variance := stat.PopMeanVariance(offsets, weights)
+	level := stat.Mean(y, weights)
+	if variance < 1e-6 {
+		return level
+	}
+	covariance := 0.0
+	for i, w := range weights {
+		covariance += w * (offsets[i] - meanU) * (y[i] - level)
+	}
+	return level - meanU*covariance/floats.Sum(weights)/variance
+}

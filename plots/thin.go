@@ -1,0 +1,68 @@
+package plots
+
+import (
+	"math"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// These bound the size of one series in a file.
+const (
+	maxDots     = 2500
+	maxVertices = 1500
+	maxRuns     = 100
+	shades      = 4
+)
+
+// thinDots keeps one point from each cell of the finest grid that leaves few enough, so a point
+// that stands alone always stays. It groups them by how many they stand for, the fewest first.
+func thinDots(points []vg.Point, area vg.Rectangle) (groups [shades][]vg.Point) {
+	for side := vg.Length(1); ; side *= 1.2 {
+		across := int(area.Size().X/side) + 2
+		counts := make([]int32, across*(int(area.Size().Y/side)+2))
+		cell := func(p vg.Point) int { return int((p.Y-area.Min.Y)/side)*across + int((p.X-area.Min.X)/side) }
+		var kept []vg.Point
+		most := int32(2)
+		for _, p := range points {
+			count := &counts[cell(p)]
+			if *count++; *count == 1 {
+				if kept = append(kept, p); len(kept) > maxDots {
+					break
+				}
+			}
+			most = max(most, *count)
+		}
+		if len(kept) > maxDots {
+			continue
+		}
+		for _, p := range kept {
+			shade := int(math.Round((shades - 1) * math.Log(float64(counts[cell(p)])) / math.Log(float64(most))))
+			groups[shade] = append(groups[shade], p)
+		}
+		return groups
+	}
+}
+
+// thinLine keeps a line's ends, and its lowest and highest points on each visit to a narrow column, so that spikes stay.
+func thinLine(line []vg.Point, limit int) []vg.Point {
+	kept := line
+	for width := vg.Length(0.5); len(kept) > max(limit, 4); width *= 2 {
+		line, kept = kept, []vg.Point{kept[0]}
+		for start := 0; start < len(line); {
+			low, high, end := start, start, start
+			for ; end < len(line) && max(line[end].X-line[start].X, line[start].X-line[end].X) < width; end++ {
+				if line[end].Y < line[low].Y {
+					low = end
+				} else if line[end].Y > line[high].Y {
+					high = end
+				}
+			}
+			if kept = append(kept, line[min(low, high)]); low != high {
+				kept = append(kept, line[max(low, high)])
+			}
+			start = end
+		}
+		kept = append(kept, line[len(line)-1])
+	}
+	return kept
+}
