@@ -104,7 +104,7 @@ func newRequest(text string, t *table.Table, fam family.Family, c config) (*requ
 	if err != nil {
 		return nil, err
 	}
-	if t, err = c.prepare(t); err != nil {
+	if t, err = c.prepare(t, parsed.Names()); err != nil {
 		return nil, err
 	}
 	if c.offset != "" {

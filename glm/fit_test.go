@@ -96,6 +96,12 @@ func TestMissingAndWeightlessRowsAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestColumnsAreFoundInAnyLetterCase(t *testing.T) {
+	m := fit("y ~ . - z", csv("Y,X,W,Z 1,1,1,5 2,2,1,1 4,3,2,0"), family.Gaussian(), glm.Weights("w"))
+	assertClose(t, "predicted", must(m.PredictTable(csv("x 4"))), []float64{5.5 - 1.0/22}, 1e-12)
+	assertError(t, fitError("y ~ ab", csv("y,Ab,AB 1,1,1 2,2,1"), family.Gaussian()), `"ab"`)
+}
+
 func TestOffsetOptionAddsToTheFormulas(t *testing.T) {
 	want := fit("plants ~ rain + offset(2 * slope)", plots(), family.Poisson())
 	got := fit("plants ~ rain + offset(slope)", plots(), family.Poisson(), glm.Offset("slope"))

@@ -79,8 +79,14 @@ func (c *config) check(fam family.Family) error {
 	return c.checkShrinkage(fam)
 }
 
-// prepare returns the table with what the options add to it.
-func (c *config) prepare(t *table.Table) (_ *table.Table, err error) {
+// prepare returns the table with what the options add to it, and with its
+// columns in the letter case in which the formula and the options name them.
+func (c *config) prepare(t *table.Table, named []string) (_ *table.Table, err error) {
+	named = append(append(named, c.weights, c.frequencies, c.offset), c.covariance.clusters...)
+	for _, stated := range c.levels {
+		named = append(named, stated.column)
+	}
+	t = t.Respelled(named)
 	if c.columns != nil {
 		if t, err = t.With(c.columns...); err != nil {
 			return nil, err

@@ -117,7 +117,7 @@ func (m *Model) newRows(t *table.Table, c predictConfig) (_ *formula.Frame, err 
 			return nil, err
 		}
 	}
-	return m.est.Bound.Build(t)
+	return m.est.Bound.Build(t.Respelled(mapped(m.Inputs(), func(input formula.Input) string { return input.Name })))
 }
 
 func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Predictions, err error) {

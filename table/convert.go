@@ -126,7 +126,7 @@ func (t *Table) WithLevels(name string, levels []string) (*Table, error) {
 		ordered.Levels[code-1] = label
 	}
 	translate(ordered.Codes, c.Codes, newCode)
-	return t.with(ordered), nil
+	return t.With(ordered)
 }
 
 // labelAs respells a level as AsText would for a column of that kind, so that 1.0 finds 1.

@@ -153,12 +153,11 @@ func assemble(files []*csvFile, s *settings) (*Table, error) {
 	} else if err := checkNoExtras(files, names); err != nil {
 		return nil, err
 	}
-	wanted, kept := positions(chosen), positions(s.keepText)
+	wanted, kept := folded(chosen), folded(s.keepText)
 	targets := make([]*target, len(names))
 	for i, name := range names {
-		if _, ok := wanted[name]; ok {
-			_, keep := kept[name]
-			targets[i] = &target{name: name, keepText: keep}
+		if wanted(name) {
+			targets[i] = &target{name: name, keepText: kept(name)}
 		}
 	}
 	job, err := newJob(files, slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t == nil }))

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -52,13 +54,13 @@ func (t *Table) doubtCase(c *Column) error {
 	}
 	seen := make(map[string]string, len(c.Levels))
 	for level, label := range c.Levels {
-		folded := strings.ToLower(label)
-		if other, ok := seen[folded]; ok && len(label) > 2 {
+		word := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(label), "."))
+		if other, ok := seen[word]; ok && len(label) > 2 {
 			row, _, _ := c.firstCell(func(l int) bool { return l == level })
-			return t.CellError(c.Name, row, "%q differs from %q only in letter case: spell them in one way, or write factor(%s) to keep both",
+			return t.CellError(c.Name, row, "%q differs from %q only in letter case, width or a last full stop: spell them in one way, or write factor(%s) to keep both",
 				shorten(label), shorten(other), inFormula(c.Name))
 		}
-		seen[folded] = label
+		seen[word] = label
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package table
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // With returns a table that also has the given columns, each in place of any of the same name.
 func (t *Table) With(columns ...*Column) (*Table, error) {
@@ -13,15 +17,61 @@ func (t *Table) With(columns ...*Column) (*Table, error) {
 			names = append(names, column.Name)
 		}
 	}
-	wider, err := newTable(names, t.rows, func(i int) (*Column, error) {
+	return t.derived(names, func(i int) (*Column, error) {
 		if column, ok := added[names[i]]; ok {
 			return column, column.check()
 		}
 		return t.Column(names[i])
 	})
+}
+
+// Respelled returns the table with columns renamed to the wanted names from which
+// they differ only in letter case, wherever that leaves no doubt.
+func (t *Table) Respelled(wanted []string) *Table {
+	var names []string
+	for _, name := range wanted {
+		if name == "" || t.Has(name) {
+			continue
+		}
+		alike := func(other string) bool { return other != name && strings.EqualFold(other, name) }
+		i := slices.IndexFunc(t.names, alike)
+		if i >= 0 && !slices.ContainsFunc(t.names[i+1:], alike) && !slices.ContainsFunc(wanted, alike) {
+			if names == nil {
+				names = slices.Clone(t.names)
+			}
+			names[i] = name
+		}
+	}
+	if names == nil {
+		return t
+	}
+	renamed, _ := t.derived(names, func(i int) (*Column, error) { // the names are still distinct
+		column, err := t.Column(t.names[i])
+		if err != nil {
+			return nil, err
+		}
+		same := *column
+		same.Name = names[i]
+		return &same, nil
+	})
+	return renamed
+}
+
+// derived returns a table with the same rows and other columns.
+func (t *Table) derived(names []string, load func(i int) (*Column, error)) (*Table, error) {
+	d, err := newTable(names, t.rows, load)
 	if err != nil {
 		return nil, err
 	}
-	wider.unlisted, wider.origins, wider.style = t.unlisted, t.origins, t.style
-	return wider, nil
+	d.unlisted, d.origins, d.style = t.unlisted, t.origins, t.style
+	return d, nil
+}
+
+// folded returns a test for the names, in any letter case.
+func folded(names []string) func(string) bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[strings.ToLower(name)] = true
+	}
+	return func(name string) bool { return set[strings.ToLower(name)] }
 }

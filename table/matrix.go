@@ -36,7 +36,7 @@ func matrixColumn(x mat.Matrix, rows, j int) Numbers {
 
 // strided is a column of a matrix that is stored row by row.
 type strided struct {
-	data         []float64
+	data                 []float64
 	rows, stride, column int
 }
 

@@ -148,16 +148,3 @@ func (t *Table) unknownName(name string) error {
 	}
 	return fmt.Errorf("there is no column %q: the columns are %s", name, quoteSome(t.Names()))
 }
-
-// with returns a table in which column replaces the one of the same name.
-func (t *Table) with(column *Column) *Table {
-	changed := *t
-	changed.loaded = make([]lazyColumn, len(t.names))
-	changed.load = func(i int) (*Column, error) {
-		if t.names[i] == column.Name {
-			return column, nil
-		}
-		return t.Column(t.names[i])
-	}
-	return &changed
-}

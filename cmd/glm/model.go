@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"encoding/csv"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -148,13 +150,18 @@ func (f *modelFlags) prepare(cmd *cobra.Command, args []string) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
+	named = append(named, parsed.Names()...)
 	j.table, err = f.read(cmd, args[1:], table.Select(func(header []string) []string { return append(parsed.Columns(header), named...) }))
-	for _, column := range named {
-		if levels := orders[column]; levels != nil && err == nil {
-			j.table, err = j.table.WithLevels(column, levels)
+	if err != nil {
+		return nil, err
+	}
+	j.table = j.table.Respelled(named)
+	for _, column := range slices.Sorted(maps.Keys(orders)) {
+		if j.table, err = j.table.WithLevels(column, orders[column]); err != nil {
+			return nil, err
 		}
 	}
-	return j, err
+	return j, nil
 }
 
 // fit reads the data and fits the model.
