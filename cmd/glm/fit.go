@@ -10,7 +10,7 @@ import (
 
 func fitCommand() *cobra.Command {
 	var flags modelFlags
-	var save, intervals string
+	var save, page, intervals string
 	var ratios bool
 	cmd := &cobra.Command{
 		Use:   "fit FORMULA DATA...",
@@ -21,6 +21,9 @@ func fitCommand() *cobra.Command {
 		Args: needs("a formula"),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			if err := checkNotData("--save", save, args[1:]); err != nil {
+				return err
+			}
+			if err := checkReport(page, save, args[1:]); err != nil {
 				return err
 			}
 			m, err := flags.fit(cmd, args)
@@ -39,6 +42,9 @@ func fitCommand() *cobra.Command {
 					return err
 				}
 			}
+			if err := writeReport(cmd, page, m, summary, flags.level); err != nil {
+				return err
+			}
 			return show(cmd, summary)
 		}),
 	}
@@ -46,6 +52,7 @@ func fitCommand() *cobra.Command {
 	addChoice(cmd, &intervals, "ci", "show confidence intervals", "wald", "profile")
 	cmd.Flags().BoolVar(&ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
 	cmd.Flags().StringVar(&save, "save", "", "save the model to a JSON `file`, for glm predict")
+	cmd.Flags().StringVar(&page, "report", "", "write the summary, tests, effects and plots to an HTML `file`")
 	return cmd
 }
 

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"errors"
+	"math"
+
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/plots"
+)
+
+// parts are the sections in their order. One that writes nothing is left out.
+var parts = []struct {
+	title string
+	write func(*analysis, *section)
+}{
+	{"Summary", (*analysis).coefficients},
+	{"Measures of fit", (*analysis).measures},
+	{"Tests of terms", (*analysis).tests},
+	{"Collinearity", (*analysis).collinearity},
+	{"Marginal effects", (*analysis).margins},
+	{"Predictions", (*analysis).predictions},
+	{"Classification", (*analysis).classification},
+	{"Diagnostics", (*analysis).diagnostics},
+}
+
+func (a *analysis) coefficients(s *section) {
+	s.table(a.summary, nil)
+	s.figure(plots.Coefficients(a.summary))
+}
+
+func (a *analysis) measures(s *section) {
+	var names, values []string
+	add := func(name string, value float64, digits int) {
+		if !math.IsNaN(value) {
+			names, values = append(names, name), append(values, display.Short(value, digits))
+		}
+	}
+	share := func(name string, value float64) { add(name, math.Round(1e4*value)/1e4+0, 4) }
+	m, r2 := a.model, a.model.PseudoR2()
+	share("Share of the deviance explained", r2.Deviance)
+	share("McFadden's R²", r2.McFadden)
+	share("Cox and Snell's R²", r2.CoxSnell)
+	share("Nagelkerke's R²", r2.Nagelkerke)
+	add("Log-likelihood", m.LogLikelihood(), 5)
+	add("AIC", m.AIC(), 5)
+	add("BIC", m.BIC(), 5)
+	if roc, err := m.ROC(); err == nil {
+		share("Area under the ROC curve (AUC)", roc.AUC)
+	}
+	if names != nil {
+		r := new(display.Report)
+		r.Labels("Measure", names)
+		r.Cells("Value", values)
+		s.table(r, nil)
+	}
+	if test, err := m.OverdispersionTest(); !errors.Is(err, glm.ErrNotApplicable) {
+		s.table(test, err)
+	}
+}
+
+func (a *analysis) tests(s *section) {
+	// A refit's passes also form the information, whose cost grows with the square of the columns.
+	n := len(a.model.Variables())
+	if n*(3+n/20) > a.size.passes {
+		s.remark("Not shown: a fit without each term would take long. Use glm anova --type drop, or Model.DropOne.")
+	} else if n > 0 {
+		s.table(a.model.DropOne(a.options(glm.WorkProgress(a.advance))...))
+	}
+}
+
+func (a *analysis) collinearity(s *section) {
+	const maxCoefficients = 500 // the time is their cube
+	if n := a.model.Rank(); n > maxCoefficients {
+		s.remark("Not shown: variance inflation would take long with %d coefficients. Use Model.VIF.", n)
+		return
+	}
+	terms, err := a.model.VIF()
+	if errors.Is(err, glm.ErrNotApplicable) {
+		return
+	}
+	r := &display.Report{Above: []string{"Variance inflation. The last column is about how many times wider a term's intervals are for the other terms."}}
+	r.Labels("", mapped(terms, func(t glm.Inflation) string { return t.Term }))
+	r.Cells("Df", mapped(terms, func(t glm.Inflation) string { return display.Fixed(float64(t.DF), 0) }))
+	r.Numbers("GVIF", mapped(terms, func(t glm.Inflation) float64 { return t.GVIF }))
+	r.Numbers("GVIF^(1/(2·Df))", mapped(terms, func(t glm.Inflation) float64 { return t.Scaled }))
+	s.table(r, err)
+}
+
+func (a *analysis) margins(s *section) {
+	const passesForASlope = 2
+	taken, left := a.size.afford(a.model.Variables(), passesForASlope, maxTableRows)
+	if taken != nil {
+		s.table(a.model.Margins(a.options(glm.Variables(taken...), glm.WorkProgress(a.advance))...))
+	}
+	if left != nil {
+		s.remark("Left out for time or length: %s. Use glm margins, or Model.Margins.", display.Some(left))
+	}
+}
+
+func (a *analysis) predictions(s *section) {
+	const passesForACurve, maxPlots = 25, 8
+	taken, left := a.size.afford(a.model.Variables(), passesForACurve, maxPlots)
+	for i, name := range taken {
+		grid, err := a.model.Grid(a.options(glm.Over(name))...)
+		if s.failed(err) && (errors.Is(err, glm.ErrNoRows) || a.ctx.Err() != nil) {
+			return
+		}
+		if a.advance(i+1, len(taken)); err == nil {
+			s.figure(plots.Effect(grid))
+		}
+	}
+	if taken != nil {
+		s.remark("Each plot sets one variable and averages the predictions over the rows. Bands and bars are %.6g%% intervals, where the model has them.", 100*a.level)
+	}
+	if left != nil {
+		s.remark("Left out for time or length: %s. Use glm margins --over, or Model.Grid.", display.Some(left))
+	}
+}
+
+func (a *analysis) classification(s *section) {
+	if a.model.Family().IsBinomial() && s.figure(plots.ROC(a.model)) {
+		s.figure(plots.Calibration(a.model))
+		s.remark("Both use the rows that were fitted, so new rows will tend to do worse.")
+	}
+}
+
+func (a *analysis) diagnostics(s *section) {
+	if s.figure(plots.Diagnostics(a.model)) {
+		s.remark("The numbers are rows of the data, counted from 1. The orange line is a smooth trend, and a darker dot stands for more rows.")
+	}
+}

@@ -1,0 +1,59 @@
+package report
+
+import (
+	"fmt"
+	"html/template"
+	"strings"
+
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/plots"
+)
+
+// maxTableRows bounds the length of the page.
+const maxTableRows = 200
+
+// A section is what stands under one heading.
+type section struct {
+	Title  string
+	Blocks []block
+}
+
+// A block has one of these. Tables and figures come from code that has escaped the text in them.
+type block struct {
+	Remark        string
+	Table, Figure template.HTML
+}
+
+func (s *section) remark(format string, args ...any) {
+	s.Blocks = append(s.Blocks, block{Remark: display.Plain(fmt.Sprintf(format, args...))})
+}
+
+// failed says why something is missing, if it is.
+func (s *section) failed(err error) bool {
+	if err != nil {
+		s.remark("Not shown: %v.", err)
+	}
+	return err != nil
+}
+
+// table adds a result, with only the first rows of a long one.
+func (s *section) table(result interface{ HTML() string }, err error) {
+	if s.failed(err) {
+		return
+	}
+	const endOfRow = "</tr>\n"
+	rows := strings.SplitAfter(result.HTML(), endOfRow) // the headings, the rows, and what follows them
+	if extra := len(rows) - 2 - maxTableRows; extra > 0 {
+		more := fmt.Sprintf(`<tr><td colspan="%d">… and %s</td>`, strings.Count(rows[1], "<td"), display.Count(extra, "more row"))
+		rows = append(rows[:1+maxTableRows], more+endOfRow+rows[len(rows)-1])
+	}
+	s.Blocks = append(s.Blocks, block{Table: template.HTML(strings.Join(rows, ""))})
+}
+
+// figure adds a plot, and reports whether there is one.
+func (s *section) figure(f *plots.Figure, err error) bool {
+	if !s.failed(err) {
+		s.Blocks = append(s.Blocks, block{Figure: template.HTML(f.SVG())})
+	}
+	return err == nil
+}
