@@ -4,106 +4,153 @@ import (
 	"bytes"
 	"image/color"
 	"math"
-	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/plotutil"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 const (
-	chartWidth, legendWidth = 960, 170
-	taskHeight, axisHeight  = 36, 60
+	margin, nameWidth, panelWidth, labelWidth = 12, 150, 220, 70
+	lineHeight, headerLines                   = 13, 4
+	chartWidth                                = 2*margin + nameWidth + 2*(panelWidth+labelWidth)
 )
 
-// A series is one contender's marks.
-type series struct {
-	name  string
-	style draw.GlyphStyle
+var (
+	ourColor  = color.RGBA{0x00, 0x66, 0xb3, 0xff}
+	peerColor = color.RGBA{0xb3, 0x54, 0x00, 0xff}
+	gridStyle = draw.LineStyle{Color: color.Gray{0xdd}, Width: 0.5}
+)
+
+// A panel shows one measure on a logarithmic axis.
+type panel struct {
+	title     string
+	left      vg.Length
+	value     func(Timing) float64 // zero if not measured
+	label     func(Timing) string
+	low, high int // powers of ten
 }
 
-// series gives our routes filled circles and the peers other shapes.
-func (r *Report) series() (all []series) {
-	shapes := []draw.GlyphDrawer{draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
-	for _, peers := range []bool{false, true} {
-		for _, task := range r.Tasks {
-			for _, t := range task.Timings {
-				if t.Peer != peers || t.Problem != "" || slices.ContainsFunc(all, func(s series) bool { return s.name == t.Name }) {
-					continue
-				}
-				style := draw.GlyphStyle{Color: plotutil.DarkColors[len(all)%len(plotutil.DarkColors)], Radius: 3.5, Shape: draw.CircleGlyph{}}
-				if t.Peer {
-					style.Shape = shapes[len(all)%len(shapes)]
-				}
-				all = append(all, series{t.Name, style})
+// megabytes is at least what the system resolves.
+func megabytes(t Timing) float64 {
+	if t.PeakBytes == 0 {
+		return 0
+	}
+	return max(0.1, float64(t.PeakBytes)/1e6)
+}
+
+func (p *panel) span(tasks []TaskResult) {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, task := range tasks {
+		for _, t := range task.ranked() {
+			if v := p.value(t); v > 0 {
+				low, high = min(low, math.Log10(v)), max(high, math.Log10(v))
 			}
 		}
 	}
-	return all
+	if low <= high {
+		p.low, p.high = int(math.Floor(low)), int(math.Floor(high))+1
+	}
 }
 
-// panel has a row for each task, with a mark for each contender on a logarithmic axis.
-func (r *Report) panel(label string, value func(Timing) float64) *plot.Plot {
-	p := plot.New()
-	p.X.Label.Text, p.X.Scale, p.X.Tick.Marker = label, plot.LogScale{}, plot.TickerFunc(decades)
-	p.Add(plotter.NewGrid())
-	for _, s := range r.series() {
-		marks := &plotter.Scatter{GlyphStyle: s.style}
-		for row, task := range r.Tasks {
-			for i, t := range task.Timings {
-				if t.Name == s.name && t.Problem == "" && value(t) > 0 {
-					// Staggered, so that equal values stay visible.
-					stagger := 0.5 * ((float64(i)+0.5)/float64(len(task.Timings)) - 0.5)
-					marks.XYs = append(marks.XYs, plotter.XY{X: value(t), Y: -float64(row) - stagger})
-				}
-			}
+func (p *panel) x(power float64) vg.Length {
+	return p.left + panelWidth*vg.Length((power-float64(p.low))/float64(p.high-p.low))
+}
+
+func (t TaskResult) ranked() (timings []Timing) {
+	for _, timing := range t.Timings {
+		if timing.ranksWith(t.Timings[0]) {
+			timings = append(timings, timing)
 		}
-		p.Add(marks)
 	}
-	if p.X.Min > p.X.Max {
-		p.X.Min, p.X.Max = 1, 1
-	}
-	p.X.Min, p.X.Max = math.Pow(10, math.Floor(math.Log10(p.X.Min))), math.Pow(10, math.Floor(math.Log10(p.X.Max))+1)
-	var rows plot.ConstantTicks
-	for row, task := range r.Tasks {
-		rows = append(rows, plot.Tick{Value: -float64(row), Label: task.Name})
-	}
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0.5-float64(len(rows)), 0.5, rows
-	return p
+	return timings
 }
 
-func decades(low, high float64) (ticks []plot.Tick) {
-	for power := int(math.Round(math.Log10(low))); power <= int(math.Round(math.Log10(high))); power++ {
-		ticks = append(ticks, plot.Tick{Value: math.Pow10(power), Label: strconv.FormatFloat(math.Pow10(power), 'f', -1, 64)})
-	}
-	return ticks
+// A page is a canvas that is filled line by line, from the top.
+type page struct {
+	draw.Canvas
+	y vg.Length
 }
 
+func (p *page) write(x vg.Length, align text.XAlignment, size vg.Length, ink color.Color, words string) {
+	face := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	style := text.Style{Color: ink, Font: face, XAlign: align, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
+	p.FillText(style, vg.Point{X: x, Y: p.y}, words)
+}
+
+func (p *page) axes(panels []*panel) {
+	for _, panel := range panels {
+		for power := panel.low; power <= panel.high && panel.low < panel.high; power++ {
+			p.write(panel.x(float64(power)), text.XCenter, 8, color.Gray{0x55}, strconv.FormatFloat(math.Pow10(power), 'f', -1, 64))
+		}
+	}
+}
+
+func (p *page) contender(t Timing, panels []*panel) {
+	ink := ourColor
+	if t.Peer {
+		ink = peerColor
+	}
+	p.write(margin+nameWidth-10, text.XRight, 9, ink, t.Name)
+	for _, panel := range panels {
+		if panel.value(t) == 0 {
+			p.write(panel.left, text.XLeft, 8, color.Gray{0x55}, "not measured")
+			continue
+		}
+		for power := panel.low; power <= panel.high; power++ {
+			x := panel.x(float64(power))
+			p.StrokeLine2(gridStyle, x, p.y-lineHeight/2.0, x, p.y+lineHeight/2.0)
+		}
+		at := vg.Point{X: panel.x(math.Log10(panel.value(t))), Y: p.y}
+		p.StrokeLine2(gridStyle, panel.left, p.y, at.X, p.y)
+		p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 3, Shape: draw.CircleGlyph{}}, at)
+		p.write(at.X+6, text.XLeft, 9, ink, panel.label(t))
+	}
+}
+
+// chart gives each contender a line under its task's title, so that it needs no legend.
 func (r *Report) chart() ([]byte, error) {
-	legend := plot.NewLegend()
-	legend.Top, legend.Left = true, true
-	all := r.series()
-	for _, s := range all {
-		legend.Add(s.name, &plotter.Scatter{GlyphStyle: s.style})
+	panels := []*panel{
+		{
+			title: "time (ms, log scale)", left: margin + nameWidth,
+			value: func(t Timing) float64 { return t.cost() * 1e3 }, label: Timing.duration,
+		},
+		{
+			title: "peak memory beyond the input (MB, log scale)", left: margin + nameWidth + panelWidth + labelWidth,
+			value: megabytes, label: func(t Timing) string { return threeDigits(megabytes(t)) + " MB" },
+		},
 	}
-	svg := vgsvg.New(chartWidth, vg.Length(axisHeight+max(taskHeight*len(r.Tasks), 12*len(all))))
-	canvas := draw.New(svg)
-	canvas.SetColor(color.White)
-	canvas.Fill(canvas.Path())
-	legend.Draw(draw.Crop(canvas, chartWidth-legendWidth, 0, 0, -10))
+	lines := headerLines
+	for _, task := range r.Tasks {
+		lines += 2 + len(task.ranked())
+	}
+	height := vg.Length(2*margin + lines*lineHeight)
+	svg := vgsvg.New(chartWidth, height)
+	p := page{draw.New(svg), height - margin - lineHeight/2.0}
+	p.SetColor(color.White)
+	p.Fill(p.Path())
 
-	tiles := draw.Tiles{Rows: 1, Cols: 2, PadX: 20, PadLeft: 10, PadRight: legendWidth + 10, PadTop: 10, PadBottom: 10}
-	r.panel("time (ms)", func(t Timing) float64 { return t.Seconds * 1e3 }).Draw(tiles.At(canvas, 0, 0))
-	r.panel("peak memory beyond the input (MB)", func(t Timing) float64 {
-		if t.PeakBytes == 0 {
-			return 0
+	p.write(margin, text.XLeft, 13, color.Black, r.Title+": goglm in blue, peers in orange; further left is better")
+	p.y -= 2 * lineHeight
+	for _, panel := range panels {
+		panel.span(r.Tasks)
+		p.write(panel.left+panelWidth/2, text.XCenter, 10, color.Black, panel.title)
+	}
+	p.y -= lineHeight
+	p.axes(panels)
+	for _, task := range r.Tasks {
+		p.y -= 1.5 * lineHeight
+		p.write(margin, text.XLeft, 11, color.Black, task.heading())
+		p.y -= 0.3 * lineHeight
+		for _, t := range task.ranked() {
+			p.y -= lineHeight
+			p.contender(t, panels)
 		}
-		return max(0.1, float64(t.PeakBytes)/1e6) // less is below what the system resolves
-	}).Draw(tiles.At(canvas, 1, 0))
+	}
 	var out bytes.Buffer
 	_, err := svg.WriteTo(&out)
 	return out.Bytes(), err

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -78,9 +79,61 @@ func TestStoredReportRanksOnlyPeersThatAgree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"right, 5000 ms | **5.00x**", "left out: not installed"} {
+	for _, want := range []string{"right, 5.00 s | **5.00x**", "left out: not installed"} {
 		if text := loaded.Markdown(); !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
+	}
+}
+
+// A slowPeer counts its runs, each too long to repeat.
+type slowPeer struct {
+	fakePeer
+	runs int
+}
+
+func (*slowPeer) variants() []string { return []string{""} }
+
+func (p *slowPeer) run(ctx context.Context, r request) (sample, error) {
+	p.runs++
+	s, err := p.fakePeer.run(ctx, r)
+	s.times = []float64{2 * slowSeconds}
+	return s, err
+}
+
+func TestASlowPeerRunsOnce(t *testing.T) {
+	for _, peer := range []Peer{{Untuned: true}, {Tolerance: 1e-8}} {
+		slow := new(slowPeer)
+		m := measurement{contender: slow, reference: &Answer{Values: []float64{1}}, digits: 6, peer: peer}
+		if _, err := m.measure(t.Context(), &Timing{Peer: true}); err != nil || slow.runs != 1 {
+			t.Errorf("%+v ran %d times, error %v", peer, slow.runs, err)
+		}
+	}
+}
+
+func TestRatios(t *testing.T) {
+	for want, timings := range map[string][]Timing{
+		"**> 30.0x**": {{Seconds: 2}, {Peer: true, Seconds: 60, Unfinished: true, Problem: errTimeLimit.Error()}},
+		"**6.00x**":   {{Seconds: 2, Work: 100}, {Peer: true, Seconds: 6, Work: 50}},
+	} {
+		report := Report{Tasks: []TaskResult{{Timings: timings}}}
+		if text := report.Markdown(); !strings.Contains(text, want) {
+			t.Errorf("no %q in\n%s", want, text)
+		}
+	}
+}
+
+func TestAPartialRunKeepsTheOtherTasks(t *testing.T) {
+	dir, suite := t.TempDir(), Suite{Name: "fit", Tasks: []Task{{Name: "a"}, {Name: "b"}}}
+	var report Report
+	for i, name := range []string{"b", "a", "b"} {
+		result := TaskResult{Name: name, Timings: []Timing{{Seconds: float64(1 + i)}}}
+		report = Report{Suite: suite.Name, Conditions: []string{"run of " + name}, Tasks: []TaskResult{result}}
+		if err := errors.Join(report.Merge(dir, suite), report.Save(dir)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if len(report.Tasks) != 2 || report.Tasks[1].Timings[0].Seconds != 3 || !strings.Contains(report.Markdown(), "run of a (for a)") {
+		t.Errorf("got %+v", report)
 	}
 }

@@ -2,10 +2,10 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 type trial struct {
 	request
 	sample
-	digits float64
+	digits, work float64
 }
 
 func (t trial) median() float64 {
@@ -36,6 +36,8 @@ type measurement struct {
 	reference *Answer // nil if there is nothing to match
 	digits    float64 // the agreement that is needed
 	seconds   float64 // the least time to spend on repeats
+	peer      Peer
+	digest    func([]float64) (Answer, float64, error)
 	peak      int64
 }
 
@@ -44,20 +46,31 @@ func (m *measurement) try(ctx context.Context, r request) (trial, error) {
 	if m.peak == 0 {
 		m.peak = s.peak
 	}
+	var work float64
+	if err == nil && m.digest != nil {
+		s.Answer, work, err = m.digest(s.Values)
+	}
 	reference := s.Answer
 	if m.reference != nil {
 		reference = *m.reference
 	}
-	return trial{r, s, reference.digits(s.Values)}, err
+	return trial{r, s, reference.digits(s.Values), work}, err
 }
 
 func (m *measurement) agrees(t trial) bool { return t.digits >= m.digits }
 
 // loosestTolerance tightens by factors of 100 until the answer agrees, then loosens by factors of 10
-// while it still does. If none agrees it returns the closest.
+// while it still does. If none agrees it returns the closest. A stated tolerance is tightened once at most.
 func (m *measurement) loosestTolerance(ctx context.Context) (best trial, err error) {
-	ceiling := loosest
-	for power := firstRung; power >= tightest; power -= 2 {
+	if m.peer.Untuned {
+		return m.try(ctx, request{runs: 1})
+	}
+	ceiling, first, last := loosest, firstRung, tightest
+	if m.peer.Tolerance > 0 {
+		first = int(math.Round(math.Log10(m.peer.Tolerance)))
+		last = first - 2
+	}
+	for power := first; power >= last; power -= 2 {
 		t, err := m.try(ctx, request{tolerance: math.Pow10(power), runs: 1})
 		if err != nil {
 			return t, err
@@ -65,7 +78,7 @@ func (m *measurement) loosestTolerance(ctx context.Context) (best trial, err err
 		if m.agrees(t) {
 			return m.loosen(ctx, t, power, ceiling), nil
 		}
-		if power == firstRung || t.digits > best.digits {
+		if power == first || t.digits > best.digits {
 			best = t
 		}
 		ceiling = power - 1
@@ -108,6 +121,7 @@ func (m *measurement) measure(ctx context.Context, result *Timing) (Answer, erro
 		if t, err = m.loosestTolerance(ctx); err == nil {
 			t = m.fastestVariant(ctx, t)
 		}
+		result.Unfinished = errors.Is(err, errTimeLimit)
 	} else {
 		t, err = m.try(ctx, request{runs: 1})
 	}
@@ -123,12 +137,15 @@ func (m *measurement) measure(ctx context.Context, result *Timing) (Answer, erro
 	if err != nil {
 		return Answer{}, err
 	}
-	result.Seconds, result.Runs, result.PeakBytes = t.median(), len(t.times), m.peak
+	result.Seconds, result.Runs, result.Work = t.median(), len(t.times), t.work
+	if !m.peer.Forks {
+		result.PeakBytes = m.peak
+	}
 	if m.reference != nil {
 		result.Digits = t.digits
 	}
 	if result.Peer {
-		result.Setting = strings.TrimSuffix(fmt.Sprintf("tolerance %.0e, %s", t.tolerance, m.variants()[t.variant]), ", ")
+		result.Setting = joinNonEmpty(", ", formatNonZero("tolerance %.0e", t.tolerance), m.variants()[t.variant])
 	}
 	if !m.agrees(t) {
 		err = fmt.Errorf("short of %g digits", m.digits)

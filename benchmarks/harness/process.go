@@ -35,6 +35,7 @@ type program struct {
 func (p program) command(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, p.args[0], p.args[1:]...)
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = p.environ, new(bytes.Buffer), time.Second
+	cancelWithChildren(cmd)
 	return cmd
 }
 
@@ -63,11 +64,15 @@ func (w *worker) start(ctx context.Context) error {
 		return err
 	}
 	w.cmd, w.in, w.out = cmd, in, bufio.NewReader(out)
-	return w.within(prepareLimit, func() error {
+	err := w.within(prepareLimit, func() error {
 		reply, err := readUntil(w.out, "@ready")
 		w.names = reply["@ready"]
 		return err
 	})
+	if errors.Is(err, errTimeLimit) {
+		return errors.New("took too long to prepare") // which bounds no run
+	}
+	return err
 }
 
 func (w *worker) run(ctx context.Context, r request) (s sample, err error) {
@@ -97,7 +102,7 @@ func (w *worker) run(ctx context.Context, r request) (s sample, err error) {
 // within ends the process if an exchange with it fails or takes too long.
 func (w *worker) within(limit time.Duration, exchange func() error) error {
 	cmd := w.cmd
-	timer := time.AfterFunc(limit, func() { _ = cmd.Process.Kill() })
+	timer := time.AfterFunc(limit, func() { _ = cmd.Cancel() })
 	err := exchange()
 	if !timer.Stop() {
 		w.stop()
@@ -112,7 +117,7 @@ func (w *worker) within(limit time.Duration, exchange func() error) error {
 
 func (w *worker) stop() {
 	if w.cmd != nil {
-		_ = w.cmd.Process.Kill()
+		_ = w.cmd.Cancel()
 		_ = w.cmd.Wait()
 		w.cmd = nil
 	}

@@ -67,7 +67,7 @@ func Run(ctx context.Context, suite Suite, settings Settings) (*Report, error) {
 }
 
 func (r *runner) runTask(ctx context.Context, task Task) (TaskResult, error) {
-	result := TaskResult{Name: task.Name, Title: task.Title, Goal: task.Goal}
+	result := TaskResult{Name: task.Name, Title: task.Title, Goal: task.Goal, Unit: task.Unit}
 	dir, err := os.MkdirTemp(r.scratch, "data-")
 	if err != nil {
 		return result, err
@@ -78,16 +78,19 @@ func (r *runner) runTask(ctx context.Context, task Task) (TaskResult, error) {
 	}
 	debug.FreeOSMemory()
 
-	// record measures c, unless err says why it is left out.
-	record := func(t Timing, reference *Answer, c contender, err error) (answer Answer) {
+	// record takes a measurement, unless err says why it is left out.
+	record := func(t Timing, m measurement, err error) (answer Answer) {
 		if err == nil {
-			m := measurement{contender: c, reference: reference, digits: cmp.Or(task.Digits, 6), seconds: r.Time.Seconds()}
+			m.digits, m.seconds, m.digest = cmp.Or(task.Digits, 6), r.Time.Seconds(), task.Digest
 			answer, err = m.measure(ctx, &t)
 		}
 		if err != nil {
 			t.Problem = err.Error()
 		}
-		log.Printf("%-12s %-26s %10s  %s %s", task.Name, t.Name, formatSeconds(t.Seconds), t.Setting, t.Problem)
+		if t.Unfinished {
+			t.Seconds = r.limit(task).Seconds()
+		}
+		log.Printf("%-12s %-26s %10s  %s %s", task.Name, t.Name, t.duration(), t.Setting, t.Problem)
 		result.Timings = append(result.Timings, t)
 		return answer
 	}
@@ -100,22 +103,28 @@ func (r *runner) runTask(ctx context.Context, task Task) (TaskResult, error) {
 		t := Timing{Name: entry.Name, Rows: task.Data.RowsAt(r.Size * cmp.Or(entry.Size, 1))}
 		switch {
 		case i == 0:
-			headline = record(t, nil, c, nil)
+			headline = record(t, measurement{contender: c}, nil)
 		case entry.Size != 0:
-			record(t, nil, c, nil)
+			record(t, measurement{contender: c}, nil)
 		default:
-			record(t, &headline, c, nil)
+			record(t, measurement{contender: c, reference: &headline}, nil)
 		}
 	}
 	for _, peer := range task.Peers {
+		if !r.Wanted(peer) {
+			continue
+		}
 		c, err := r.peer(ctx, task, peer, dir)
 		if result.Timings[0].Problem != "" {
 			err = errors.New("left out: no answer of ours to match")
 		}
-		record(Timing{Name: peer.Name, Peer: true, Rows: task.Data.RowsAt(r.Size)}, &headline, c, err)
+		t := Timing{Name: peer.Name, Peer: true, Rows: task.Data.RowsAt(r.Size)}
+		record(t, measurement{contender: c, reference: &headline, peer: peer}, err)
 	}
 	return result, ctx.Err()
 }
+
+func (r *runner) limit(task Task) time.Duration { return max(r.Limit, task.Limit) }
 
 // build compiles one of the module's programs, once.
 func (r *runner) build(ctx context.Context, pkg string, portable bool) (string, error) {
@@ -136,7 +145,7 @@ func (r *runner) build(ctx context.Context, pkg string, portable bool) (string, 
 func (r *runner) ours(ctx context.Context, task Task, index int, dir string) (contender, error) {
 	entry := task.Ours[index]
 	cores := cmp.Or(entry.Cores, runtime.GOMAXPROCS(0))
-	p := program{environ: append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(cores)), limit: r.Limit}
+	p := program{environ: append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(cores)), limit: r.limit(task)}
 	if entry.Command != nil {
 		path, err := r.build(ctx, "/cmd/glm", entry.Portable)
 		p.args = append([]string{path}, entry.Command(dir)...)
@@ -175,9 +184,6 @@ func Serve(suites []Suite, job, dir string) error {
 }
 
 func (r *runner) peer(ctx context.Context, task Task, peer Peer, dir string) (contender, error) {
-	if !r.Wanted(peer) {
-		return nil, errors.New("left out: not chosen")
-	}
 	if dense := 8 * int64(task.Data.RowsAt(r.Size)) * int64(task.Data.Coefficients()); peer.Dense && dense > maxDenseBytes {
 		return nil, fmt.Errorf("left out: needs a dense matrix of %.1f GB", float64(dense)/1e9)
 	}
@@ -186,7 +192,10 @@ func (r *runner) peer(ctx context.Context, task Task, peer Peer, dir string) (co
 	}
 	script := func(name string) string { return filepath.Join(r.scratch, name+peer.Env.extension) }
 	args := []string{peer.Env.interpreter(r.PeerDir), script("worker"), script(r.suite.Name), peer.Function, dir}
-	p := program{args, peerEnviron(), r.Limit}
+	p := program{args, peerEnviron(), r.limit(task)}
+	if peer.Forks {
+		p.environ = append(p.environ, "OPENBLAS_NUM_THREADS=1")
+	}
 	if peer.WholeProcess {
 		return &wholeProcess{program: p, parse: readSample}, nil
 	}
@@ -209,8 +218,8 @@ func (r *runner) require(ctx context.Context, env Env) error {
 func (r *runner) conditions(ctx context.Context) []string {
 	conditions := []string{
 		"Hardware: " + hardware(),
-		fmt.Sprintf("Run: %s, %s, size %g, seed %d, at most %v a run",
-			time.Now().Format(time.DateOnly), runtime.Version(), r.Size, r.Seed, r.Limit),
+		fmt.Sprintf("Run: %s, %s, size %g, seed %d",
+			time.Now().Format(time.DateOnly), runtime.Version(), r.Size, r.Seed),
 	}
 	for _, env := range []Env{Python, RFast, RInfer} {
 		if err, used := r.envs[env]; used && err == nil {

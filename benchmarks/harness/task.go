@@ -6,6 +6,7 @@ package harness
 
 import (
 	"math"
+	"time"
 
 	"github.com/goglm/goglm/benchmarks/workload"
 )
@@ -30,6 +31,12 @@ type Task struct {
 	Goal float64
 	// Digits is the agreement that is asked for, if not six.
 	Digits float64
+	// Limit raises the time limit of one run, for a task with slow peers.
+	Limit time.Duration
+	// Digest, if set, turns anyone's values into the answer to compare and the work that they are
+	// worth, counted in Unit. It is not timed. Ratios are then of the time for one unit.
+	Digest func(values []float64) (answer Answer, work float64, err error)
+	Unit   string
 }
 
 // An Entry is one of our ways to do a task.
@@ -61,6 +68,13 @@ type Peer struct {
 	Dense bool
 	// Slow leaves the peer out of quick runs.
 	Slow bool
+	// Tolerance, if set, is where the search for one starts, so that a slow peer runs once.
+	Tolerance float64
+	// Untuned says that the function takes no tolerance.
+	Untuned bool
+	// Forks says that the peer starts a process for each core. Each gets one BLAS thread, and
+	// memory is not measured.
+	Forks bool
 }
 
 // An Answer is the vector that is compared.
