@@ -43,6 +43,25 @@ func BenchmarkFit(b *testing.B) {
 	}
 }
 
+// BenchmarkTask times the headline of every task that runs in this process.
+func BenchmarkTask(b *testing.B) {
+	for _, suite := range suites {
+		for _, task := range suite.Tasks {
+			entry := task.Ours[0]
+			if entry.Prepare == nil || entry.Size != 0 || entry.Cores != 0 {
+				continue
+			}
+			b.Run(suite.Name+"/"+task.Name, func(b *testing.B) {
+				timed := must(entry.Prepare(task.Data.Draw(*benchSize, *benchSeed), b.TempDir()))
+				b.ReportAllocs()
+				for b.Loop() {
+					must(timed())
+				}
+			})
+		}
+	}
+}
+
 var scoring = sync.OnceValues(func() (*workload.Data, *glm.Model) {
 	d := workload.Scoring.Draw(*benchSize, *benchSeed)
 	return d, must(must(tableRoute.prepare(d))())

@@ -24,7 +24,7 @@ import (
 	"github.com/goglm/goglm/benchmarks/harness"
 )
 
-var suites = []harness.Suite{fitSuite, scalingSuite}
+var suites = []harness.Suite{fitSuite, scalingSuite, inferenceSuite, modelsSuite, samplingSuite}
 
 //go:embed peers/*.R peers/*.py
 var scripts embed.FS
@@ -54,7 +54,7 @@ func parseFlags() *options {
 	flag.BoolVar(&o.quick, "quick", false, "run only the peers that may be the fastest")
 	flag.Float64Var(&o.Size, "size", 1, "multiply the rows by this")
 	flag.Uint64Var(&o.Seed, "seed", 1, "the seed of the data")
-	flag.DurationVar(&o.Limit, "limit", 10*time.Second, "the time limit of one run")
+	flag.DurationVar(&o.Limit, "limit", 10*time.Second, "the time limit of one run, unless its task allows more")
 	flag.DurationVar(&o.Time, "time", time.Second, "the least time to spend on repeats")
 	flag.StringVar(&o.PeerDir, "peerdir", harness.DefaultPeerDir(),
 		"the `folder` of the peers' environments; GOGLM_PEERS sets the default")
@@ -98,11 +98,19 @@ func (n names) within(kind string, known []string) error {
 	return nil
 }
 
+func (o *options) choosesTask(t harness.Task) bool { return o.tasks.has(t.Name) }
+
 func (o *options) report(ctx context.Context, suite harness.Suite) (*harness.Report, error) {
 	if o.redraw {
 		return harness.Load(o.out, suite.Name)
 	}
-	return harness.Run(ctx, suite, o.Settings)
+	chosen := suite
+	chosen.Tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t harness.Task) bool { return !o.choosesTask(t) })
+	report, err := harness.Run(ctx, chosen, o.Settings)
+	if err != nil || len(chosen.Tasks) == len(suite.Tasks) {
+		return report, err
+	}
+	return report, report.Merge(o.out, suite)
 }
 
 func run(o *options) (err error) {
@@ -119,8 +127,7 @@ func run(o *options) (err error) {
 	defer stop()
 	var failures error
 	for _, suite := range suites {
-		suite.Tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t harness.Task) bool { return !o.tasks.has(t.Name) })
-		if !o.suites.has(suite.Name) || len(suite.Tasks) == 0 {
+		if !o.suites.has(suite.Name) || !slices.ContainsFunc(suite.Tasks, o.choosesTask) {
 			continue
 		}
 		report, err := o.report(ctx, suite)

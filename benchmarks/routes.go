@@ -16,10 +16,7 @@ type route struct {
 }
 
 var (
-	gotaRoute = route{"gota", "Fit", func(d *workload.Data) (fitter, error) {
-		df, formula, fam := d.Gota(), d.Formula(), d.Response.Family
-		return func() (*glm.Model, error) { return glm.Fit(formula, df, fam) }, df.Err
-	}}
+	gotaRoute  = fromGota()
 	tableRoute = route{"table", "FitTable", func(d *workload.Data) (fitter, error) {
 		t, err := d.Table()
 		formula, fam := d.Formula(), d.Response.Family
@@ -47,8 +44,24 @@ func (r route) entry() harness.Entry {
 			if err != nil {
 				return harness.Answer{}, err
 			}
-			return harness.Answer{Values: m.Coef(), Floors: m.StdErr()}, nil
+			return estimates(m), nil
 		}, err
+	}}
+}
+
+// estimates returns the coefficients, and then θ if it was estimated.
+func estimates(m *glm.Model) harness.Answer {
+	answer := harness.Answer{Values: m.Coef(), Floors: m.StdErr()}
+	if p := m.Family().Parameter(); p.Estimated {
+		answer.Values, answer.Floors = append(answer.Values, p.Value), append(answer.Floors, p.StdErr)
+	}
+	return answer
+}
+
+func fromGota(options ...glm.Option) route {
+	return route{"gota", "Fit", func(d *workload.Data) (fitter, error) {
+		df, formula, fam := d.Gota(), d.Formula(), d.Response.Family
+		return func() (*glm.Model, error) { return glm.Fit(formula, df, fam, options...) }, df.Err
 	}}
 }
 

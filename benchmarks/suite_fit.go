@@ -25,7 +25,7 @@ var fitSuite = harness.Suite{Name: "fit", Title: "Fitting", Tasks: []harness.Tas
 	fitTask(workload.Gamma, "gamma with a log link, 1M × 20", 4, glum, fastglm, cholesky),
 	fitTask(workload.Gaussian, "Gaussian, 1M × 22", 3, cholesky, fastglm),
 	fitTask(workload.Wide, "Poisson, 100k × 300", 4, cholesky, lbfgs),
-	fitTask(workload.Factors, "Poisson, 1M rows, six factors with 200 levels", 5, glum, fixest),
+	fitTask(workload.Factors, "Poisson, 1M rows, six factors with 200 levels", 5, glum, fixest, lbfgs),
 	fitTask(workload.Levels, "Poisson, 1M rows, a factor with 2,000 levels", 8, fixest),
 	{
 		Name: workload.CSV.Name, Title: "logistic from a 200 MB CSV, the whole process", Data: workload.CSV, Goal: 2,

@@ -38,8 +38,14 @@ def in_each_layout(fit: Any, x: Any) -> dict[str, Any]:
     return {name: partial(fit, stored) for name, stored in layouts(x).items()}
 
 
+def against_first_class(intercepts: Any, slopes: Floats) -> Floats:
+    """Return the intercept and slopes or, with a row for each class, each one's less the first's."""
+    rows = np.column_stack([intercepts, np.atleast_2d(slopes)])
+    return rows[0] if len(rows) == 1 else (rows[1:] - rows[0]).ravel()
+
+
 def coefficients(model: Any) -> Floats:
-    return np.append(model.intercept_, model.coef_)
+    return against_first_class(model.intercept_, model.coef_)
 
 
 def statsmodels(task: Task) -> Peer:
@@ -62,10 +68,11 @@ def glum(task: Task) -> Peer:
     from glum import GeneralizedLinearRegressor
 
     y = task.y()
+    family = f"tweedie ({task.parameter})" if task.family == "tweedie" else task.family
 
     def fit(x: Any, tol: float) -> Any:
         return GeneralizedLinearRegressor(
-            alpha=0, family=task.family, link=task.link, gradient_tol=tol, force_all_finite=False
+            alpha=0, family=family, link=task.link, gradient_tol=tol, force_all_finite=False
         ).fit(x, y)
 
     if not task.factors:
@@ -77,8 +84,10 @@ def glum(task: Task) -> Peer:
 
 def sklearn_variants(task: Task, x: Any, solver: str) -> dict[str, Any]:
     y = task.y()
+    logistic = partial(linear_model.LogisticRegression, C=np.inf)
     estimator = {
-        "binomial": partial(linear_model.LogisticRegression, C=np.inf),
+        "binomial": logistic,
+        "multinomial": logistic,
         "poisson": partial(linear_model.PoissonRegressor, alpha=0),
         "gamma": partial(linear_model.GammaRegressor, alpha=0),
     }[task.family]
@@ -109,8 +118,8 @@ def sklearn_lbfgs(task: Task) -> Peer:
     x = scaler.fit_transform(design(task))
 
     def unscaled(model: Any) -> Floats:
-        slopes = model.coef_.ravel() / scaler.scale_
+        slopes = model.coef_ / scaler.scale_
         shift = slopes @ scaler.mean_ if scaler.with_mean else 0
-        return np.append(model.intercept_ - shift, slopes)
+        return against_first_class(model.intercept_ - shift, slopes)
 
     return Peer(sklearn_variants(task, x, "lbfgs"), unscaled)

@@ -19,6 +19,7 @@ class Task:
         fields = dict(line.split(": ") for line in lines)
         self.folder = folder
         self.family, self.link = fields["family"], fields["link"]
+        self.parameter = float(fields["parameter"])
         self.rows = int(fields["rows"])
         self.numeric, self.factors = int(fields["numeric"]), int(fields["factors"])
 

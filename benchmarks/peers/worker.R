@@ -29,6 +29,12 @@ design <- function(frame) {
   x
 }
 
+# on_all_cores gives each core a share of the items, in a process of its own. The peer must be marked as Forks.
+on_all_cores <- function(items, work) {
+  shares <- parallel::splitIndices(length(items), min(cores, length(items)))
+  parallel::mclapply(shares, function(share) work(items[share]), mc.cores = cores)
+}
+
 say <- function(key, fields) {
   cat(key, fields, sep = "\t")
   cat("\n")

@@ -106,6 +106,40 @@ func drawCount(r *rand.Rand, eta float64) float64 {
 	return distuv.Poisson{Lambda: math.Exp(eta), Src: r}.Rand()
 }
 
+func drawOverdispersed(r *rand.Rand, eta float64) float64 {
+	const theta = 2
+	return drawCount(r, eta+math.Log(distuv.Gamma{Alpha: theta, Beta: theta, Src: r}.Rand()))
+}
+
+const lossPower = 1.5
+
+// drawLoss sums a Poisson number of gamma claims. More than half of the rows have none.
+func drawLoss(r *rand.Rand, eta float64) float64 {
+	const dispersion, shape = 4, (2 - lossPower) / (lossPower - 1)
+	mean := math.Exp(eta)
+	rate := math.Pow(mean, 2-lossPower) / (dispersion * (2 - lossPower))
+	claims := distuv.Poisson{Lambda: rate, Src: r}.Rand()
+	if claims == 0 {
+		return 0
+	}
+	return distuv.Gamma{Alpha: claims * shape, Beta: rate * shape / mean, Src: r}.Rand()
+}
+
+// drawClass picks the class whose utility is greatest after Gumbel noise, which is the multinomial logit.
+func drawClass(r *rand.Rand, eta float64) float64 {
+	utilities := []float64{0, eta - 0.3, -eta - 0.6, 0.5*eta - 0.9, -0.5*eta - 1.2}
+	for k := range utilities {
+		utilities[k] -= math.Log(r.ExpFloat64())
+	}
+	return float64(floats.MaxIdx(utilities))
+}
+
+func drawGrade(r *rand.Rand, eta float64) float64 {
+	latent := eta + math.Log(r.ExpFloat64()/r.ExpFloat64())
+	grade, _ := slices.BinarySearch([]float64{-1.8, -0.5, 0.7, 2.2}, latent)
+	return float64(grade)
+}
+
 func indicator(event bool) float64 {
 	if event {
 		return 1

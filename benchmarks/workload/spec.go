@@ -51,6 +51,19 @@ var (
 	Scoring = Spec{Name: "scoring", Response: logit, Rows: 1_000_507, Numeric: 20}
 	// ManyLevels has thousands of levels whose counts are all zero.
 	ManyLevels = Spec{Name: "manylevels", Response: counts, Rows: 997_651, Numeric: 4, Levels: []int{100_000}}
+
+	// Inference is for what follows a fit, and Clustered has the clusters as its factor.
+	Inference = Spec{Name: "inference", Response: logit, Rows: 100_003, Numeric: 20}
+	Clustered = Spec{Name: "clustered", Response: logit, Rows: 100_003, Numeric: 20, Levels: []int{1_000}}
+
+	NegativeBinomial = Spec{Name: "negbin", Response: overdispersed, Rows: 1_000_211, Numeric: 20}
+	Tweedie          = Spec{Name: "tweedie", Response: losses, Rows: 999_773, Numeric: 4, Levels: Factors.Levels}
+	Multinomial      = Spec{Name: "multinomial", Response: classes, Rows: 200_131, Numeric: 20}
+	Ordinal          = Spec{Name: "ordinal", Response: grades, Rows: 199_873, Numeric: 20}
+	Firth            = Spec{Name: "firth", Response: logit, Rows: 100_151, Numeric: 20}
+
+	// Posterior is for sampling.
+	Posterior = Spec{Name: "posterior", Response: probit, Rows: 10_007, Numeric: 10}
 )
 
 // Fits returns the eight workloads that are fitted from memory.
@@ -73,4 +86,9 @@ var (
 	logGamma = Response{family.Gamma().WithLink(link.Log()), "gamma", "log", drawGamma}
 	normal   = Response{family.Gaussian(), "gaussian", "identity", drawNormal}
 	counts   = Response{family.Poisson(), "poisson", "log", drawCount}
+
+	overdispersed = Response{family.NegativeBinomial(), "negbin", "log", drawOverdispersed}
+	losses        = Response{family.Tweedie().WithPower(lossPower), "tweedie", "log", drawLoss}
+	classes       = Response{family.Multinomial(), "multinomial", "logit", drawClass}
+	grades        = Response{family.Ordinal(), "ordinal", "logit", drawGrade}
 )
