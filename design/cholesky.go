@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -56,47 +57,63 @@ func (g *Gram) cholesky(ctx context.Context, skip []bool, sound func(column int,
 	if err := addGramInBlocks(ctx, c.parts.inner, g.cross, c.parts.diagonal); err != nil {
 		return nil, err
 	}
-	for i, column := range g.Inner {
+	for first := 0; first < len(g.Inner); first += rowsAtOnce {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		row := c.parts.innerRow(i)
-		c.forward(row[:i])
-		if rest := row[i] - vec.Dot(row[:i], row); keep(column, rest, g.innerRow(i)[i]) {
-			c.inverse[i] = 1 / math.Sqrt(rest)
+		end := min(first+rowsAtOnce, len(g.Inner))
+		for j, column := range g.Inner[:end] {
+			row := c.parts.innerRow(j)
+			if j >= first {
+				if rest := row[j] - vec.Dot(row[:j], row); keep(column, rest, g.innerRow(j)[j]) {
+					c.inverse[j] = 1 / math.Sqrt(rest)
+				}
+			}
+			for i := max(j+1, first); i < end; i++ {
+				c.eliminate(c.parts.innerRow(i), j)
+			}
 		}
 	}
 	return c, nil
 }
+
+// rowsAtOnce is how many rows share each read of the factor, which may not fit in cache.
+const rowsAtOnce = 16
 
 // addGramInBlocks is AddGram for columns that are too long to stay in cache.
 func addGramInBlocks(ctx context.Context, dst []float64, x vec.Columns, w []float64) error {
 	if x.Rows == 0 || x.Count == 0 {
 		return nil
 	}
-	panel := make([]float64, (vec.Tile-1)*x.Stride+min(x.Rows, BlockRows))
-	for from := 0; from < x.Rows; from += BlockRows {
+	rows := BlockRows
+	if x.Count > 1000 { // so that a block is quick enough to cancel
+		rows = BlockRows / 4
+	}
+	block, panel := vec.NewColumns(min(x.Rows, rows), x.Count), vec.NewColumns(min(x.Rows, rows), vec.Tile)
+	for from := 0; from < x.Rows; from += rows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		block := vec.Columns{Data: x.Data[from:], Rows: min(BlockRows, x.Rows-from), Stride: x.Stride, Count: x.Count}
-		block.AddGram(dst, w[from:], panel, nil)
+		block.CopyRows(&x, from)
+		block.AddGram(dst, w[from:], panel.Data, nil)
 	}
 	return nil
 }
 
-// forward solves Lx = v in place, for the first len(v) inner columns.
-func (c *Cholesky) forward(v []float64) {
-	for i := range v {
-		v[i] = (v[i] - vec.Dot(v[:i], c.parts.innerRow(i))) * c.inverse[i]
-	}
+// eliminate is step i of solving Lx = v in place.
+func (c *Cholesky) eliminate(v []float64, i int) {
+	v[i] = (v[i] - vec.Dot(v[:i], c.parts.innerRow(i))) * c.inverse[i]
 }
 
-// backward solves Lᵀx = v in place, for the first len(v) inner columns.
-func (c *Cholesky) backward(v []float64) {
-	for i := len(v) - 1; i >= 0; i-- {
-		v[i] *= c.inverse[i]
-		vec.AddScaled(v[:i], v, -v[i], c.parts.innerRow(i))
+// backward solves Lᵀx = v in place for each v, on as many inner columns as it has. The last v is the longest.
+func (c *Cholesky) backward(vs ...[]float64) {
+	for i := len(vs[len(vs)-1]) - 1; i >= 0; i-- {
+		for _, v := range vs {
+			if i < len(v) {
+				v[i] *= c.inverse[i]
+				vec.AddScaled(v[:i], v, -v[i], c.parts.innerRow(i))
+			}
+		}
 	}
 }
 
@@ -120,16 +137,11 @@ func (c *Cholesky) Solve(v []float64) []float64 {
 		vec.Mul(scaled, outer, c.parts.diagonal)
 		c.parts.cross.AddDots(inner, scaled)
 	}
-	c.forward(inner[:len(c.inverse)])
+	for i := range c.inverse {
+		c.eliminate(inner, i)
+	}
 	c.backward(inner[:len(c.inverse)])
 	return c.completed(inner, outer)
-}
-
-// residual sets the zeros in dst to the inner part of [Cholesky.Residual] for inner column i.
-func (c *Cholesky) residual(dst []float64, i int) {
-	vec.Scale(dst[:i], c.parts.innerRow(i), -1)
-	c.backward(dst[:i])
-	dst[i] = 1
 }
 
 // Residual returns the coefficients that make a column less its regression on
@@ -142,7 +154,9 @@ func (c *Cholesky) Residual(column int) []float64 {
 		return v
 	}
 	inner, outer := c.parts.split(v)
-	c.residual(inner, i)
+	vec.Scale(inner[:i], c.parts.innerRow(i), -1)
+	c.backward(inner[:i])
+	inner[i] = 1
 	return c.completed(inner, outer)
 }
 
@@ -166,19 +180,27 @@ func (c *Cholesky) Inverse(ctx context.Context) (*Covariance, error) {
 	// The rows of L⁻¹ are the residuals' coefficients, each over the residual's norm.
 	q, parts := len(c.inverse), NewGram(c.parts.Layout)
 	residuals := vec.NewColumns(q, q)
-	row, weights := make([]float64, q), make([]float64, residuals.Rows)
-	for i, inverse := range c.inverse {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	weights := make([]float64, residuals.Rows)
+	if err := parallel.Ranges(ctx, q, 4*rowsAtOnce, func(from, to int) error {
+		rows := make([][]float64, to-from)
+		for k := range rows {
+			rows[k] = make([]float64, from+k)
+			vec.Scale(rows[k], c.parts.innerRow(from+k), -1)
 		}
-		if inverse == 0 {
-			continue
+		for some := range slices.Chunk(rows, rowsAtOnce) {
+			c.backward(some...)
 		}
-		c.residual(row, i)
-		for j, v := range row[:i+1] {
-			residuals.Column(j)[i] = v
+		for _, row := range rows {
+			if i := len(row); c.inverse[i] != 0 {
+				for j, v := range row {
+					residuals.Column(j)[i] = v
+				}
+				residuals.Column(i)[i], weights[i] = 1, c.inverse[i]*c.inverse[i]
+			}
 		}
-		weights[i] = inverse * inverse
+		return nil
+	}); err != nil {
+		return nil, err
 	}
 	if err := addGramInBlocks(ctx, parts.inner, residuals, weights); err != nil {
 		return nil, err
@@ -189,5 +211,5 @@ func (c *Cholesky) Inverse(ctx context.Context) (*Covariance, error) {
 		}
 		vec.Scale(parts.diagonal, c.parts.diagonal, -1)
 	}
-	return newCovariance(parts), nil
+	return newCovariance(ctx, parts)
 }

@@ -1,10 +1,12 @@
 package design
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 
+	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -21,23 +23,31 @@ type Covariance struct {
 	stored *Gram // the matrix itself, but for pairs of different outer columns
 }
 
-func newCovariance(parts *Gram) *Covariance {
+func newCovariance(ctx context.Context, parts *Gram) (*Covariance, error) {
 	if len(parts.Outer) == 0 {
-		return &Covariance{parts, parts}
+		return &Covariance{parts, parts}, nil
 	}
-	stored := NewGram(parts.Layout)
+	stored, q := NewGram(parts.Layout), parts.cross.Padded()
 	stored.inner = parts.inner
 	copy(stored.diagonal, parts.diagonal)
-	row, product := make([]float64, parts.cross.Padded()), make([]float64, parts.cross.Rows)
-	for i, a := range parts.Inner {
-		for j, b := range parts.Inner {
-			row[j] = parts.At(a, b)
+	whole := slices.Clone(parts.inner) // C with its upper triangle
+	for i := range parts.Inner {
+		for j, value := range parts.innerRow(i) {
+			whole[j*q+i] = value
 		}
-		parts.cross.Combine(stored.cross.Column(i), row)
-		vec.Mul(product, stored.cross.Column(i), parts.cross.Column(i))
-		vec.AddScaled(stored.diagonal, stored.diagonal, 1, product)
 	}
-	return &Covariance{parts, stored}
+	rows := max(32, (1<<16)/(q+1)&^31) // that stay in cache
+	err := parallel.Ranges(ctx, parts.cross.Rows, rows, func(from, to int) error {
+		loadings, product := vec.NewColumns(to-from, len(parts.Inner)), make([]float64, to-from)
+		loadings.CopyRows(&parts.cross, from)
+		for i := range parts.Inner {
+			loadings.Combine(stored.cross.Column(i)[from:], whole[i*q:])
+			vec.Mul(product, stored.cross.Column(i)[from:], loadings.Column(i))
+			vec.AddScaled(stored.diagonal[from:to], stored.diagonal[from:], 1, product)
+		}
+		return nil
+	})
+	return &Covariance{parts, stored}, err
 }
 
 // Columns returns the size of the matrix.
@@ -124,8 +134,9 @@ func (c *Covariance) UnmarshalJSON(data []byte) error {
 		copy(parts.cross.Column(i), column)
 	}
 	copy(parts.diagonal, s.Independent)
-	*c = *newCovariance(parts)
-	return nil
+	loaded, err := newCovariance(context.Background(), parts)
+	*c = *loaded
+	return err
 }
 
 func (s savedCovariance) consistent() bool {

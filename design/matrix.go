@@ -172,10 +172,12 @@ func (m *Matrix) Omitting(rows []int) *Matrix {
 // Sample returns a matrix that has one block of rows in every so many, spread evenly.
 func (m *Matrix) Sample(every int) *Matrix { return &Matrix{plan: m.plan, omit: m.omit, every: every} }
 
-// GramCost estimates how many passes without XᵀWX take as long as XᵀWX itself.
+// GramCost estimates how many passes without XᵀWX take as long as forming and factoring it.
 func (m *Matrix) GramCost() float64 {
 	dense, groups := float64(len(m.dense)), float64(len(m.groups))
-	return (dense*dense*vec.TileCost() + groups*(dense/4+groups/2)) / (dense + 2*groups + 6)
+	inner, outer := float64(len(m.layout.Inner)), float64(len(m.layout.Outer))
+	factoring := 2 * inner * inner * (inner + outer) / float64(m.Rows()/m.every+1)
+	return ((dense*dense+factoring)*vec.TileCost() + groups*(dense/4+groups/2)) / (dense + 2*groups + 6)
 }
 
 // Union merges two sorted lists of rows.

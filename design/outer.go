@@ -51,7 +51,7 @@ func (c *Covariance) Sandwich(ctx context.Context, meat *Gram) (*Covariance, err
 		}
 		return nil
 	})
-	return newCovariance(product), err
+	return &Covariance{product, product}, err
 }
 
 // AddScoreByCode adds each row's part of Xᵀr to the row of a table that its code

@@ -126,8 +126,11 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 func read(r io.Reader) (_ *Model, err error) {
 	defer parallel.Catch(&err)
 	var e envelope
-	decoder := json.NewDecoder(io.LimitReader(r, MaxModelBytes))
+	limited := &io.LimitedReader{R: r, N: MaxModelBytes}
+	decoder := json.NewDecoder(limited)
 	switch err := decoder.Decode(&e); {
+	case limited.N == 0:
+		return nil, fmt.Errorf("it is past the limit of %d MB", MaxModelBytes>>20)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("it is empty or cut short; restore it from a copy, or fit and save it again")
 	case e.Format == formatName && e.Version > formatVersion:

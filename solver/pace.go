@@ -84,7 +84,7 @@ func (s *search) nextCurvature(at *point) Curvature {
 	}
 	if s.gramCost > costlyGram && !s.shortened && !s.strayed(at) {
 		if at.curvature != NoCurvature && ratio < 1e-2 || at.curvature == NoCurvature &&
-			(ratio == 0 || ratio < 1 && math.Log(goal/at.decrement)/math.Log(ratio) < s.gramCost+5) {
+			(ratio == 0 || ratio < 1 && math.Log(goal/at.decrement)/math.Log(ratio) < min(s.gramCost+5, 40)) {
 			return NoCurvature
 		}
 	}

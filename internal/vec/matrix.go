@@ -34,6 +34,14 @@ func Aligned(n int) []float64 { return make([]float64, RoundUp(n, 64))[:n] }
 // Column returns column j.
 func (c *Columns) Column(j int) []float64 { return c.Data[j*c.Stride:][:c.Rows] }
 
+// CopyRows fills the block from a longer one. It shrinks if too few rows are left.
+func (c *Columns) CopyRows(source *Columns, from int) {
+	c.Rows = min(c.Rows, source.Rows-from)
+	for j := range c.Count {
+		copy(c.Column(j), source.Column(j)[from:])
+	}
+}
+
 // Padded returns the number of columns, rounded up to whole tiles.
 func (c *Columns) Padded() int { return RoundUp(c.Count, Tile) }
 
