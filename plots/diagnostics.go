@@ -115,8 +115,9 @@ func (f *frame) cookContours(rank int) {
 		for _, sign := range []float64{-1, 1} {
 			residual := mapped(leverage, func(h float64) float64 { return sign * math.Sqrt(distance*float64(rank)*(1-h)/h) })
 			f.line(guide, leverage, residual)
+			f.marks = append(f.marks, slices.Concat(f.runs(leverage, residual)...)...)
 			if last := len(leverage) - 1; f.Contains(f.at(leverage[last], residual[last])) {
-				f.label(leverage[last], residual[last], fmt.Sprint("D = ", distance))
+				f.label(leverage[last], residual[last], fmt.Sprint(distance))
 			}
 		}
 	}

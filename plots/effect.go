@@ -78,7 +78,7 @@ func levelChart(c *Chart, groups [][]glm.GridPoint, series func(glm.GridPoint) s
 	c.y.names = mapped(levels, func(p glm.GridPoint) string { return p.Labels[0] })
 	for k, group := range groups {
 		p := c.pen(series(group[0]), dotMark)
-		dodge := 0.75 * ((float64(k)+0.5)/float64(len(groups)) - 0.5)
+		dodge := 0.65 * ((float64(k)+0.5)/float64(len(groups)) - 0.5)
 		for _, point := range group {
 			if row := slices.Index(c.y.names, point.Labels[0]); row >= 0 {
 				c.interval(p, -float64(row)-dodge, point.Estimate, point.Lower, point.Upper)

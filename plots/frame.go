@@ -20,8 +20,10 @@ const (
 // A frame is the area within a chart's axes, while it is drawn.
 type frame struct {
 	draw.Canvas
-	x, y   *plot.Axis
+	x, y *plot.Axis
+	// What a label should not cover.
 	labels []vg.Rectangle
+	marks  []vg.Point
 }
 
 // height returns the usual one, unless the chart has a row for each of some names.
@@ -29,7 +31,7 @@ func (c *Chart) height(usual vg.Length) vg.Length {
 	if c.y.names == nil {
 		return usual
 	}
-	rows := len(c.y.names) * max(nameHeight, min(7*len(c.keys), 3*nameHeight))
+	rows := len(c.y.names) * max(nameHeight, min(12*len(c.keys), 4*nameHeight))
 	return vg.Length(max(90+rows, 50+14*len(c.keys), 150))
 }
 
@@ -98,6 +100,7 @@ func (f *frame) dots(p pen, x, y []float64) {
 	}
 	for shade, group := range thinDots(points, f.Rectangle) {
 		fillDots(f, p.tint(lightest+(1-lightest)*float64(shade)/(shades-1)), radius, group...)
+		f.marks = append(f.marks, group...)
 	}
 }
 
@@ -166,25 +169,31 @@ func (f *frame) bars(p pen, x, heights []float64, width float64) {
 	}
 }
 
-// label writes beside a point, on the first side that is inside the frame and clear of other labels.
+// label writes beside a point: inside the frame, clear of other labels, and over as few marks as it can.
 func (f *frame) label(x, y float64, label string) {
-	if !drawable(x) || !drawable(y) {
-		return
-	}
 	const gap, height = 5, smallSize
 	at, width := f.at(x, y), textWidth(label, smallSize)
-	for _, rise := range []vg.Length{0, height, -height, 2 * height, -2 * height} {
+	best, fewest := vg.Rectangle{}, math.MaxInt
+	for _, rise := range []vg.Length{0, 0.8 * height, -0.8 * height, 1.8 * height, -1.8 * height} {
 		for _, shift := range []vg.Length{gap, -gap - width} {
 			corner := at.Add(vg.Point{X: shift, Y: rise - height/2.0})
-			box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: width, Y: height - 0.1})}
-			overlaps := func(b vg.Rectangle) bool {
+			box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: width, Y: height})}
+			touches := func(b vg.Rectangle) bool {
 				return b.Min.X < box.Max.X+2 && box.Min.X < b.Max.X+2 && b.Min.Y < box.Max.Y && box.Min.Y < b.Max.Y
 			}
-			if f.Contains(box.Min) && f.Contains(box.Max) && !slices.ContainsFunc(f.labels, overlaps) {
-				f.FillText(restyled(text.Style{}, smallSize), corner, label)
-				f.labels = append(f.labels, box)
-				return
+			covered := int(math.Abs(float64(rise)) / height * 3) // a label far from its point is unclear too
+			for _, mark := range f.marks {
+				if touches(vg.Rectangle{Min: mark, Max: mark}) {
+					covered += 3
+				}
+			}
+			if covered < fewest && f.Contains(box.Min) && f.Contains(box.Max) && !slices.ContainsFunc(f.labels, touches) {
+				best, fewest = box, covered
 			}
 		}
+	}
+	if fewest < math.MaxInt {
+		f.FillText(restyled(text.Style{}, smallSize), best.Min, label)
+		f.labels = append(f.labels, best)
 	}
 }

@@ -99,7 +99,7 @@ func (a *analysis) margins(s *section) {
 }
 
 func (a *analysis) predictions(s *section) {
-	const passesForACurve, maxPlots = 25, 8
+	const passesForACurve, maxPlots = 40, 8 // 25 points, and the search for the range
 	taken, left := a.size.afford(a.model.Variables(), passesForACurve, maxPlots)
 	for i, name := range taken {
 		grid, err := a.model.Grid(a.options(glm.Over(name))...)

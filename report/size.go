@@ -39,6 +39,9 @@ func countLevels(m *glm.Model) map[string]int {
 			columns[column] = true
 		}
 	}
+	for _, name := range m.Variables() {
+		delete(columns, name) // the number x1 is no level of the factor x
+	}
 	levels := map[string]int{}
 	for _, input := range m.Inputs() {
 		for column := range columns {

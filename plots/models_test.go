@@ -1,0 +1,113 @@
+package plots
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/goglm/goglm/datasets"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/gibbs"
+	"github.com/goglm/goglm/glm"
+)
+
+func TestDiagnostics(t *testing.T) {
+	p := look(t, must(Diagnostics(fitted("seconds ~ log(plasma) * lot", "clotting", family.Gamma()))))
+	p.assertSays(t, "Normal Q-Q", "10", "0.5")
+	if len(p.dots) != 4*18 {
+		t.Errorf("there are %d dots", len(p.dots))
+	}
+	for _, formula := range []string{"counts ~ 1", "counts ~ 0", "counts ~ factor(outcome) * factor(treatment)"} {
+		look(t, must(Diagnostics(fitted(formula, "dobson", family.Poisson()))))
+	}
+}
+
+func TestManyRowsKeepTheirOutlier(t *testing.T) {
+	p := look(t, must(Diagnostics(lineWithOutlier(200_000))))
+	p.assertSays(t, "778")
+	high := slices.DeleteFunc(p.dots, func(d [2]float64) bool { return math.Mod(d[1], panelHeight) < 0.8*panelHeight })
+	if p.size > 1e6 || len(high) != 4 {
+		t.Errorf("there are %d bytes, and %d dots at the top of the four panels", p.size, len(high))
+	}
+}
+
+type estimates []glm.Coefficient
+
+func (e estimates) Coefficients() []glm.Coefficient { return e }
+
+func TestCoefficients(t *testing.T) {
+	inf, nan := math.Inf(1), math.NaN()
+	rows := estimates{
+		{Name: "(Intercept)", Estimate: 100}, {Name: "a", Estimate: 1, Lower: 0, Upper: 2},
+		{Name: "aliased", Estimate: nan, Statistic: nan, Lower: nan, Upper: nan}, {Name: "separated", Estimate: -inf, Statistic: nan, Lower: -inf, Upper: 1},
+	}
+	p := look(t, must(Coefficients(rows)))
+	if p.assertSays(t, "not estimable", "−∞", "separated"); len(p.dots) != 1 || slices.Contains(p.texts, "(Intercept)") {
+		t.Errorf("there are %d dots and %q", len(p.dots), p.texts)
+	}
+	for i := range 5000 {
+		rows = append(rows, glm.Coefficient{Name: fmt.Sprint("g", i), Estimate: 1, Statistic: -float64(i)})
+	}
+	look(t, must(Coefficients(rows))).assertSays(t, "Coefficients: the 40 strongest of 5003", "separated", "g4999", "g4961")
+
+	summary := must(must(fitted("Days ~ Eth", "quine", family.Poisson()).Summary().WithProfile(0.9)).Ratios())
+	look(t, must(Coefficients(summary))).assertSays(t, "Ratio, with its 90% profile interval", "1.0")
+}
+
+func TestEffect(t *testing.T) {
+	m := fitted("Days ~ Eth * Age", "quine", family.Poisson())
+	grid := must(m.Grid(glm.Over("Age")))
+	d, g := look(t, must(Effect(grid))).dots, grid.Points
+	if want := (g[1].Estimate - g[0].Estimate) / (g[2].Estimate - g[0].Estimate); len(d) != 4 || math.Abs((d[1][0]-d[0][0])/(d[2][0]-d[0][0])-want) > 1e-3 {
+		t.Errorf("the dots are at %v for %v", d, g)
+	}
+	look(t, must(Effect(must(m.Grid(glm.Over("Age"), glm.Over("Eth")))))).assertSays(t, "F3", "Eth = A", "Eth = N")
+
+	m = fitted("species ~ bill_length_mm + sex", "penguins", family.Multinomial())
+	look(t, must(Effect(must(m.Grid(glm.Over("bill_length_mm")))))).assertSays(t, "Gentoo", "Predicted probability")
+	look(t, must(Effect(must(m.Grid(glm.Over("bill_length_mm"), glm.Over("sex")))))).assertSays(t, "Class Gentoo (3 of 3)", "sex = male")
+	if _, err := Effect(&glm.Grid{Variables: []string{"x"}, Points: make([]glm.GridPoint, 1)}); err == nil {
+		t.Error("a grid without values is no error")
+	}
+}
+
+func TestBinary(t *testing.T) {
+	m := fitted("vote ~ age + educ", "anes96", family.Binomial())
+	look(t, must(ROC(m))).assertSays(t, fmt.Sprintf("ROC curve (AUC %.3f)", must(m.ROC()).AUC))
+	if p := look(t, must(Calibration(m))); len(p.dots) != 10 {
+		t.Errorf("there are %d bins", len(p.dots))
+	}
+	if lower, upper := wilson(0.3, 10); math.Abs(lower-0.10779) > 1e-5 || math.Abs(upper-0.60322) > 1e-5 {
+		t.Errorf("3 of 10 gives %v to %v", lower, upper)
+	}
+}
+
+func TestWhatDoesNotApplyIsTheModelsError(t *testing.T) {
+	m := fitted("species ~ bill_length_mm", "penguins", family.Multinomial())
+	for _, draw := range []func(*glm.Model) (*Figure, error){Diagnostics, ROC, Calibration} {
+		if _, err := draw(m); !errors.Is(err, glm.ErrNotApplicable) {
+			t.Errorf("the error is %v", err)
+		}
+		if _, err := draw(nil); err == nil {
+			t.Error("no model is no error")
+		}
+	}
+}
+
+func TestTrace(t *testing.T) {
+	posterior := must(gibbs.Run(gibbs.Probit{Formula: "vote ~ age", Table: must(datasets.Table("anes96"))}, gibbs.Draws(50), gibbs.Warmup(10)))
+	age := must(posterior.Estimate("age"))
+	look(t, must(Trace(posterior))).assertSays(t, "chain 3", fmt.Sprintf("age (R-hat %.3f, ESS %.0f)", age.RHat, age.ESS))
+	if _, err := Trace(posterior, "height"); err == nil {
+		t.Error("an unknown name is no error")
+	}
+}
+
+func BenchmarkDiagnostics(b *testing.B) {
+	m := lineWithOutlier(1_000_000)
+	for b.Loop() {
+		b.ReportMetric(float64(len(must(Diagnostics(m)).SVG())), "file-bytes")
+	}
+}
