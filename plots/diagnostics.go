@@ -53,6 +53,7 @@ func (c *Chart) scatter(x, y, measure []float64) {
 	c.dots(nthPen(0), x, y)
 	at, trend := smooth(x, y)
 	c.line(nthPen(1), at, trend)
+	c.add(func(f *frame) { f.keepClear(at, trend) })
 	c.labelRows(x, y, measure)
 }
 
@@ -115,7 +116,7 @@ func (f *frame) cookContours(rank int) {
 		for _, sign := range []float64{-1, 1} {
 			residual := mapped(leverage, func(h float64) float64 { return sign * math.Sqrt(distance*float64(rank)*(1-h)/h) })
 			f.line(guide, leverage, residual)
-			f.marks = append(f.marks, slices.Concat(f.runs(leverage, residual)...)...)
+			f.keepClear(leverage, residual)
 			if last := len(leverage) - 1; f.Contains(f.at(leverage[last], residual[last])) {
 				f.label(leverage[last], residual[last], fmt.Sprint(distance))
 			}

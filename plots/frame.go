@@ -169,6 +169,19 @@ func (f *frame) bars(p pen, x, heights []float64, width float64) {
 	}
 }
 
+// keepClear steers later labels away from a curve.
+func (f *frame) keepClear(x, y []float64) {
+	for _, run := range f.ClipLinesXY(f.runs(x, y)...) {
+		for i := 1; i < len(run); i++ {
+			step := run[i].Sub(run[i-1])
+			length := vg.Length(math.Hypot(float64(step.X), float64(step.Y)))
+			for along := vg.Length(0); along < length; along += 4 {
+				f.marks = append(f.marks, run[i-1].Add(step.Scale(along/length)))
+			}
+		}
+	}
+}
+
 // label writes beside a point: inside the frame, clear of other labels, and over as few marks as it can.
 func (f *frame) label(x, y float64, label string) {
 	const gap, height = 5, smallSize

@@ -31,22 +31,21 @@ func (a *analysis) coefficients(s *section) {
 
 func (a *analysis) measures(s *section) {
 	var names, values []string
-	add := func(name string, value float64, digits int) {
+	add := func(name string, value float64, decimals int) {
 		if !math.IsNaN(value) {
-			names, values = append(names, name), append(values, display.Short(value, digits))
+			names, values = append(names, name), append(values, display.Fixed(value, decimals))
 		}
 	}
-	share := func(name string, value float64) { add(name, math.Round(1e4*value)/1e4+0, 4) }
 	m, r2 := a.model, a.model.PseudoR2()
-	share("Share of the deviance explained", r2.Deviance)
-	share("McFadden's R²", r2.McFadden)
-	share("Cox and Snell's R²", r2.CoxSnell)
-	share("Nagelkerke's R²", r2.Nagelkerke)
-	add("Log-likelihood", m.LogLikelihood(), 5)
-	add("AIC", m.AIC(), 5)
-	add("BIC", m.BIC(), 5)
+	add("Share of the deviance explained", r2.Deviance, 4)
+	add("McFadden's R²", r2.McFadden, 4)
+	add("Cox and Snell's R²", r2.CoxSnell, 4)
+	add("Nagelkerke's R²", r2.Nagelkerke, 4)
+	add("Log-likelihood", m.LogLikelihood(), 2)
+	add("AIC", m.AIC(), 2)
+	add("BIC", m.BIC(), 2)
 	if roc, err := m.ROC(); err == nil {
-		share("Area under the ROC curve (AUC)", roc.AUC)
+		add("Area under the ROC curve (AUC)", roc.AUC, 4)
 	}
 	if names != nil {
 		r := new(display.Report)

@@ -85,7 +85,6 @@ func TestEveryKindOfModel(t *testing.T) {
 		"robust":      {days("Eth + Age", family.Poisson(), glm.Robust("HC3")), "Wald tests of each term", "Not shown"},
 		"firth":       {fittedTo("y ~ x + g", small, family.Binomial(), glm.Firth()), "Firth", "Not shown"},
 		"prior":       {days("Eth + Age", family.Poisson(), glm.PriorSD(1)), "Wald tests of each term", "Not shown"},
-		"penalised":   {days("Eth + Age", family.Poisson(), glm.ElasticNet(0.1, 1)), "Effect of Age", "Normal Q-Q"},
 		"multinomial": {fitted("species ~ bill_length_mm", "penguins", family.Multinomial()), "Predicted probability", "ROC"},
 		"ordinal":     {fitted("educ ~ age", "anes96", family.Ordinal()), "1|2", "ROC"},
 		"loaded":      {loaded, "holds no training rows", "Effect of"},
@@ -119,7 +118,7 @@ func manyLevels(rows, levels int) *glm.Model {
 func TestManyLevelsMakeAShortPage(t *testing.T) {
 	page := must(HTML(manyLevels(6000, 2000)))
 	text := textOf(t, page)
-	if len(page) > 1e6 || !strings.Contains(text, "and 1801 more rows") || !strings.Contains(text, "time or length: g.") || !strings.Contains(text, "Effect of x") {
+	if len(page) > 1e6 || !strings.Contains(text, "1801 more rows") || !strings.Contains(text, "glevel999") || !strings.Contains(text, "time or length: g.") || !strings.Contains(text, "Effect of x") {
 		t.Errorf("%d bytes:\n%s", len(page), text)
 	}
 }

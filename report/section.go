@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 
 	"github.com/goglm/goglm/internal/display"
@@ -36,7 +37,7 @@ func (s *section) failed(err error) bool {
 	return err != nil
 }
 
-// table adds a result, with only the first rows of a long one.
+// table adds a result, without the middle of a long one: other terms may follow a large factor.
 func (s *section) table(result interface{ HTML() string }, err error) {
 	if s.failed(err) {
 		return
@@ -44,8 +45,8 @@ func (s *section) table(result interface{ HTML() string }, err error) {
 	const endOfRow = "</tr>\n"
 	rows := strings.SplitAfter(result.HTML(), endOfRow) // the headings, the rows, and what follows them
 	if extra := len(rows) - 2 - maxTableRows; extra > 0 {
-		more := fmt.Sprintf(`<tr><td colspan="%d">… and %s</td>`, strings.Count(rows[1], "<td"), display.Count(extra, "more row"))
-		rows = append(rows[:1+maxTableRows], more+endOfRow+rows[len(rows)-1])
+		more := fmt.Sprintf(`<tr><td colspan="%d">… %s …</td>`, strings.Count(rows[1], "<td"), display.Count(extra, "more row"))
+		rows = slices.Replace(rows, 1+maxTableRows/2, 1+maxTableRows/2+extra, more+endOfRow)
 	}
 	s.Blocks = append(s.Blocks, block{Table: template.HTML(strings.Join(rows, ""))})
 }
