@@ -23,8 +23,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func fitted(formula, dataset string, fam family.Family, options ...glm.Option) *glm.Model {
-	return must(glm.FitTable(formula, must(datasets.Table(dataset)), fam, options...))
+func fitted(formula, dataset string, fam family.Family) *glm.Model {
+	return must(glm.FitTable(formula, must(datasets.Table(dataset)), fam))
 }
 
 // lineWithOutlier has its outlier in row 778, counted from 1.
