@@ -16,6 +16,7 @@ type Block struct {
 	slopes  vec.Columns // each group's slope, if it has one
 	spare   vec.Columns // a panel for XᵀWX, and scratch space
 	vectors [][]float64
+	trimmed [][]float64
 	ahead   vec.Ahead // the next block
 }
 
@@ -27,12 +28,25 @@ func (b *Block) Vector(k int) []float64 {
 	return b.vectors[k][:b.x.Rows]
 }
 
+// Vectors returns n scratch vectors from the first'th on, without their padding.
+func (b *Block) Vectors(first, n int) [][]float64 {
+	if len(b.trimmed) < first+n || len(b.trimmed) > 0 && len(b.trimmed[0]) != b.Len {
+		b.trimmed = make([][]float64, max(first+n, len(b.trimmed)))
+		for k := range b.trimmed {
+			b.trimmed[k] = b.Vector(k)[:b.Len]
+		}
+	}
+	return b.trimmed[first : first+n : first+n]
+}
+
 // Blank zeroes a vector's padding and omitted rows, as r and w must be.
-func (b *Block) Blank(v []float64) {
+func (b *Block) Blank(v []float64) { b.blank(v, b.Omitted) }
+
+func (b *Block) blank(v []float64, rows []int) {
 	for i := b.Len; i < len(v); i++ {
 		v[i] = 0
 	}
-	for _, row := range b.Omitted {
+	for _, row := range rows {
 		v[row-b.From] = 0
 	}
 }

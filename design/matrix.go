@@ -42,6 +42,7 @@ type plan struct {
 	layout *Layout
 	places
 
+	invalid   []int // the omitted rows whose values may be anything
 	blockRows int
 }
 
@@ -58,7 +59,7 @@ type group struct {
 
 // New prepares a design. The rows in omit, which is sorted, take no part in any sum.
 func New(spec Spec, basis Basis, omit []int) (*Matrix, error) {
-	p := &plan{spec: spec, basis: basis, dense: make([]denseColumn, 0, 1+len(spec.Dense))}
+	p := &plan{spec: spec, basis: basis, invalid: omit, dense: make([]denseColumn, 0, 1+len(spec.Dense))}
 	if spec.Intercept {
 		p.addDense(0, func(float64) (table.Numbers, float64) { return nil, 0 })
 	}
@@ -164,7 +165,7 @@ func (m *Matrix) Columns() int { return m.spec.Columns }
 // Omitted returns the rows that take no part.
 func (m *Matrix) Omitted() []int { return m.omit }
 
-// Omitting returns the matrix with some more rows, which are sorted, left out.
+// Omitting returns the matrix with some more rows, which are sorted and have finite values, left out.
 func (m *Matrix) Omitting(rows []int) *Matrix {
 	return &Matrix{plan: m.plan, omit: Union(m.omit, rows), every: m.every}
 }
@@ -184,6 +185,9 @@ func (m *Matrix) GramCost() float64 {
 func Union(a, b []int) []int {
 	if len(b) == 0 {
 		return a
+	}
+	if len(a) == 0 {
+		return b
 	}
 	union := make([]int, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {

@@ -90,22 +90,28 @@ func (m *Matrix) lookAhead(b *Block, from int) {
 	}
 }
 
-// load reads the rows from the given one on. Omitted rows and padding become zeros.
+// within returns the part of a sorted list of rows that lies in a range.
+func within(rows []int, from, n int) []int {
+	first, _ := slices.BinarySearch(rows, from)
+	count, _ := slices.BinarySearch(rows[first:min(first+n, len(rows))], from+n)
+	return rows[first : first+count]
+}
+
+// load reads the rows from the given one on. Invalid rows and padding become zeros.
 func (m *Matrix) load(b *Block, from int) {
 	b.From, b.Len = from, min(m.blockRows, m.spec.Rows-from)
-	first, _ := slices.BinarySearch(m.omit, from)
-	count, _ := slices.BinarySearch(m.omit[first:min(first+b.Len, len(m.omit))], from+b.Len)
-	b.Omitted = m.omit[first : first+count]
+	b.Omitted = within(m.omit, from, b.Len)
+	invalid := within(m.invalid, from, b.Len)
 	b.x.Rows = vec.RoundUp(b.Len, vec.Lanes)
 	b.spare.Rows, b.slopes.Rows = b.x.Rows, b.x.Rows
 	for j, d := range m.dense {
 		readOrOnes(b.x.Column(j)[:b.Len], d.values, from, d.centre)
-		b.Blank(b.x.Column(j))
+		b.blank(b.x.Column(j), invalid)
 	}
 	for k, g := range m.groups {
 		if g.Slope != nil {
 			g.Slope.Read(b.slopes.Column(k)[:b.Len], from, g.centre)
-			b.Blank(b.slopes.Column(k))
+			b.blank(b.slopes.Column(k), invalid)
 		}
 	}
 }

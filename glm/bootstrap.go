@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -111,15 +112,16 @@ func (m *Model) resample(rng *rand.Rand, units solver.Clusters, byRow bool) []fl
 // fitCounted fits the model again with other frequencies. Levels and knots stay as they are.
 func (m *Model) fitCounted(c *config, counts []float64) (*Model, error) {
 	s := *m.sample
-	s.counts, s.data.Counts, s.data.Weights, s.data.Omit = counts, counts, nil, nil
+	s.counts, s.data.Counts, s.data.Weights = counts, counts, nil
+	unused, n := make([]int, len(counts)), 0
 	for row, count := range counts {
-		if count == 0 {
-			s.data.Omit = append(s.data.Omit, row)
+		if unused[n] = row; count == 0 {
+			n++
 		}
 	}
+	s.data.Unused, s.observations = unused[:n], int(floats.Sum(counts))
 	s.combineWeights()
-	s.observations = s.countOmitting(s.data.Omit)
-	settings := solver.Settings{Tolerance: 1e-14} // far finer than the noise of resampling
+	settings := solver.Settings{Draft: true, Tolerance: 1e-6 / float64(s.observations)} // a thousandth of a standard error, before a last step
 	if m.est.Separation == nil {
 		settings.Start = m.est.Coef
 	}

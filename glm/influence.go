@@ -34,48 +34,68 @@ func missingValues(n int) []float64 {
 	return values
 }
 
-// leverage returns the diagonal of the hat matrix, for one copy of each row.
-func (m *Model) leverage(ctx context.Context) ([]float64, error) {
-	leverage, err := m.perRow(func(row int, fit rowFit) float64 { return m.sample.precision(row) * fit.expected })
+// blankRows returns a value for each input row: NaN for those that were left out, and else zero.
+func (m *Model) blankRows() []float64 {
+	values := make([]float64, len(m.sample.data.Y))
+	for _, row := range m.sample.data.Omit {
+		values[row] = math.NaN()
+	}
+	return values
+}
+
+// eachLeverage makes one pass, which gives each fitted row its leverage: the
+// diagonal of the hat matrix, for one copy of the row. It calls finish after each block.
+func (m *Model) eachLeverage(ctx context.Context, visit func(row int, fit rowFit, h float64), finish func(*design.Block)) error {
+	eta, err := m.solution.Eta()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	quadratic := m.solution.X.Quadratic(m.solution.Covariance)
-	_, err = m.solution.X.Sweep(ctx, 0, func(b *design.Block, _ []float64) {
-		b.Variances(b.Vector(0), quadratic)
-		h := leverage[b.From:][:b.Len]
-		vec.Mul(h, h, b.Vector(0))
-		for i, value := range h {
-			if value > 1-1e-10 {
-				h[i] = 1
+	changes, err := m.solution.X.Sweep(ctx, 1, func(b *design.Block, changes []float64) {
+		if !m.solution.BlockUnchanged(b) {
+			changes[0]++
+		}
+		variances := b.Vector(0)
+		b.Variances(variances, quadratic)
+		m.eachRowFit(eta, b.From, b.Len, func(row int, fit rowFit) {
+			h := m.sample.precision(row) * fit.expected * variances[row-b.From]
+			if h > 1-1e-10 {
+				h = 1
 			}
+			visit(row, fit, h)
+		})
+		if finish != nil {
+			finish(b)
 		}
 	})
-	return leverage, err
+	if err == nil && changes[0] > 0 {
+		return ErrChanged
+	}
+	return err
 }
+
+const influenceNeeds = trainingRows | oneMean | errorEstimates | interior
 
 // Diagnostics returns each row's residuals, leverage and Cook's distance, as R
 // defines them. A row with a frequency gets those of each of its copies.
 func (m *Model) Diagnostics() (*Diagnostics, error) {
-	if err := m.readsRows(uncancelled, "influence", oneMean|errorEstimates|interior); err != nil {
+	if err := m.requires("influence", influenceNeeds); err != nil {
 		return nil, err
 	}
-	leverage, err := m.leverage(uncancelled)
-	if err != nil {
-		return nil, err
-	}
-	n, s := len(leverage), m.sample
-	d := &Diagnostics{missingValues(n), missingValues(n), missingValues(n), missingValues(n), missingValues(n), leverage, missingValues(n)}
-	_, err = m.sumFitted(0, func(row int, fit rowFit, _ []float64) {
-		d.Fitted[row], d.LinearPredictor[row] = fit.mean, fit.eta
-		d.DevianceResidual[row], d.PearsonResidual[row] = s.devianceResidual(row, fit), s.pearsonResidual(row, fit)
-		if h := leverage[row]; h < 1 {
-			d.StandardResidual[row] = d.DevianceResidual[row] / math.Sqrt(m.Dispersion()*(1-h))
-			scaled := d.PearsonResidual[row] / (1 - h)
-			d.CooksDistance[row] = scaled * scaled * h / (m.Dispersion() * m.solution.Rank)
+	d := &Diagnostics{m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows()}
+	s, dispersion := m.sample, m.Dispersion()
+	if err := m.eachLeverage(uncancelled, func(row int, fit rowFit, h float64) {
+		deviance, pearson, free := s.devianceResidual(row, fit), s.pearsonResidual(row, fit), 1-h
+		if h == 1 {
+			free = math.NaN()
 		}
-	})
-	return d, err
+		d.Fitted[row], d.LinearPredictor[row], d.Leverage[row] = fit.mean, fit.eta, h
+		d.DevianceResidual[row], d.PearsonResidual[row], d.StandardResidual[row] = deviance, pearson, deviance/math.Sqrt(dispersion*free)
+		d.CooksDistance[row] = pearson * pearson * h / (free * free * dispersion * m.solution.Rank)
+	}, nil); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 // maxCells bounds a result that has a row for each observation and a column for each coefficient.
@@ -89,30 +109,12 @@ func (m *Model) DFBeta() (*table.Table, error) { return m.dfbeta(false) }
 func (m *Model) DFBetas() (*table.Table, error) { return m.dfbeta(true) }
 
 func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
-	if err := m.readsRows(uncancelled, "influence", oneMean|errorEstimates|interior); err != nil {
+	if err := m.requires("influence", influenceNeeds); err != nil {
 		return nil, err
 	}
 	x, v, p := m.solution.X, m.solution.Covariance, len(m.est.Coef)
 	if cells := float64(x.Rows()) * float64(p); cells > maxCells || p == 0 || p > MaxCovariance {
 		return nil, fmt.Errorf("%d rows × %d coefficients is no size for a table (the limit is %d cells); use Cook's distance", x.Rows(), p, maxCells)
-	}
-	leverage, err := m.leverage(uncancelled)
-	if err != nil {
-		return nil, err
-	}
-	pulls, err := m.perRow(func(row int, fit rowFit) float64 {
-		residual, free := m.sample.devianceResidual(row, fit), 1-leverage[row]
-		pull := math.Copysign(math.Sqrt(m.sample.precision(row)*fit.expected), fit.slope) * residual / free
-		if free == 0 {
-			return 0
-		}
-		if scaled { // by the dispersion without the row
-			pull /= math.Sqrt((m.Deviance() - residual*residual/free) / float64(m.DFResidual()-1))
-		}
-		return pull
-	})
-	if err != nil {
-		return nil, err
 	}
 	columns, rowsOfV, names := make([]*table.Column, p), make([]design.Coefficients, p), m.Names()
 	for j, coefficient := range m.est.Basis.Coefficients(p) {
@@ -126,7 +128,16 @@ func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
 		coefficient.AddTo(unit, scale)
 		columns[j], rowsOfV[j] = table.NumberColumn(names[j], make([]float64, x.Rows())), x.Arrange(v.Times(unit))
 	}
-	if _, err = x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
+	pulls, deviance, df := m.blankRows(), m.Deviance(), float64(m.DFResidual()-1)
+	if err := m.eachLeverage(uncancelled, func(row int, fit rowFit, h float64) {
+		residual, weight := m.sample.devianceResidual(row, fit), m.sample.precision(row)*fit.expected
+		if scaled { // by the dispersion without the row
+			weight *= df / (deviance - residual*residual/(1-h))
+		}
+		if h < 1 {
+			pulls[row] = math.Copysign(math.Sqrt(weight), fit.slope) * residual / (1 - h)
+		}
+	}, func(b *design.Block) {
 		for j, column := range columns {
 			b.Predict(b.Vector(0), rowsOfV[j])
 			vec.Mul(column.Numbers.(table.Floats)[b.From:][:b.Len], b.Vector(0), pulls[b.From:])

@@ -3,6 +3,7 @@ package glm
 import (
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
@@ -17,28 +18,39 @@ type rowFit struct {
 	score, expected  float64 // as in family.Terms
 }
 
+// A rowReader works out how rows are fitted, a block at a time.
+type rowReader struct {
+	terms         family.Terms
+	means, slopes [design.BlockRows]float64
+}
+
+var rowReaders = sync.Pool{New: func() any { return new(rowReader) }}
+
+// eachRowFit visits the fitted rows among the n from a given one on, which are a block at most.
+func (m *Model) eachRowFit(eta []float64, from, n int, visit func(row int, fit rowFit)) {
+	r, y := rowReaders.Get().(*rowReader), m.sample.data.Y
+	defer rowReaders.Put(r)
+	m.family.Link().Mean(r.means[:n], r.slopes[:n], eta[from:][:n])
+	m.family.Evaluate(&r.terms, y[from:][:n], eta[from:][:n], family.Extras{Pearson: true})
+	lo, hi := m.family.Predictors()
+	design.EachRow(from, from+n, m.sample.data.Omit, func(row int) {
+		i := row - from
+		fit := rowFit{eta: eta[row], mean: r.means[i], slope: r.slopes[i]}
+		// On a bound the terms are 0/0. A row that is fitted exactly there adds nothing.
+		if inside := fit.eta > lo && fit.eta < hi; inside || fit.mean != y[row] {
+			fit.deviance, fit.score, fit.expected = math.Abs(r.terms.Deviance[i]), r.terms.Score[i], r.terms.Expected[i]
+			fit.pearson = math.Copysign(math.Sqrt(r.terms.Pearson[i]), y[row]-fit.mean)
+		}
+		visit(row, fit)
+	})
+}
+
 // sumRows visits the fitted rows on all cores, and adds up what the visits add into sums.
 func (m *Model) sumRows(eta []float64, size int, visit func(row int, fit rowFit, sums []float64)) ([]float64, error) {
-	const task = 64 * design.BlockRows
-	data := m.sample.data
-	lo, hi := m.family.Predictors()
+	const task = 32 * design.BlockRows
 	return parallel.Sum(uncancelled, (len(eta)+task-1)/task, size, func(k int, sums []float64) error {
-		var terms family.Terms
-		means, slopes := make([]float64, design.BlockRows), make([]float64, design.BlockRows)
 		for from := k * task; from < min((k+1)*task, len(eta)); from += design.BlockRows {
-			to := min(from+design.BlockRows, len(eta))
-			m.family.Link().Mean(means[:to-from], slopes[:to-from], eta[from:to])
-			m.family.Evaluate(&terms, data.Y[from:to], eta[from:to], family.Extras{Pearson: true})
-			design.EachRow(from, to, data.Omit, func(row int) {
-				i := row - from
-				fit := rowFit{eta: eta[row], mean: means[i], slope: slopes[i]}
-				// On a bound the terms are 0/0. A row that is fitted exactly there adds nothing.
-				if inside := fit.eta > lo && fit.eta < hi; inside || fit.mean != data.Y[row] {
-					fit.deviance, fit.score, fit.expected = max(terms.Deviance[i], 0), terms.Score[i], terms.Expected[i]
-					fit.pearson = math.Copysign(math.Sqrt(terms.Pearson[i]), data.Y[row]-fit.mean)
-				}
-				visit(row, fit, sums)
-			})
+			m.eachRowFit(eta, from, min(design.BlockRows, len(eta)-from), func(row int, fit rowFit) { visit(row, fit, sums) })
 		}
 		return nil
 	})
@@ -58,7 +70,7 @@ func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, erro
 	if err := m.requires("a result for each row", trainingRows|oneMean); err != nil {
 		return nil, err
 	}
-	values := missingValues(len(m.sample.data.Y))
+	values := m.blankRows()
 	_, err := m.sumFitted(0, func(row int, fit rowFit, _ []float64) { values[row] = value(row, fit) })
 	return values, err
 }

@@ -127,7 +127,8 @@ func (m *Model) independentMeat(ctx context.Context, kind string) (*design.Gram,
 	case "HC2", "HC3":
 		err := m.requires(kind, oneMean)
 		if err == nil {
-			leverage, err = m.leverage(ctx)
+			leverage = m.blankRows()
+			err = m.eachLeverage(ctx, func(row int, _ rowFit, h float64) { leverage[row] = h }, nil)
 		}
 		if err != nil {
 			return nil, err

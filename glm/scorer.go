@@ -32,19 +32,10 @@ func (m *Model) newScorer(frame *formula.Frame, omit []int) (*scorer, error) {
 	return s, nil
 }
 
-// vectors returns n of the block's scratch vectors from a given one on, without their padding.
-func vectors(b *design.Block, first, n int) [][]float64 {
-	taken := make([][]float64, n)
-	for k := range taken {
-		taken[k] = b.Vector(first + k)[:b.Len]
-	}
-	return taken
-}
-
 // predictors returns each linear predictor, in the vectors from the second on.
 // Where they are NaN it gives the reason, unless reasons is nil.
 func (s *scorer) predictors(b *design.Block, reasons []string) [][]float64 {
-	u, spare := vectors(b, 1, len(s.coef)), b.Vector(0)
+	u, spare := b.Vectors(1, len(s.coef)), b.Vector(0)
 	if s.offset != nil {
 		s.offset.Read(spare[:b.Len], b.From, 0)
 	}
@@ -77,7 +68,7 @@ func (s *scorer) predictors(b *design.Block, reasons []string) [][]float64 {
 
 // probabilities returns the probability of each class, in the vectors after the predictors'.
 func (s *scorer) probabilities(b *design.Block, u [][]float64) [][]float64 {
-	p := vectors(b, 1+len(u), s.shape.Count+4)
+	p := b.Vectors(1+len(u), s.shape.Count+4)
 	s.shape.Probabilities(p[:s.shape.Count], u, p[s.shape.Count:])
 	return p[:s.shape.Count]
 }

@@ -39,7 +39,7 @@ func (f classFit) skipped() []bool {
 func (f classFit) search(x *design.Matrix) *search {
 	s := f.newSearch(f.likelihood)
 	s.objective, s.skip, s.canonical, s.observedOnly = f.objective(x), f.skipped(), false, true
-	s.gramCost *= float64(len(f.pairs())) / float64(f.Predictors())
+	s.gramCost *= float64(len(f.pairs()))
 	return s
 }
 
@@ -102,9 +102,9 @@ func (f *fit) fitClasses() (*Solution, error) {
 		at, err := c.climb()
 		var inverse *design.Covariance
 		if err == nil {
-			inverse, err = at.factor.Inverse(f.ctx)
+			inverse, err = at.information().factor.Inverse(f.ctx)
 		}
-		if !f.reduced && (isSetback(err) || err == nil && f.collinear(at, inverse, c.basis(f.x.Basis()))) {
+		if !f.reduced && (isSetback(err) || err == nil && f.collinear(at.information().gram, inverse, c.basis(f.x.Basis()))) {
 			changed, reduceErr := f.reduce()
 			if changed && reduceErr == nil {
 				continue

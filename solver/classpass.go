@@ -24,15 +24,13 @@ type classTerms struct {
 
 // terms returns the block's scratch vectors, and sets the predictors.
 func (l *classLikelihood) terms(b *design.Block, beta []design.Coefficients, pairs int) classTerms {
-	next := spareVector
-	take := func(n int) (vectors [][]float64) {
-		for range n {
-			next++
-			vectors = append(vectors, b.Vector(next)[:b.Len])
-		}
-		return vectors
+	spare := max(12, l.Count+2)
+	vectors := b.Vectors(spareVector+1, 2*len(beta)+pairs+1+spare)
+	take := func(n int) (taken [][]float64) {
+		taken, vectors = vectors[:n], vectors[n:]
+		return taken
 	}
-	t := classTerms{u: take(len(beta)), score: take(len(beta)), curvature: take(pairs), logProbability: take(1)[0], spare: take(max(12, l.Count+2))}
+	t := classTerms{u: take(len(beta)), score: take(len(beta)), curvature: take(pairs), logProbability: take(1)[0], spare: take(spare)}
 	for k, u := range t.u {
 		b.Predict(b.Vector(etaVector), beta[k])
 		if copy(u, b.Vector(etaVector)); l.Offset != nil {

@@ -98,7 +98,7 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 
 	s := f.newSearch(f.likelihood)
 	s.canonical, s.patient, s.gramCost, s.log, s.tinyPivot = false, true, 0, nil, 1e-15
-	s.settings.Method = Newton
+	s.settings.Method, s.settings.Draft = Newton, false
 	var at *point
 	var before []float64
 	gap := func(eta float64) float64 { return math.Abs(eta-f.bound(eta)) / f.reach() }
@@ -139,7 +139,7 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 		if at, err = f.climbFrom(func() ([]float64, *metric, error) { return beta, nil, nil }); err != nil {
 			return at, nil, err
 		}
-		inverse, err := at.factor.Inverse(f.ctx)
+		inverse, err := at.information().factor.Inverse(f.ctx)
 		return at, inverse, err
 	}
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(gap(f.eta[a]), gap(f.eta[b])) })

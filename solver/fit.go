@@ -68,7 +68,7 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 	if start := settings.Start; start != nil && (len(start) != size || !vec.Finite(start)) {
 		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients", len(start), size)
 	}
-	x, err := design.New(data.X, data.startingBasis(settings.Prior), data.Omit)
+	x, err := data.matrix(settings.Prior)
 	if err != nil {
 		return nil, err
 	}

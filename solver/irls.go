@@ -39,6 +39,14 @@ type point struct {
 	decrement float64 // score·step
 }
 
+// information returns that of the point or, if its pass formed none, the latest before it.
+func (p *point) information() *metric {
+	if p.factor == nil {
+		return p.metric
+	}
+	return &metric{gram: p.Information, factor: p.factor}
+}
+
 // A search descends one objective.
 type search struct {
 	ctx       context.Context

@@ -53,7 +53,7 @@ func (s *search) converged(at *point) bool {
 
 // finished also wants the expected information, from which the standard errors come.
 func (s *search) finished(at *point) bool {
-	return s.converged(at) && (s.rough > 0 || at.curvature == Expected || s.observedOnly && at.curvature == Observed)
+	return s.converged(at) && (s.rough > 0 || s.settings.Draft || at.curvature == Expected || s.observedOnly && at.curvature == Observed)
 }
 
 func (s *search) firstCurvature(seed *metric) Curvature {
@@ -78,6 +78,9 @@ func (s *search) nextCurvature(at *point) Curvature {
 	goal, ratio := s.goal(at), s.ratio
 	if at.curvature != NoCurvature {
 		ratio *= ratio // Newton's method doubles the digits
+	}
+	if s.settings.Draft && at.decrement < 1e-3*at.Deviance && s.ratio < 0.01 && !s.shortened {
+		return NoCurvature
 	}
 	if s.converged(at) || ratio > 0 && at.decrement*ratio <= goal && s.surprises < 2 && !s.strayed(at) {
 		return Expected

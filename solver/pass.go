@@ -25,6 +25,8 @@ type Data struct {
 	Drop []int
 	// Omit lists, in order, the rows that take no part.
 	Omit []int
+	// Unused lists more such rows, whose values are finite. They cost less to leave out.
+	Unused []int
 }
 
 const epsilon = 0x1p-52

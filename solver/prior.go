@@ -71,13 +71,17 @@ func (f *fit) weighPrior() error {
 	return nil
 }
 
-// startingBasis centres the columns. Slopes within the levels of a factor stay
+// matrix centres the columns. Slopes within the levels of a factor stay
 // as they are under a prior, and where the levels' dummies may have been dropped.
-func (d Data) startingBasis(prior *Prior) design.Basis {
+func (d Data) matrix(prior *Prior) (*design.Matrix, error) {
 	spec := d.X
 	if prior != nil || d.Drop != nil {
 		spec.Groups = slices.DeleteFunc(slices.Clone(spec.Groups), func(g design.Group) bool { return g.Slope != nil })
 	}
 	spec.Intercept = spec.Intercept && !slices.Contains(d.Drop, 0)
-	return design.Centred(spec)
+	x, err := design.New(d.X, design.Centred(spec), d.Omit)
+	if err != nil {
+		return nil, err
+	}
+	return x.Omitting(d.Unused), nil
 }

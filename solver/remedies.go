@@ -47,9 +47,9 @@ func (f *fit) attempt() (a attempt, err error) {
 		return a, nil
 	}
 	if err == nil {
-		a.inverse, err = a.at.factor.Inverse(f.ctx)
+		a.inverse, err = a.at.information().factor.Inverse(f.ctx)
 	}
-	a.collinear = err == nil && f.collinear(a.at, a.inverse, f.x.Basis())
+	a.collinear = err == nil && f.collinear(a.at.information().gram, a.inverse, f.x.Basis())
 	return a, err
 }
 
@@ -111,12 +111,12 @@ func (f *fit) checkVanishing(at *point) error {
 }
 
 // collinear reports whether the variance inflation is more than XᵀWX can bear: its inverse loses as many digits.
-func (f *fit) collinear(at *point, inverse *design.Covariance, basis design.Basis) bool {
+func (f *fit) collinear(gram *design.Gram, inverse *design.Covariance, basis design.Basis) bool {
 	limit := 1e7
 	if f.isSmall() && !f.reduced {
 		limit = 1e4
 	}
-	return at.Information.Inflation(inverse) > limit || !f.reduced && basis.MayBeConstant(at.Information, inverse)
+	return gram.Inflation(inverse) > limit || !f.reduced && basis.MayBeConstant(gram, inverse)
 }
 
 // reduce settles which columns are aliased, and reports whether the problem has changed.
@@ -128,7 +128,7 @@ func (f *fit) reduce() (changed bool, err error) {
 	f.reduced = true
 	if len(aliases) > 0 && f.separation != nil {
 		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
-		if x, err = design.New(f.X, f.startingBasis(nil), f.Omit); err != nil {
+		if x, err = f.matrix(nil); err != nil {
 			return false, err
 		}
 		f.x, f.separation = x, nil

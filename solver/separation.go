@@ -65,8 +65,11 @@ func (f *fit) nearBound(at *point) bool {
 	}
 	lightest := 1.0
 	if f.Weights != nil {
-		lightest = math.Inf(1)
-		f.eachRow(func(row int) { lightest = min(lightest, f.Weights[row]) })
+		least := uint64(math.MaxUint64) // positive numbers are ordered as their bits, and zero wraps around
+		for _, w := range f.Weights {
+			least = min(least, math.Float64bits(w)-1)
+		}
+		lightest = math.Float64frombits(least + 1)
 	}
 	var terms family.Terms
 	least, most := f.etaRange()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // A Solution is a maximum of the likelihood.
@@ -30,6 +31,8 @@ type Solution struct {
 	Eta func() ([]float64, error)
 	// Unchanged makes a pass, and returns ErrChanged if X is no longer what was fitted.
 	Unchanged func(context.Context) error
+	// BlockUnchanged is the same test for one block of X, of a model with one linear predictor. It takes the first scratch vector.
+	BlockUnchanged func(*design.Block) bool
 
 	Deviance, Pearson float64
 	// Rank counts the coefficients that were estimated, each less the share that a prior decides.
@@ -51,7 +54,7 @@ type Solution struct {
 
 func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution {
 	beta := a.at.beta
-	if (f.family.IsCategorical() || math.IsInf(f.reach(), 1)) && f.settings.Tolerance <= DefaultTolerance {
+	if (f.family.IsCategorical() || math.IsInf(f.reach(), 1)) && (f.settings.Tolerance <= DefaultTolerance || f.settings.Draft) {
 		beta = along(a.at, 1) // too small a step to change the other sums, and there is no bound to cross
 	}
 	return &Solution{
@@ -82,6 +85,16 @@ func (f *fit) addRows(s *Solution, at *point) {
 		}
 		return f.repeatPass(context.Background(), at)
 	})
+	arranged := sync.OnceValue(func() design.Coefficients { return f.x.Arrange(at.beta) })
+	s.BlockUnchanged = func(b *design.Block) bool {
+		eta, _ := s.Eta()
+		now := f.predict(b, arranged())
+		vec.AddScaled(now, now, -1, eta[b.From:])
+		b.Blank(now)
+		lo, hi := vec.Range(eta[b.From:][:b.Len])
+		least, most := vec.Range(now)
+		return max(-least, most) <= 1e-8*max(-lo, hi, math.Abs(f.typical))
+	}
 	s.scores = func(b *design.Block) [][]float64 {
 		eta, _ := s.Eta()
 		return [][]float64{f.evaluate(b, eta[b.From:][:b.Len], false).Score}

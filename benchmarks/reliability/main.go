@@ -22,9 +22,10 @@ import (
 
 // The verdicts, the same for everyone.
 const (
-	right  = "right"
-	failed = "failed, and said so"
-	wrong  = "silently wrong"
+	right     = "right"
+	failed    = "failed, and said so"
+	wrong     = "silently wrong"
+	passedOff = "of those, where no finite maximum exists"
 )
 
 // peerAccuracy, in standard errors, allows for the peers' looser default tolerances.
@@ -44,8 +45,8 @@ func main() {
 		byOutcome[outcomes[i]]++
 		write(&input, problems[i])
 	}
-	fmt.Printf("goglm's outcomes: %v\n\n| | %s | %s | %s |\n|---|--:|--:|--:|\n", byOutcome, right, failed, wrong)
-	fmt.Printf("| goglm | %d | %d | %d |\n", *count-byOutcome[study.NotConverged]-byOutcome[study.Wrong], byOutcome[study.NotConverged], byOutcome[study.Wrong])
+	fmt.Printf("goglm's outcomes: %v\n\n| | %s | %s | %s | %s |\n|---|--:|--:|--:|--:|\n", byOutcome, right, failed, wrong, passedOff)
+	fmt.Printf("| goglm | %d | %d | %d | |\n", *count-byOutcome[study.NotConverged]-byOutcome[study.Wrong], byOutcome[study.NotConverged], byOutcome[study.Wrong])
 
 	for _, peer := range []struct {
 		name, script string
@@ -63,9 +64,12 @@ func main() {
 		}
 		counts := map[string]int{}
 		for i, line := range strings.Split(strings.TrimSpace(string(output)), "\n") {
-			counts[judge(problems[i], outcomes[i], strings.Fields(line))]++
+			verdict := judge(problems[i], outcomes[i], strings.Fields(line))
+			if counts[verdict]++; verdict == wrong && unbounded(outcomes[i]) {
+				counts[passedOff]++
+			}
 		}
-		fmt.Printf("| %s | %d | %d | %d |\n", peer.name, counts[right], counts[failed], counts[wrong])
+		fmt.Printf("| %s | %d | %d | %d | %d |\n", peer.name, counts[right], counts[failed], counts[wrong], counts[passedOff])
 	}
 }
 
@@ -80,10 +84,14 @@ func write(w *bytes.Buffer, p *study.Problem) {
 	fmt.Fprintln(w)
 }
 
+func unbounded(known study.Outcome) bool {
+	return known == study.Separated || known == study.Complete || known == study.NoMaximum
+}
+
 // judge reads "quiet", "warned" or "error", and then the coefficients. Where no
 // finite maximum exists, any warning or error counts as the right answer.
 func judge(p *study.Problem, known study.Outcome, answer []string) string {
-	if answer[0] != "quiet" && (known == study.Separated || known == study.Complete || known == study.NoMaximum) {
+	if answer[0] != "quiet" && unbounded(known) {
 		return right
 	}
 	var coef []float64
