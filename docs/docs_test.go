@@ -44,7 +44,8 @@ func program(pages map[string]string) string {
 		blocks := goBlock.FindAllStringSubmatch(text, -1)
 		fmt.Fprintf(&body, "if os.Args[1] == %q {\n", name)
 		for _, block := range blocks {
-			fmt.Fprintf(&body, "{\n//line %s:%d\n%s", name, 2+strings.Count(text[:strings.Index(text, block[0])], "\n"), block[1])
+			before, _, _ := strings.Cut(text, block[0])
+			fmt.Fprintf(&body, "{\n//line %s:%d\n%s", name, 2+strings.Count(before, "\n"), block[1])
 		}
 		body.WriteString(strings.Repeat("}\n", len(blocks)+1))
 	}

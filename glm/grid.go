@@ -116,11 +116,12 @@ func (m *Model) gridPoint(point []setting, class string, a average, level float6
 	if a.infinite == float64(len(m.sample.data.Y)-len(m.sample.data.Omit)) {
 		p.StdErr = math.NaN()
 	}
-	eta, means, slopes := link.At(scale, a.value), make([]float64, 2), make([]float64, 2)
-	scale.Mean(means, slopes, []float64{eta, eta})
-	half := m.reference().quantile(level) * p.StdErr / math.Abs(slopes[0])
-	scale.Mean(means, slopes, []float64{max(eta-half, min(lo, eta)), min(eta+half, max(hi, eta))})
-	p.Lower, p.Upper = min(means[0], means[1]), max(means[0], means[1])
+	eta := link.At(scale, a.value)
+	_, slope := link.MeanAt(scale, eta)
+	half := m.reference().quantile(level) * p.StdErr / math.Abs(slope)
+	first, _ := link.MeanAt(scale, max(eta-half, min(lo, eta)))
+	second, _ := link.MeanAt(scale, min(eta+half, max(hi, eta)))
+	p.Lower, p.Upper = min(first, second), max(first, second)
 	return p
 }
 

@@ -34,6 +34,13 @@ func At(l Link, mu float64) float64 {
 	return values[0]
 }
 
+// MeanAt returns g⁻¹(eta) for one linear predictor, and its slope.
+func MeanAt(l Link, eta float64) (mu, slope float64) {
+	values := [3]float64{2: eta}
+	l.Mean(values[:1], values[1:2], values[2:])
+	return values[0], values[1]
+}
+
 var builtin = []Link{Identity(), Log(), Logit(), Probit(), CLogLog(), LogLog(), Cauchit(), Inverse(), InverseSquared(), Sqrt()}
 
 var registered sync.Map

@@ -7,12 +7,6 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 )
 
-func meanAt(l Link, eta float64) (mu, slope float64) {
-	var values [2]float64
-	l.Mean(values[:1], values[1:], []float64{eta})
-	return values[0], values[1]
-}
-
 func tailsAt(l Link, eta float64) [4]float64 {
 	var values [4]float64
 	Tails{values[:1], values[1:2], values[2:3], values[3:]}.Fill(l, []float64{eta})
@@ -31,12 +25,12 @@ func TestDerivativesMatchFiniteDifferences(t *testing.T) {
 		for _, mu := range []float64{0.011, 0.2, 0.47, 0.8, 0.97} {
 			eta := At(l, mu)
 			settings := &fd.Settings{Formula: fd.Central, Step: 1e-5 * math.Abs(eta)}
-			back, slope := meanAt(l, eta)
+			back, slope := MeanAt(l, eta)
 			check(t, l.Name()+" mean", eta, back, mu, 1e-13)
-			check(t, l.Name()+" slope", eta, slope, fd.Derivative(func(x float64) float64 { m, _ := meanAt(l, x); return m }, eta, settings), 1e-7)
+			check(t, l.Name()+" slope", eta, slope, fd.Derivative(func(x float64) float64 { m, _ := MeanAt(l, x); return m }, eta, settings), 1e-7)
 			bend := []float64{0}
 			l.Bend(bend, []float64{eta})
-			check(t, l.Name()+" bend", eta, bend[0]*slope, fd.Derivative(func(x float64) float64 { _, s := meanAt(l, x); return s }, eta, settings), 1e-6)
+			check(t, l.Name()+" bend", eta, bend[0]*slope, fd.Derivative(func(x float64) float64 { _, s := MeanAt(l, x); return s }, eta, settings), 1e-6)
 			for k, want := range []float64{math.Log(mu), math.Log1p(-mu), slope / mu, slope / (1 - mu)} {
 				check(t, l.Name()+" tails", eta, tailsAt(l, eta)[k], want, 1e-12)
 			}
@@ -62,7 +56,7 @@ func TestFarTailsKeepTheirDigits(t *testing.T) {
 	}
 	for _, l := range []Link{Logit(), Probit(), CLogLog(), LogLog(), Cauchit()} {
 		for _, end := range []float64{0, 1} {
-			if mu, _ := meanAt(l, At(l, end)); mu != end || !math.IsInf(At(l, end), 0) {
+			if mu, _ := MeanAt(l, At(l, end)); mu != end || !math.IsInf(At(l, end), 0) {
 				t.Errorf("%s takes %v to %v and back to %v", l.Name(), end, At(l, end), mu)
 			}
 		}

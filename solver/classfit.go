@@ -94,7 +94,7 @@ func (f classFit) climb() (*point, error) {
 }
 
 func (f *fit) fitClasses() (*Solution, error) {
-	c := classFit{f, Classes{f.Data.Classes, f.x.Columns(), f.family.IsOrdinal(), f.family.Link()}}
+	c := classFit{f, Classes{f.Classes, f.x.Columns(), f.family.IsOrdinal(), f.family.Link()}}
 	if err := c.check(); err != nil {
 		return nil, err
 	}

@@ -56,7 +56,8 @@ func (e *powerEstimator) estimate(context.Context) (family.Parameter, error) {
 	if e.mu = e.means(e.mu); e.at == nil {
 		pearson := 0.0
 		e.eachRow(func(row int) {
-			pearson += e.weight(row) * math.Pow(e.Y[row]-e.mu[row], 2) / math.Pow(e.mu[row], p.Value)
+			residual := e.Y[row] - e.mu[row]
+			pearson += e.weight(row) * residual * residual / math.Pow(e.mu[row], p.Value)
 		})
 		e.at = []float64{p.Value, math.Log(pearson / e.observations() * math.Pow(e.mean, p.Value-2))}
 	}

@@ -83,11 +83,11 @@ func (f *fit) remedy(a *attempt) (again bool, err error) {
 			return false, err
 		}
 	}
-	if !a.troubled() || f.reweighings == maxReweighings {
-		return false, nil
+	if again = a.troubled() && f.reweighings < maxReweighings; again {
+		f.reweighings++
+		err = f.reweigh(a.at, a.failure)
 	}
-	f.reweighings++
-	return true, f.reweigh(a.at, a.failure)
+	return again, err
 }
 
 // checkVanishing recognises a group of Gaussian responses that average below

@@ -93,7 +93,7 @@ func (f *modelFlags) chosenOptions(cmd *cobra.Command) ([]glm.Option, error) {
 		{f.firth, glm.Firth()},
 		{given("prior-sd"), glm.PriorSD(f.priorSD)},
 		{given("lambda"), glm.ElasticNet(f.lambda, f.alpha)},
-		{given("cov") && !(given("cluster") && f.covariance == "HC0"), glm.Robust(f.covariance)}, // clusters are HC0
+		{given("cov") && (!given("cluster") || f.covariance != "HC0"), glm.Robust(f.covariance)}, // clusters are HC0
 		{given("cluster"), glm.Cluster(f.clusters...)},
 		{given("newey-west"), glm.NeweyWest(f.lags)},
 	} {

@@ -14,7 +14,7 @@ type PanicError struct{ Value any }
 
 func (e *PanicError) Error() string { return fmt.Sprintf("panic: %v", e.Value) }
 
-// Catch, when deferred, turns a panic into a *PanicError in *err.
+// Catch turns a panic into a *PanicError in *err, if it is deferred.
 func Catch(err *error) {
 	if value := recover(); value != nil {
 		*err = &PanicError{value}
