@@ -94,8 +94,7 @@ func (r *rowSet) factorValues(v *variable) values {
 func (r *rowSet) coded(e *expr) values {
 	levels := len(e.factor.levels)
 	if byCode := r.overLevels(e); byCode != nil {
-		levelOf := mapped(byCode, levelCode)
-		if levelOf[0] == 0 && oneToOne(levelOf, levels) {
+		if levelOf := completed(mapped(byCode, levelCode), levels); levelOf != nil && levelOf[0] == 0 {
 			return values{codes: r.columns[e.input].Codes, levelOf: levelOf}
 		}
 	}
@@ -125,15 +124,22 @@ func identityCodes(levels int) []int32 {
 	return codes
 }
 
-func oneToOne(levelOf []int32, levels int) bool {
+// completed gives each level that has no code a spare one, so that every column
+// has a cell. It returns nil if two codes have the same level.
+func completed(levelOf []int32, levels int) []int32 {
 	taken := make([]bool, levels+1)
 	for _, level := range levelOf {
-		if level != 0 && taken[level] {
-			return false
+		if taken[level] && level != 0 {
+			return nil
 		}
 		taken[level] = true
 	}
-	return true
+	for level := 1; level <= levels; level++ {
+		if !taken[level] {
+			levelOf = append(levelOf, int32(level))
+		}
+	}
+	return levelOf
 }
 
 // overLevels evaluates an expression of one text column once for each of the

@@ -58,10 +58,11 @@ func (n *node) replacingDot(with *node) *node {
 	return &replaced
 }
 
-// A Use says how an input enters the terms of a model. Neither holds for one that is only in an offset.
+// A Use says how an input enters the terms of a model. It is zero for one that is only in an offset.
 type Use struct {
 	Smoothly bool // through numbers, as in x or log(x)
-	ByLevel  bool // through a factor or a condition, as in g, factor(k) or I(x > 0)
+	// Levels is the most levels of a factor or condition that it enters, as in g, factor(k) or I(x > 0).
+	Levels int
 }
 
 // Uses returns the use of each of [Bound.Inputs].
@@ -70,10 +71,13 @@ func (b *Bound) Uses() []Use {
 	for _, t := range b.terms {
 		for _, p := range t.parts {
 			v := &b.variables[p.variable]
-			byLevel := v.basis == nil && (v.expr.kind == categorical || v.expr.kind == logical)
+			levels := 0
+			if v.expr.factor != nil {
+				levels = len(v.expr.factor.levels)
+			}
 			v.node.walk(func(n *node) bool {
 				if i := index[n.text] - 1; n.kind == nameNode && i >= 0 {
-					uses[i].ByLevel, uses[i].Smoothly = uses[i].ByLevel || byLevel, uses[i].Smoothly || !byLevel
+					uses[i] = Use{uses[i].Smoothly || levels == 0, max(uses[i].Levels, levels)}
 				}
 				return !n.isSummary()
 			})

@@ -122,7 +122,7 @@ func (m *Model) nudgedAverages(ctx context.Context, v variable) (higher, lower [
 			return nil, nil, err
 		}
 		for g := range frame.Spec.Groups { // a step, as in I(x > 0), has no slope: every row keeps its level
-			if own := m.sample.data.X.Groups[g]; v.ByLevel {
+			if own := m.sample.data.X.Groups[g]; v.Use.Levels > 0 {
 				frame.Spec.Groups[g].Codes, frame.Spec.Groups[g].Columns = own.Codes, own.Columns
 			}
 		}

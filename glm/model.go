@@ -255,6 +255,14 @@ func (m *Model) Cov() (*mat.SymDense, error) {
 // NumObs returns the number of fitted rows, each as often as its frequency.
 func (m *Model) NumObs() int { return m.est.Observations }
 
+// NumRows returns the number of input rows, fitted or not. A loaded model has none.
+func (m *Model) NumRows() int {
+	if m.sample == nil {
+		return 0
+	}
+	return len(m.sample.data.Y)
+}
+
 // NumDropped returns the number of rows that were dropped for a missing value.
 func (m *Model) NumDropped() int { return m.est.Dropped }
 

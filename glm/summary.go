@@ -73,6 +73,11 @@ func (s *Summary) Ratios() (*Summary, error) {
 	return shown, nil
 }
 
+// Intervals describes the table's intervals: "Wald" or "profile", their level, and whether they are for ratios.
+func (s *Summary) Intervals() (kind string, level float64, ratios bool) {
+	return cmp.Or(s.intervals, "Wald"), s.level, s.ratios != ""
+}
+
 // Coefficients returns the summary's table.
 func (s *Summary) Coefficients() []Coefficient { return slices.Clone(s.coefficients) }
 

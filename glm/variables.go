@@ -19,16 +19,19 @@ import (
 // A variable is a column of the training rows whose effect can be studied.
 type variable struct {
 	*table.Column
-	formula.Use
+	Use  formula.Use
 	omit []int
 }
 
 // mostNumericLevels is the most distinct numbers that are compared one by one, as in factor(k).
 const mostNumericLevels = 200
 
+// Uses says how the terms use each of [Model.Inputs].
+func (m *Model) Uses() []formula.Use { return m.est.Bound.Uses() }
+
 // Variables returns the columns that the terms use, in the order of the formula.
 func (m *Model) Variables() (names []string) {
-	uses := m.est.Bound.Uses()
+	uses := m.Uses()
 	for i, input := range m.Inputs() {
 		if uses[i] != (formula.Use{}) {
 			names = append(names, input.Name)
@@ -45,11 +48,11 @@ func (m *Model) variable(name string) (variable, error) {
 		return variable{}, fmt.Errorf("the model has no variable %q: it has %s", name, display.Some(quoted(names)))
 	}
 	column, err := m.sample.table.Column(name)
-	use := m.est.Bound.Uses()[slices.IndexFunc(m.Inputs(), func(input formula.Input) bool { return input.Name == name })]
+	use := m.Uses()[slices.IndexFunc(m.Inputs(), func(input formula.Input) bool { return input.Name == name })]
 	return variable{column, use, m.sample.data.Omit}, err
 }
 
-func (v variable) hasSlope() bool { return v.Kind == table.Number && v.Smoothly }
+func (v variable) hasSlope() bool { return v.Kind == table.Number && v.Use.Smoothly }
 
 // fitted returns the values of the fitted rows that are not missing.
 func (v variable) fitted() (values []float64) {
@@ -71,6 +74,9 @@ type setting struct {
 
 // levels returns the values that the fitted rows have, in order, or nil if there are too many to compare.
 func (v variable) levels() (settings []setting) {
+	if v.Kind == table.Number && hasMoreValues(v.fitted(), mostNumericLevels) {
+		return nil
+	}
 	text := v.AsText()
 	first := make([]int, 1+len(text.Levels))
 	design.EachRow(0, len(text.Codes), v.omit, func(row int) { first[text.Codes[row]] = row + 1 })
@@ -81,10 +87,18 @@ func (v variable) levels() (settings []setting) {
 			settings = append(settings, setting{label, v.Numbers.At(row)})
 		}
 	}
-	if v.Kind == table.Text && v.Smoothly && v.Doubt != nil || v.Kind != table.Text && len(settings) > mostNumericLevels {
+	if v.Kind == table.Text && v.Use.Smoothly && v.Doubt != nil {
 		return nil
 	}
 	return settings
+}
+
+func hasMoreValues(values []float64, most int) bool {
+	distinct := map[float64]bool{}
+	return slices.ContainsFunc(values, func(x float64) bool {
+		distinct[x] = true
+		return len(distinct) > most
+	})
 }
 
 // spread returns evenly spaced values over the range of the fitted rows.

@@ -32,6 +32,21 @@ func NewChart(title, xLabel, yLabel string) *Chart {
 // Figure returns the chart as it stands.
 func (c *Chart) Figure() (*Figure, error) { return Panels(1, c) }
 
+// SVG draws the chart, so that a notebook shows it by itself. If the chart has a mistake it is empty, and String says why.
+func (c *Chart) SVG() string {
+	figure, _ := c.Figure()
+	return figure.SVG()
+}
+
+// String describes the chart, or its mistake.
+func (c *Chart) String() string {
+	figure, err := c.Figure()
+	if err != nil {
+		return err.Error()
+	}
+	return figure.String()
+}
+
 // Line joins points in their order.
 func (c *Chart) Line(name string, x, y []float64) *Chart {
 	if c.paired(name, x, y) {

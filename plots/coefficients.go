@@ -2,7 +2,6 @@ package plots
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -72,21 +71,15 @@ func greatest[T any](items []T, n int, score func(T) float64) []T {
 
 // scaleOf names the axis, and returns the value that means no effect.
 func scaleOf(of Estimates) (label string, null float64) {
-	shown := struct {
-		Level         float64
-		Intervals     string
-		Exponentiated bool
-	}{Level: glm.DefaultLevel, Intervals: "Wald"}
-	if s, ok := of.(*glm.Summary); ok { // only its JSON says what it shows
-		if data, err := s.MarshalJSON(); err == nil {
-			_ = json.Unmarshal(data, &shown)
-		}
+	kind, level, ratios := "Wald", glm.DefaultLevel, false
+	if s, ok := of.(*glm.Summary); ok {
+		kind, level, ratios = s.Intervals()
 	}
 	label = "Estimate"
-	if shown.Exponentiated {
+	if ratios {
 		label, null = "Ratio", 1
 	}
-	return fmt.Sprintf("%s, with its %.6g%% %s interval", label, 100*shown.Level, shown.Intervals), null
+	return fmt.Sprintf("%s, with its %.6g%% %s interval", label, 100*level, kind), null
 }
 
 // interval draws an estimate on a bar at some height. What is infinite is an arrow at the edge.

@@ -1,11 +1,6 @@
 package report
 
-import (
-	"strings"
-
-	"github.com/goglm/goglm/glm"
-	"github.com/goglm/goglm/table"
-)
+import "github.com/goglm/goglm/glm"
 
 // maxCells is how many cells of data one section may visit: a few seconds' work. A
 // count, unlike a clock, gives the same page on every machine.
@@ -21,37 +16,17 @@ type size struct {
 
 func sizeOf(m *glm.Model) size {
 	const overhead = 10 // of a row's link and mean, in cells
-	rows, classes := m.NumObs(), 1
+	classes, levels := 1, map[string]int{}
 	if m.Family().IsCategorical() {
 		classes = len(m.ResponseLevels())
-	} else if fitted, err := m.Fitted(); err == nil {
-		rows = len(fitted) // a frequency costs nothing
 	}
-	pass := float64(rows) * float64(classes) * float64(overhead+len(m.Variables()))
-	return size{int(min(maxCells/max(pass, 1), 1e6)), countLevels(m)}
-}
-
-// countLevels goes by the names of the coefficients, which is near enough for a cost.
-func countLevels(m *glm.Model) map[string]int {
-	columns := map[string]bool{}
-	for _, name := range m.Names() {
-		for column := range strings.SplitSeq(name, ":") {
-			columns[column] = true
+	for i, use := range m.Uses() {
+		if use.Levels > 0 && !use.Smoothly {
+			levels[m.Inputs()[i].Name] = use.Levels
 		}
 	}
-	for _, name := range m.Variables() {
-		delete(columns, name) // the number x1 is no level of the factor x
-	}
-	levels := map[string]int{}
-	for _, input := range m.Inputs() {
-		for column := range columns {
-			column = strings.ReplaceAll(column, "`", "")
-			if input.Kind == table.Text && strings.HasPrefix(column, input.Name) || strings.Contains(column, "factor("+input.Name+")") {
-				levels[input.Name] = max(levels[input.Name], 1) + 1
-			}
-		}
-	}
-	return levels
+	pass := float64(m.NumRows()) * float64(classes) * float64(overhead+len(m.Variables()))
+	return size{int(min(maxCells/max(pass, 1), 1e6)), levels}
 }
 
 // afford takes up to limit variables, in order, while passes remain: one for each
