@@ -108,7 +108,7 @@ func (p *plan) addGroup(g Group) error {
 		if few || replaced && r.Centre == 0 {
 			kept.Columns[cell] = -1
 			p.addDense(column, func(centre float64) (table.Numbers, float64) { return g.cellColumn(cell, centre), 0 })
-		} else {
+		} else if replaced { // an aliased column may have lost its recipe
 			kept.centre = r.Centre
 		}
 	}

@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/solver"
 )
 
 // A DevianceTable tests the terms of a model. Every sub-model uses the model's own rows.
@@ -38,6 +40,9 @@ func (m *Model) without(c *config, drops [][]int) ([]subModel, error) {
 		data, start := m.sample.data, slices.Clone(m.est.Coef)
 		data.Drop = drops[k]
 		solution, err := m.refit(c.ctx, data, m.startWithout(start, data.Drop))
+		if errors.Is(err, solver.ErrNoStart) { // as when nothing is left but η = 0, and that is no valid mean
+			solution, err = &solver.Solution{Deviance: math.Inf(1)}, nil
+		}
 		if err != nil {
 			return fmt.Errorf("a sub-model: %w", err)
 		}

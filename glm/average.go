@@ -20,9 +20,13 @@ type average struct {
 	infinite float64 // the rows whose η is infinite, and so has no standard error
 }
 
-func (a average) minus(b average) average {
-	vec.AddScaled(a.gradient, a.gradient, -1, b.gradient)
-	return average{a.value - b.value, a.gradient, a.infinite - b.infinite}
+// differences returns to less from, in place of to.
+func differences(to, from []average) []average {
+	for k, a := range to {
+		vec.AddScaled(a.gradient, a.gradient, -1, from[k].gradient)
+		to[k] = average{a.value - from[k].value, a.gradient, a.infinite - from[k].infinite}
+	}
+	return to
 }
 
 // stdErrOf is by the delta method.

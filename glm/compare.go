@@ -12,7 +12,6 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
-	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -97,28 +96,28 @@ func nested(what string, small, large *Model) (_, _ *Model, err error) {
 	return small, large, err
 }
 
-// contains reports whether the model can give the linear predictor of another.
+// contains reports whether the model can give the linear predictors of another.
 func (m *Model) contains(small *Model) (bool, error) {
-	if m.family.IsCategorical() {
-		own := mapped(m.est.Bound.Terms(), termKey)
-		return !slices.ContainsFunc(small.est.Bound.Terms(), func(t formula.Term) bool { return !slices.Contains(own, termKey(t)) }), nil
-	}
-	eta, err := small.perRow(func(row int, fit rowFit) float64 {
-		if offset := m.sample.data.Offset; offset != nil {
-			return fit.eta - offset[row]
-		}
-		return fit.eta
-	})
+	data := small.sample.data
+	s, err := small.newScorer(small.sample.frame, data.Omit)
 	if err != nil {
 		return false, err
 	}
-	total, rest, err := m.project(eta, slices.Repeat([]float64{1}, len(eta)))
-	return rest <= 1e-14*total, err
-}
-
-// termKey is the same for a:b and b:a.
-func termKey(t formula.Term) string {
-	return fmt.Sprintf("%q", slices.Sorted(slices.Values(t.Variables)))
+	predictors := mapped(s.coef, func(design.Coefficients) []float64 { return make([]float64, len(data.Y)) })
+	_, err = s.x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
+		for k, u := range s.predictors(b, nil) {
+			copy(predictors[k][b.From:], u)
+		}
+	})
+	for _, u := range predictors {
+		if offset := m.sample.data.Offset; offset != nil {
+			floats.AddScaled(u, -s.shape.OffsetSign(), offset)
+		}
+		if total, rest, failure := m.project(u, slices.Repeat([]float64{1}, len(u))); failure != nil || rest > 1e-14*total {
+			return false, failure
+		}
+	}
+	return true, err
 }
 
 // OverdispersionTest tests whether counts vary more than a Poisson or binomial

@@ -52,8 +52,8 @@ func (s *sample) explain(err error) error {
 		if least := slices.Min(s.data.Y); len(culprits) == 0 || least == slices.Max(s.data.Y) {
 			return fmt.Errorf("%w: the response is %v in every fitted row, so there is nothing to model", err, s.data.Y[s.firstRow()])
 		}
-		return fmt.Errorf("%w: every response is predicted perfectly by %s, so no estimate is finite; use Firth's bias reduction or a prior, or drop a term",
-			err, display.Some(culprits))
+		return fmt.Errorf("%w: every response is predicted perfectly by %s, so no estimate is finite; use %s, or drop a term",
+			err, display.Some(culprits), finiteRemedy(s.family))
 	case errors.As(err, &unbounded):
 		return fmt.Errorf("%w: under the %s link the fit improves without end as the mean goes to %v in %s; use another link",
 			err, s.family.Link().Name(), unbounded.Mean, s.describeRows(unbounded.Rows))

@@ -74,14 +74,14 @@ func (m *Model) Margins(options ...Option) (*Effects, error) {
 }
 
 func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
-	add := func(level string, to, from []average) {
-		for k := range to {
-			e, change := Effect{Variable: v.Name, Level: level}, to[k].minus(from[k])
+	add := func(level string, changes []average) {
+		for k, change := range changes {
+			e := Effect{Variable: v.Name, Level: level}
 			name := v.Name
 			if level != "" {
 				name += " " + level
 			}
-			if len(to) > 1 {
+			if len(changes) > 1 {
 				e.Class = m.est.ResponseLevels[k]
 				name += ", on " + e.Class
 			}
@@ -90,11 +90,11 @@ func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
 		}
 	}
 	if v.hasSlope() {
-		higher, lower, err := m.nudgedAverages(c.ctx, v)
+		slopes, err := m.slopes(c.ctx, v)
 		if err != nil {
 			return nil, fmt.Errorf("the slope of %q: %w", v.Name, err)
 		}
-		add("", higher, lower)
+		add("", slopes)
 		return effects, nil
 	}
 	var first []average
@@ -106,20 +106,36 @@ func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
 		if k == 0 {
 			first = at
 		} else {
-			add(level.label, at, first)
+			add(level.label, differences(at, first))
 		}
 	}
 	return effects, nil
 }
 
-// nudgedAverages returns two averages whose difference is the average central difference.
-func (m *Model) nudgedAverages(ctx context.Context, v variable) (higher, lower []average, err error) {
-	up, down, inverseGaps := v.nudged()
+// slopes returns the average slope of each output. At zero a root has none, which a shorter step reveals.
+func (m *Model) slopes(ctx context.Context, v variable) ([]average, error) {
+	step, least := v.step()
+	slopes, err := m.quotients(ctx, v, step, least)
+	if err != nil || least != 0 {
+		return slopes, err
+	}
+	finer, err := m.quotients(ctx, v, step/8, least)
+	for k, other := range finer {
+		if math.Abs(other.value-slopes[k].value) > 1e-3*math.Abs(other.value)+1e-12/step {
+			slopes[k].value = math.NaN()
+		}
+	}
+	return slopes, err
+}
+
+// quotients returns the average central difference of each output.
+func (m *Model) quotients(ctx context.Context, v variable, step, least float64) ([]average, error) {
+	up, down, inverseGaps := v.nudged(step, least)
 	var both [2][]average
 	for k, column := range []*table.Column{up, down} {
 		frame, err := m.counterfactual(column)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		for g := range frame.Spec.Groups { // a step, as in I(x > 0), has no slope: every row keeps its level
 			if own := m.sample.data.X.Groups[g]; v.Use.Levels > 0 {
@@ -127,10 +143,10 @@ func (m *Model) nudgedAverages(ctx context.Context, v variable) (higher, lower [
 			}
 		}
 		if both[k], err = m.averages(ctx, frame, inverseGaps); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	return both[0], both[1], nil
+	return differences(both[0], both[1]), nil
 }
 
 func (m *Model) averagesAt(ctx context.Context, variables []variable, settings []setting) ([]average, error) {
@@ -142,7 +158,16 @@ func (m *Model) averagesAt(ctx context.Context, variables []variable, settings [
 	if err != nil {
 		return nil, err
 	}
-	return m.averages(ctx, frame, nil)
+	averages, err := m.averages(ctx, frame, nil)
+	// If separation has more than one direction, the side on which a new row falls may depend on which is taken.
+	if s := m.solution.Separation; s != nil && len(s.Nulls) > 0 && (len(s.Nulls) > 1 || slices.ContainsFunc(m.Coef(), math.IsNaN)) {
+		for k, a := range averages {
+			if a.infinite > float64(len(s.Rows)) {
+				averages[k].value = math.NaN()
+			}
+		}
+	}
+	return averages, err
 }
 
 func (e *Effects) report() *display.Report {

@@ -49,6 +49,8 @@ type estimate struct {
 	Scale      display.Number     `json:"covariance_scale"`
 	// Robust names the kind of covariance, unless it is the model's own.
 	Robust string `json:"robust,omitempty"`
+	// Degenerate lists the coefficients whose robust variance is zero or negative.
+	Degenerate []int `json:"degenerate,omitempty"`
 
 	Aliased    []alias     `json:"aliased,omitempty"`
 	Separation *separation `json:"separation,omitempty"`
@@ -145,10 +147,12 @@ func (m *Model) standardErrors() []float64 {
 			se[j] = math.NaN()
 		}
 	}
+	withheld := m.est.Degenerate
 	if m.est.Edge != nil {
-		for _, j := range m.est.Edge.Withheld {
-			se[j] = math.NaN()
-		}
+		withheld = m.est.Edge.Withheld
+	}
+	for _, j := range withheld {
+		se[j] = math.NaN()
 	}
 	return se
 }

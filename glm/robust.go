@@ -107,7 +107,14 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 	if robust.est.Covariance, err = m.solution.Covariance.Sandwich(c.ctx, meat); err != nil {
 		return nil, err
 	}
-	robust.est.Scale = 1
+	robust.est.Scale, robust.est.Degenerate = 1, nil
+	coef := m.Coef()
+	for j, coefficient := range m.est.Basis.Coefficients(len(coef)) {
+		own := m.Dispersion() * m.solution.Covariance.Between(coefficient, coefficient)
+		if coef[j]-coef[j] == 0 && robust.est.Covariance.Between(coefficient, coefficient) <= 1e-12*own {
+			robust.est.Degenerate = append(robust.est.Degenerate, j)
+		}
+	}
 	robust.stdErr = robust.standardErrors()
 	return &robust, nil
 }

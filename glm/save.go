@@ -177,7 +177,7 @@ func (e *estimate) consistent(fam family.Family) bool {
 	if shape.Count < 2 || shape.Count > solver.MaxClasses || shape.Size() != len(e.Coef) || shape.Ordinal && !e.Bound.Intercept() {
 		return false
 	}
-	var coefficients []int
+	coefficients := slices.Clone(e.Degenerate)
 	for i, r := range e.Basis {
 		if i > 0 && r.Column <= e.Basis[i-1].Column {
 			return false

@@ -47,10 +47,22 @@ func (c *config) checkShrinkage(fam family.Family) error {
 	switch {
 	case chosen > 1:
 		return errors.New("choose one of Firth's bias reduction, a prior and the elastic net")
-	case c.firth && fam.Name() != family.Binomial().Name() && fam.Name() != family.Poisson().Name():
+	case c.firth && !takesFirth(fam):
 		return fmt.Errorf("bias reduction is for the binomial and Poisson families, not the %s; use a prior", fam.Name())
 	}
 	return nil
+}
+
+func takesFirth(fam family.Family) bool {
+	return fam.Name() == family.Binomial().Name() || fam.Name() == family.Poisson().Name()
+}
+
+// finiteRemedy names what keeps a family's estimates finite under separation.
+func finiteRemedy(fam family.Family) string {
+	if takesFirth(fam) {
+		return "Firth's bias reduction or a prior"
+	}
+	return "a prior"
 }
 
 // spread returns the prior on all coefficients of a model.

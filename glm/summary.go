@@ -226,11 +226,16 @@ func (m *Model) Notes() (notes []string) {
 		if undetermined != nil {
 			note += fmt.Sprintf(" Not determined: %s.", display.Some(undetermined))
 		}
-		notes = append(notes, note+" The other estimates come from the other rows. Firth's bias reduction or a prior gives finite ones.")
+		notes = append(notes, note+" The other estimates come from the other rows; for finite ones, use "+finiteRemedy(m.family)+".")
 	}
 	if e := m.est.Edge; e != nil {
 		notes = append(notes, fmt.Sprintf("The maximum lies on the edge of the valid means: the fitted mean is at its bound in %s. "+
 			"Standard errors that do not hold there are withheld.", e.Where))
+	}
+	if m.est.Degenerate != nil {
+		names := m.Names()
+		notes = append(notes, fmt.Sprintf("The robust variance of %s is not positive, so it has no standard error. Too few rows or clusters bear on it.",
+			display.Some(mapped(m.est.Degenerate, func(j int) string { return names[j] }))))
 	}
 	if p := m.family.Parameter(); p.Estimated && math.IsInf(p.Value, 1) {
 		notes = append(notes, "The counts are not overdispersed, so theta is infinite and this is the Poisson fit.")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
@@ -46,6 +47,8 @@ func Scope(change string) Option { return func(c *config) { c.scope = change } }
 
 // ByBIC has [Model.Step] compare models by BIC, not AIC.
 func ByBIC() Option { return func(c *config) { c.bic = true } }
+
+const leastGain = 1e-7
 
 // A Selection is the result of stepwise selection.
 type Selection struct {
@@ -100,12 +103,14 @@ func (m *Model) Step(options ...Option) (_ *Selection, err error) {
 			if err != nil {
 				return fmt.Errorf("trying %s %s: %w", s.Model.Formula(), changes[k], err)
 			}
-			scores[k] = score(candidate)
+			if scores[k] = score(candidate); candidate.Rank() == s.Model.Rank() && strings.HasPrefix(changes[k], "-") {
+				scores[k] -= 2 * leastGain // an aliased term goes, though that gains nothing
+			}
 			return nil
 		}); err != nil {
 			return nil, err
 		}
-		if n := len(s.Criteria); len(changes) == 0 || n > 0 && !(slices.Min(scores) < s.Criteria[n-1]-1e-7) {
+		if n := len(s.Criteria); len(changes) == 0 || n > 0 && !(slices.Min(scores) < s.Criteria[n-1]-leastGain) {
 			return s, nil
 		}
 		best := slices.Index(scores, slices.Min(scores))
@@ -114,6 +119,11 @@ func (m *Model) Step(options ...Option) (_ *Selection, err error) {
 			return nil, err
 		}
 	}
+}
+
+// termKey is the same for a:b and b:a.
+func termKey(t formula.Term) string {
+	return fmt.Sprintf("%q", slices.Sorted(slices.Values(t.Variables)))
 }
 
 // moves lists the changes that respect marginality.

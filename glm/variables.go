@@ -1,12 +1,11 @@
 package glm
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
@@ -23,8 +22,8 @@ type variable struct {
 	omit []int
 }
 
-// mostNumericLevels is the most distinct numbers that are compared one by one, as in factor(k).
-const mostNumericLevels = 200
+// fewValues is the most distinct values of a number with a slope that a grid takes as they are.
+const fewValues = 25
 
 // Uses says how the terms use each of [Model.Inputs].
 func (m *Model) Uses() []formula.Use { return m.est.Bound.Uses() }
@@ -74,7 +73,11 @@ type setting struct {
 
 // levels returns the values that the fitted rows have, in order, or nil if there are too many to compare.
 func (v variable) levels() (settings []setting) {
-	if v.Kind == table.Number && hasMoreValues(v.fitted(), mostNumericLevels) {
+	most := fewValues
+	if !v.Use.Smoothly { // factor(k) has a level for each value, but cut(x, 3) has not
+		most = v.Use.Levels
+	}
+	if v.Kind == table.Number && hasMoreValues(v.fitted(), most) {
 		return nil
 	}
 	text := v.AsText()
@@ -124,18 +127,24 @@ func (v variable) setTo(s setting) *table.Column {
 	return column
 }
 
-// nudged returns the column a little higher and a little lower, and one over the
-// gap in each row. A positive column stays positive, so that its log exists.
-func (v variable) nudged() (higher, lower *table.Column, inverseGaps []float64) {
+// step returns a change in the variable that is small beside the spread of most rows.
+func (v variable) step() (step, least float64) {
 	values := v.fitted()
 	least, most := vec.Range(values)
-	step := 1e-5 * stat.StdDev(values, nil)
-	if !(step > 0) {
-		step = 1e-5 * max(math.Abs(most), 1)
+	var sample []float64
+	for some := range slices.Chunk(values, 1+len(values)/500) {
+		sample = append(sample, some[0])
 	}
+	slices.Sort(sample)
+	return 1e-5 * cmp.Or(sample[len(sample)*3/4]-sample[len(sample)/4], most-least, math.Abs(most), 1), least
+}
+
+// nudged returns the column a step higher and a step lower, and one over the gap
+// in each row. A column whose least value is not negative stays so, for its log or root.
+func (v variable) nudged(step, least float64) (higher, lower *table.Column, inverseGaps []float64) {
 	up, down, inverseGaps := table.ReadAll(v.Numbers), make([]float64, v.Len()), make([]float64, v.Len())
 	for row, x := range up {
-		h := step
+		h := max(step, 1e-11*math.Abs(x))
 		if least >= 0 && x > 0 {
 			h = min(h, 1e-3*x)
 		}

@@ -78,12 +78,48 @@ func (f *fit) mayLieOnEdge(failure error) bool {
 	if least, most := f.etaRange(); min(least-f.lo, f.hi-most) > 1e-7*reach {
 		return false
 	}
-	return f.rowsWhere(func(row int) bool { return math.Abs(f.eta[row]-f.bound(f.eta[row])) <= 1e-7*reach && f.mayTouch(row) }) != nil
+	return f.rowsWhere(func(row int) bool { return f.gap(f.eta[row]) <= 1e-7 && f.mayTouch(row) }) != nil
 }
+
+// touching is the gap below which rounding would swamp it.
+const touching = 1e-9
+
+// gap is the distance of an η from its bound, beside that of a typical one.
+func (l *likelihood) gap(eta float64) float64 { return math.Abs(eta-l.bound(eta)) / l.reach() }
 
 // maximiseOnEdge follows the maxima of ever weaker barriers. The rows that keep
 // closing in on a bound belong on it, and one last move puts them there.
 func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
+	at, before, err := f.followBarriers()
+	if err != nil {
+		return at, nil, err
+	}
+	rows := f.rowsOnEdge(before)
+	if len(rows) == 0 { // the maximum is inside, or the likelihood is level where it meets the edge
+		f.patient = true
+		if at, err = f.climbFrom(func() ([]float64, *metric, error) { return at.beta, nil, nil }); err != nil {
+			return at, nil, err
+		}
+		rows = f.rowsOnEdge(f.eta)
+	}
+	if len(rows) == 0 {
+		inverse, err := at.information().factor.Inverse(f.ctx)
+		return at, inverse, err
+	}
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(f.gap(f.eta[a]), f.gap(f.eta[b])) })
+	return f.settleOnEdge(at, rows)
+}
+
+// rowsOnEdge returns the rows that touch a bound, or have closed in on one since an earlier η.
+func (f *fit) rowsOnEdge(before []float64) []int {
+	return f.rowsWhere(func(row int) bool {
+		now := f.gap(f.eta[row])
+		return (now <= 20*touching || now < f.gap(before[row])/4 && now < 1e-3) && f.mayTouch(row)
+	})
+}
+
+// followBarriers returns the maximum under the weakest barrier, and η under the one before.
+func (f *fit) followBarriers() (at *point, before []float64, err error) {
 	beta, _, err := f.fromConstant()
 	if err != nil {
 		return nil, nil, err
@@ -99,15 +135,11 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 	s := f.newSearch(f.likelihood)
 	s.canonical, s.patient, s.gramCost, s.log, s.tinyPivot = false, true, 0, nil, 1e-15
 	s.settings.Method, s.settings.Draft = Newton, false
-	var at *point
-	var before []float64
-	gap := func(eta float64) float64 { return math.Abs(eta-f.bound(eta)) / f.reach() }
-	const touching = 1e-9 // much nearer, and rounding would swamp the gap
 	f.barrier = barrier{make([]float64, len(f.Y)), f.reach()}
 	defer func() { f.barrier = barrier{} }()
 	for weakness := 1e-1; weakness > 2e-14; weakness /= 100 {
 		for row, eta := range f.eta {
-			if at == nil || gap(eta) > touching {
+			if at == nil || f.gap(eta) > touching {
 				f.barrier.strengths[row] = weakness * scale
 			}
 		}
@@ -117,33 +149,19 @@ func (f *fit) maximiseOnEdge() (*point, *design.Covariance, error) {
 		if err == nil {
 			next, err = s.irls(next)
 		}
-		if err != nil && (!isSetback(err) || weakness > 2e-8) {
-			return next, nil, err
-		}
-		if err != nil { // rounding has caught up, and the stage before is close enough
+		if isSetback(err) && weakness < 2e-8 { // rounding has caught up, and the stage before is close enough
 			copy(f.eta, earlier)
 			break
 		}
+		if err == nil {
+			err = f.log.record(next)
+		}
+		if err != nil {
+			return next, nil, err
+		}
 		at, beta, before = next, next.beta, earlier
-		if err := f.log.record(at); err != nil {
-			return at, nil, err
-		}
 	}
-	f.barrier = barrier{}
-	rows := f.rowsWhere(func(row int) bool {
-		now := gap(f.eta[row])
-		return f.mayTouch(row) && (now <= 20*touching || now < gap(before[row])/4 && now < 1e-3)
-	})
-	if len(rows) == 0 {
-		f.patient = true
-		if at, err = f.climbFrom(func() ([]float64, *metric, error) { return beta, nil, nil }); err != nil {
-			return at, nil, err
-		}
-		inverse, err := at.information().factor.Inverse(f.ctx)
-		return at, inverse, err
-	}
-	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(gap(f.eta[a]), gap(f.eta[b])) })
-	return f.settleOnEdge(at, rows)
+	return at, before, nil
 }
 
 // workingRow returns a row of the working columns.

@@ -52,7 +52,9 @@ func (f *fit) regress(l *likelihood, fill func(b *design.Block, target, w []floa
 		if l.Offset != nil {
 			vec.AddScaled(target, target, -1, l.Offset[b.From:])
 		}
+		b.Blank(target)
 		vec.Mul(r, target, w)
+		b.Blank(r)
 		sum[devianceAt] += vec.Dot(r, target)
 		return true
 	})
