@@ -77,7 +77,7 @@ DATA is a file, - for standard input, or dataset:NAME. The exit status is 0,
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().Bool("json", false, "write the result as JSON")
-	root.AddCommand(fitCommand(), predictCommand(), anovaCommand(), diagnoseCommand(), marginsCommand(), sampleCommand(), datasetsCommand())
+	root.AddCommand(fitCommand(), predictCommand(), anovaCommand(), diagnoseCommand(), marginsCommand(), pathCommand(), sampleCommand(), datasetsCommand())
 	return root
 }
 

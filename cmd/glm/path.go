@@ -1,0 +1,84 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/glm"
+)
+
+type pathFlags struct {
+	modelFlags
+	folds        int
+	seed         uint64
+	save, choice string
+}
+
+func pathCommand() *cobra.Command {
+	f := pathFlags{choice: "best"}
+	cmd := &cobra.Command{
+		Use:   "path FORMULA DATA...",
+		Short: "Fit a lasso or elastic net path, and choose lambda by cross-validation",
+		Example: `  glm path "mdvis ~ ." dataset:randhie --family poisson
+  glm path "churn ~ .^2" customers.csv --family binomial --alpha 0.5 --save model.json`,
+		Args: needs("a formula"),
+		RunE: action(f.run),
+	}
+	f.register(cmd)
+	cmd.Flags().IntVar(&f.folds, "folds", 10, "the number of folds, or 0 for no cross-validation")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the folds")
+	cmd.Flags().StringVar(&f.save, "save", "", "save the model at the chosen lambda to a JSON `file`, for glm predict")
+	addChoice(cmd, &f.choice, "choose", "the lambda to save: the best, or the largest within one standard error", "best", "1se")
+	return cmd
+}
+
+func (f *pathFlags) run(cmd *cobra.Command, args []string) error {
+	options := []glm.Option{glm.Alpha(f.alpha), glm.Folds(f.folds), glm.Seed(f.seed)}
+	if err := f.check(cmd, args, options); err != nil {
+		return err
+	}
+	bar := newProgress(cmd, "cross-validating")
+	defer bar.finish()
+	j, err := f.prepare(cmd, args)
+	if err != nil {
+		return err
+	}
+	options = append(options, glm.Progress(bar.iteration), glm.WorkProgress(bar.count))
+	path, err := glm.FitPathTable(j.formula, j.table, j.family, append(j.options, options...)...)
+	if err == nil && f.save != "" {
+		err = f.saveChosen(cmd, path)
+	}
+	if err != nil {
+		return err
+	}
+	bar.finish()
+	return show(cmd, path)
+}
+
+func (f *pathFlags) check(cmd *cobra.Command, args []string, options []glm.Option) error {
+	fam, err := f.chosenFamily(cmd)
+	switch {
+	case err != nil:
+		return err
+	case cmd.Flags().Changed("lambda"):
+		return wrongCallf("a path has many values of lambda; for one, use glm fit --lambda")
+	case f.save != "" && f.folds == 0:
+		return wrongCallf("--save needs cross-validation to choose lambda; leave out --folds 0, or use glm fit --lambda")
+	}
+	if err := glm.CheckOptions(fam, options...); err != nil {
+		return wrongCall{err}
+	}
+	return checkNotData("--save", f.save, args[1:])
+}
+
+func (f *pathFlags) saveChosen(cmd *cobra.Command, path *glm.Path) error {
+	v := path.Validation()
+	lambda := v.Best
+	if f.choice == "1se" {
+		lambda = v.OneSE
+	}
+	m, err := path.Model(lambda, glm.Context(cmd.Context()))
+	if err != nil {
+		return err
+	}
+	return m.Save(f.save)
+}

@@ -1,0 +1,83 @@
+package design
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// ColumnProducts returns Xᵀr, with each dense column less its centre and zero
+// for the intercept. It reads one column at a time, so it suits a design too wide
+// for a [Block] to stay in cache. The rows in omit, which is sorted, take no part.
+func (s Spec) ColumnProducts(ctx context.Context, r, centres []float64, omit []int) ([]float64, error) {
+	products, _, err := s.columnSums(ctx, r, centres, omit, false)
+	return products, err
+}
+
+// Moments returns the weighted mean and standard deviation of each column but
+// the intercept, with the total weight as divisor. The deviation of a constant is exactly 0.
+func (s Spec) Moments(ctx context.Context, weights []float64, omit []int) (mean, deviation []float64, err error) {
+	total, first := 0.0, s.Rows
+	EachRow(0, s.Rows, omit, func(row int) { total, first = total+weights[row], min(first, row) })
+	mean = make([]float64, s.Columns)
+	for _, d := range s.Dense {
+		mean[d.Column] = d.Values.At(first)
+	}
+	sums, deviation, err := s.columnSums(ctx, weights, mean, omit, true)
+	for j, squares := range deviation {
+		shift := sums[j] / total
+		variance := squares/total - shift*shift
+		if variance < 1e-13*squares/total {
+			variance = 0
+		}
+		mean[j], deviation[j] = mean[j]+shift, math.Sqrt(variance)
+	}
+	return mean, deviation, err
+}
+
+// columnSums returns Σ rᵢ(xᵢ - centre) for each column and, if asked, Σ rᵢ(xᵢ - centre)².
+func (s Spec) columnSums(ctx context.Context, r, centres []float64, omit []int, squared bool) (sums, squares []float64, err error) {
+	const runRows = 1024
+	sums, squares = make([]float64, s.Columns), make([]float64, s.Columns)
+	eachRun := func(buffer []float64, values table.Numbers, centre float64, visit func(from int, x []float64)) {
+		rest := omit
+		for from := 0; from < s.Rows; from += runRows {
+			x := buffer[:min(runRows, s.Rows-from)]
+			readOrOnes(x, values, from, centre)
+			for ; len(rest) > 0 && rest[0] < from+len(x); rest = rest[1:] {
+				x[rest[0]-from] = 0
+			}
+			visit(from, x)
+		}
+	}
+	batches := slices.Collect(slices.Chunk(s.Dense, 1+100_000/(1+s.Rows)))
+	err = parallel.Do(ctx, len(s.Groups)+len(batches), func(task int) error {
+		buffer := vec.Aligned(runRows)
+		if task < len(s.Groups) {
+			g := s.Groups[task]
+			eachRun(buffer, g.Slope, 0, func(from int, x []float64) {
+				for i, v := range x {
+					if column := g.Columns[g.Codes[from+i]]; column >= 0 {
+						sums[column] += r[from+i] * v
+						squares[column] += r[from+i] * v * v
+					}
+				}
+			})
+			return nil
+		}
+		for _, d := range batches[task-len(s.Groups)] {
+			eachRun(buffer, d.Values, centres[d.Column], func(from int, x []float64) {
+				if sums[d.Column] += vec.Dot(x, r[from:]); squared {
+					vec.Mul(x, x, x)
+					squares[d.Column] += vec.Dot(x, r[from:])
+				}
+			})
+		}
+		return nil
+	})
+	return sums, squares, err
+}

@@ -1,0 +1,69 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/goglm/goglm/table"
+)
+
+// KeepColumns returns the design with its intercept and the columns that keep
+// accepts, and the old number of each. They are numbered afresh: the dense ones
+// first, and the largest group last.
+func (s Spec) KeepColumns(keep func(column int) bool) (kept Spec, columns []int) {
+	kept = Spec{Rows: s.Rows, Intercept: s.Intercept}
+	if s.Intercept {
+		columns = append(columns, 0)
+	}
+	for _, d := range s.Dense {
+		if keep(d.Column) {
+			kept.Dense, columns = append(kept.Dense, Dense{len(columns), d.Values}), append(columns, d.Column)
+		}
+	}
+	for _, g := range s.Groups {
+		g.Columns = slices.Clone(g.Columns)
+		for cell, column := range g.Columns {
+			if column >= 0 && !keep(column) {
+				g.Columns[cell] = -1
+			}
+		}
+		if g.width() > 0 {
+			kept.Groups = append(kept.Groups, g)
+		}
+	}
+	slices.SortStableFunc(kept.Groups, func(a, b Group) int { return a.width() - b.width() })
+	for _, g := range kept.Groups {
+		for cell, column := range g.Columns {
+			if column >= 0 {
+				g.Columns[cell], columns = len(columns), append(columns, column)
+			}
+		}
+	}
+	kept.Columns = len(columns)
+	return kept, columns
+}
+
+// CopyRows returns a design that holds a copy of some rows.
+func (s Spec) CopyRows(rows []int) Spec {
+	pick := func(values table.Numbers) table.Numbers {
+		if values == nil {
+			return nil
+		}
+		picked := make(table.Floats, len(rows))
+		for i, row := range rows {
+			picked[i] = values.At(row)
+		}
+		return picked
+	}
+	part := Spec{Rows: len(rows), Columns: s.Columns, Intercept: s.Intercept}
+	for _, d := range s.Dense {
+		part.Dense = append(part.Dense, Dense{d.Column, pick(d.Values)})
+	}
+	for _, g := range s.Groups {
+		codes := make([]int32, len(rows))
+		for i, row := range rows {
+			codes[i] = g.Codes[row]
+		}
+		part.Groups = append(part.Groups, Group{codes, g.Columns, pick(g.Slope)})
+	}
+	return part
+}

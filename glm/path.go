@@ -1,0 +1,171 @@
+package glm
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/go-gota/gota/dataframe"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+)
+
+// A Path is an elastic net at a falling sequence of λ. It is immutable and safe
+// for concurrent use, and the slices that it returns are the caller's own.
+type Path struct {
+	// blank has the rows and the names, but no estimates.
+	blank      *Model
+	fits       *solver.NetPath
+	validation *PathValidation
+}
+
+// FitPath fits the lasso, or with [Alpha] another elastic net, at 100 values of λ,
+// from the least that leaves every slope at zero. [Folds] adds cross-validation.
+func FitPath(text string, df dataframe.DataFrame, fam family.Family, options ...Option) (*Path, error) {
+	t, err := table.FromGota(df)
+	if err != nil {
+		return nil, err
+	}
+	return FitPathTable(text, t, fam, options...)
+}
+
+// FitPathMatrix is [FitPath] for a matrix, which it reads as [FitMatrix] does.
+func FitPathMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Option) (_ *Path, err error) {
+	defer parallel.Catch(&err)
+	t, err := table.FromMatrix(x)
+	if err != nil {
+		return nil, err
+	}
+	text := "y ~ ."
+	switch constant := constantColumn(x); {
+	case constant == 0 && x.At(0, 0) == 1:
+		text += " - x1"
+	case constant >= 0 || newConfig(options).noIntercept:
+		text += " - 1"
+	}
+	if t, err = t.With(table.NumberColumn("y", y)); err != nil {
+		return nil, err
+	}
+	return FitPathTable(text, t, fam, options...)
+}
+
+// FitPathTable is [FitPath] for a table.
+func FitPathTable(text string, t *table.Table, fam family.Family, options ...Option) (_ *Path, err error) {
+	defer parallel.Catch(&err)
+	c := newConfig(options)
+	if c.penalised().hasLambda {
+		return nil, errors.New("a path has many values of lambda: give Alpha, and perhaps Lambdas, in place of ElasticNet")
+	}
+	if c.covariance.kind != "" && (c.covariance.clusters == nil || c.net.folds == 0) {
+		return nil, errors.New("a path has no standard errors to make robust: leave that option out; clusters serve only to form folds")
+	}
+	r, err := newRequest(text, t, fam, c)
+	if err != nil {
+		return nil, err
+	}
+	s, err := r.bind(false)
+	if err != nil {
+		return nil, err
+	}
+	net, err := s.describeNet()
+	if err != nil {
+		return nil, err
+	}
+	p := &Path{blank: &Model{family: s.family, sample: s, est: estimate{Bound: s.bound, ResponseLevels: s.responseLevels}}}
+	if p.fits, err = solver.FitNetPath(s.ctx, s.data, s.family, net, s.settings); err != nil {
+		return nil, s.explain(err)
+	}
+	if s.net.folds > 0 {
+		if p.validation, err = p.validate(net); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// Lambdas gives a path its values of λ, in any order.
+func Lambdas(values ...float64) Option {
+	return func(c *config) {
+		c.require(len(values) > 0, "the list of lambdas is empty: give one or more")
+		falling := slices.Compact(slices.Sorted(slices.Values(values)))
+		slices.Reverse(falling)
+		c.penalised().lambdas = falling
+	}
+}
+
+// LambdaGrid gives a path so many values of λ, evenly spaced in log λ, of which the last is ratio
+// times the first. The default is 100 down to 1e-4, or to 0.01 with fewer rows than columns.
+func LambdaGrid(count int, ratio float64) Option {
+	return func(c *config) {
+		c.require(count > 0 && count <= 10_000, "the path has %d values of lambda; ask for 1 to 10000", count)
+		c.require(ratio > 0 && ratio < 1, "the ratio of the last lambda to the first is %v; it must lie between 0 and 1", ratio)
+		net := c.penalised()
+		net.count, net.ratio = count, ratio
+	}
+}
+
+// Alpha returns the α of the elastic net.
+func (p *Path) Alpha() float64 { return p.blank.sample.net.Alpha }
+
+// Formula returns the formula, as [Model.Formula] does.
+func (p *Path) Formula() string { return p.blank.Formula() }
+
+// Family returns the family and its link.
+func (p *Path) Family() family.Family { return p.blank.family }
+
+// Names returns the names of the coefficients, as [Model.Names] does.
+func (p *Path) Names() []string { return p.blank.Names() }
+
+// Lambdas returns the values of λ, the largest first.
+func (p *Path) Lambdas() []float64 { return slices.Clone(p.fits.Lambdas) }
+
+// Coef returns the coefficients at each λ, in the order of [Path.Names].
+func (p *Path) Coef() [][]float64 {
+	coef, size := make([][]float64, len(p.fits.Coef)), len(p.Names())
+	for k, sparse := range p.fits.Coef {
+		coef[k] = make([]float64, size)
+		sparse.AddTo(coef[k], 1)
+	}
+	return coef
+}
+
+// Scales returns the standard deviation of each coefficient's column, and 0 for
+// an intercept. Times these, coefficients are on the scale of the penalty.
+func (p *Path) Scales() []float64 {
+	return slices.Repeat(p.fits.Deviations, len(p.Names())/len(p.fits.Deviations))
+}
+
+// NonZero returns, for each λ, how many columns besides the intercept are in the model.
+func (p *Path) NonZero() []int { return slices.Clone(p.fits.NonZero) }
+
+// Deviance returns the deviance at each λ.
+func (p *Path) Deviance() []float64 { return slices.Clone(p.fits.Deviance) }
+
+// DevianceExplained returns the share of the null deviance that each λ explains.
+func (p *Path) DevianceExplained() []float64 {
+	shares := p.Deviance()
+	for k, deviance := range shares {
+		shares[k] = 1 - deviance/p.fits.NullDeviance
+	}
+	return shares
+}
+
+// Passes returns the number of passes over the rows, without those of cross-validation.
+func (p *Path) Passes() int { return p.fits.Passes }
+
+// Model fits the model at a λ, which need not be on the path. It reads the data
+// again, so they must not have changed. Of the options, it heeds [Context] and [Progress].
+func (p *Path) Model(lambda float64, options ...Option) (_ *Model, err error) {
+	defer parallel.Catch(&err)
+	s, r, net, c := *p.blank.sample, *p.blank.sample.request, *p.blank.sample.net, newConfig(options)
+	s.request, r.net, r.covariance = &r, &net, covariance{}
+	r.ctx, r.settings.Progress = c.ctx, c.settings.Progress
+	ElasticNet(lambda, net.Alpha)(&r.config)
+	if err := errors.Join(c.err, r.err); err != nil {
+		return nil, err
+	}
+	return s.fit()
+}
