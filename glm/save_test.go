@@ -45,6 +45,9 @@ var kinds = map[string]func() *glm.Model{
 	"separated": func() *glm.Model {
 		return fit(`I(plants * (soil != "clay")) ~ soil * slope`, plots(), family.Poisson())
 	},
+	"elastic-net": func() *glm.Model {
+		return fit("plants ~ soil + rain + slope", plots(), family.Poisson(), glm.ElasticNet(0.3, 0.5))
+	},
 	"edge": func() *glm.Model {
 		return fit(`I(plants * (soil != "sand")) ~ soil`, plots(), familyOf("poisson", "identity"))
 	},

@@ -84,6 +84,7 @@ func TestEveryKindOfModel(t *testing.T) {
 		"edge":        {fittedTo("y ~ x", small, family.Binomial().WithLink(link.Log())), "on the edge", "Normal Q-Q"},
 		"robust":      {days("Eth + Age", family.Poisson(), glm.Robust("HC3")), "Wald tests of each term", "Not shown"},
 		"firth":       {fittedTo("y ~ x + g", small, family.Binomial(), glm.Firth()), "Firth", "Not shown"},
+		"penalised":   {days("Eth + Age", family.Poisson(), glm.ElasticNet(0.1, 1)), "Effect of Age", "Normal Q-Q"},
 		"prior":       {days("Eth + Age", family.Poisson(), glm.PriorSD(1)), "Wald tests of each term", "Not shown"},
 		"multinomial": {fitted("species ~ bill_length_mm", "penguins", family.Multinomial()), "Predicted probability", "ROC"},
 		"ordinal":     {fitted("educ ~ age", "anes96", family.Ordinal()), "1|2", "ROC"},
