@@ -25,15 +25,8 @@ func Catch(err *error) {
 // After a failure or cancellation it starts no more, and it returns the error
 // of the lowest-numbered task that failed. A single task starts no goroutine.
 func Do(ctx context.Context, n int, task func(i int) error) error {
-	run := func(i int) (err error) {
-		defer Catch(&err)
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		return task(i)
-	}
 	if n == 1 {
-		return run(0)
+		return run(ctx, task, 0)
 	}
 	var (
 		next     atomic.Int64
@@ -44,7 +37,7 @@ func Do(ctx context.Context, n int, task func(i int) error) error {
 	)
 	work := func() {
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
-			if err := run(i); err != nil {
+			if err := run(ctx, task, i); err != nil {
 				next.Store(int64(n))
 				mu.Lock()
 				if i < failedAt {
@@ -60,6 +53,14 @@ func Do(ctx context.Context, n int, task func(i int) error) error {
 	work()
 	wg.Wait()
 	return failure
+}
+
+func run(ctx context.Context, task func(i int) error, i int) (err error) {
+	defer Catch(&err)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return task(i)
 }
 
 // Ranges runs task on consecutive ranges of at most size rows that cover [0, rows).

@@ -11,6 +11,10 @@ import (
 // total. Parts are added in the order of their tasks, whichever finishes first,
 // so the result is the same for any number of cores.
 func Sum(ctx context.Context, n, size int, task func(i int, part []float64) error) ([]float64, error) {
+	if n == 1 { // the bookkeeping below would show in a small fit
+		part := make([]float64, size)
+		return part, run(ctx, func(i int) error { return task(i, part) }, 0)
+	}
 	var (
 		mu       sync.Mutex
 		total    []float64
