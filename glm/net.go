@@ -119,10 +119,10 @@ func (s *sample) describeNet() (solver.Net, error) {
 		}
 	}
 	if s.net.bounds != nil {
-		if s.family.IsCategorical() {
-			return net, errors.New("a multinomial elastic net takes no bounds, since they would depend on the first class: leave them out")
-		}
 		net.Lower, net.Upper = slices.Repeat([]float64{math.Inf(-1)}, width), slices.Repeat([]float64{math.Inf(1)}, width)
+		if s.family.IsCategorical() { // the solver says why it takes none
+			return net, nil
+		}
 		slopes := s.bound.Names()
 		if s.bound.Intercept() {
 			slopes = slopes[1:]

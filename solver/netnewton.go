@@ -81,7 +81,7 @@ func (p *proximal) solve(lambda float64) (deviance float64, err error) {
 			return 0, err
 		}
 		switch converged := settled && p.remainder(decrement, scale) <= goal; {
-		case creeping >= 8 && (converged || iteration >= p.settings.MaxIterations):
+		case lambda == 0 && creeping >= 8 && (converged || decrement < 1e-9*scale || iteration >= p.settings.MaxIterations):
 			return 0, errRunaway
 		case converged && (!p.bounded() || decrement == 0):
 			return max(p.sum.Deviance-p.fall(), 0), nil
@@ -117,6 +117,9 @@ func (p *proximal) remainder(decrement, scale float64) float64 {
 
 // nextCurvature keeps an old Hessian until it has cost as many passes as a new one would.
 func (p *proximal) nextCurvature(iteration int) Curvature {
+	if p.curvature == Cautious && p.inner == len(p.rows) && iteration%25 > 1 {
+		return NoCurvature // secants learn the true curvature, which a new cautious matrix would forget
+	}
 	x := p.set.x
 	cost := x.GramCost() * (1 + 1000/float64(x.Rows())) * max(1, float64(p.set.Classes)/2) // with few rows, copying it counts
 	if iteration > 0 {

@@ -56,7 +56,8 @@ func newNetFit(ctx context.Context, data Data, fam family.Family, net Net, setti
 		Net: net, ctx: ctx, data: data, family: fam, settings: settings.withDefaults(true),
 		log: &journal{progress: settings.Progress}, copies: netCopies(data, fam),
 	}
-	f.beta, f.screened = make([]float64, f.copies*data.X.Columns), f.denseSize() >= screenFrom
+	f.beta = make([]float64, f.copies*data.X.Columns)
+	f.screened = f.denseSize() >= screenFrom
 	if err := f.standardise(); err != nil {
 		return nil, err
 	}

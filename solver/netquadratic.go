@@ -61,7 +61,7 @@ func (h *hessian) correct(move, fall []float64) {
 	promised := make([]float64, len(move))
 	h.times(promised, move)
 	expected, found := vec.Dot(move, promised), vec.Dot(move, fall)
-	if !(found > expected/4 && found < 4*expected) {
+	if !(found > expected/100 && found < 4*expected) {
 		return
 	}
 	for j, row := range h.rows {
@@ -155,7 +155,7 @@ func (r restraint) smoothRange(b float64) (lower, upper float64) {
 }
 
 // glide runs conjugate gradients on the coefficients that are not at a corner,
-// until one of them reaches a corner or less than slack is left to gain.
+// until less than slack is left to gain. One that reaches a corner stays there.
 func (q *quadratic) glide(slack float64) {
 	var free []int
 	for j, r := range q.restraints {
@@ -165,7 +165,7 @@ func (q *quadratic) glide(slack float64) {
 	}
 	direction, bend, residual := make([]float64, len(q.beta)), make([]float64, len(q.beta)), make([]float64, len(q.beta))
 	before := math.Inf(1)
-	for range 2*len(free) + 10 {
+	for range 10*len(free) + 10 {
 		left := 0.0
 		for _, j := range free {
 			r := q.restraints[j]
@@ -189,8 +189,8 @@ func (q *quadratic) glide(slack float64) {
 		vec.AddScaled(q.beta, q.beta, length, direction)
 		vec.AddScaled(q.slope, q.slope, -length, bend)
 		if before = left; blocked >= 0 {
-			q.beta[blocked] = corner
-			return
+			free = slices.DeleteFunc(free, func(j int) bool { return j == blocked })
+			q.beta[blocked], residual[blocked], before = corner, 0, math.Inf(1)
 		}
 	}
 }
