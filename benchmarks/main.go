@@ -24,7 +24,7 @@ import (
 	"github.com/goglm/goglm/benchmarks/harness"
 )
 
-var suites = []harness.Suite{fitSuite, scalingSuite, inferenceSuite, modelsSuite, samplingSuite}
+var suites = []harness.Suite{fitSuite, scalingSuite, inferenceSuite, modelsSuite, samplingSuite, netSuite}
 
 //go:embed peers/*.R peers/*.py
 var scripts embed.FS
