@@ -1,8 +1,10 @@
 package design
 
 import (
+	"context"
 	"slices"
 
+	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
 )
 
@@ -40,6 +42,15 @@ func (s Spec) KeepColumns(keep func(column int) bool) (kept Spec, columns []int)
 	}
 	kept.Columns = len(columns)
 	return kept, columns
+}
+
+// Packed returns the same design with its dense columns as [table.Packed] gives them.
+func (s Spec) Packed(ctx context.Context) (Spec, error) {
+	s.Dense = slices.Clone(s.Dense)
+	return s, parallel.Do(ctx, len(s.Dense), func(j int) error {
+		s.Dense[j].Values = table.Packed(s.Dense[j].Values)
+		return nil
+	})
 }
 
 // CopyRows returns a design that holds a copy of some rows.

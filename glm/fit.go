@@ -51,21 +51,27 @@ func FitTable(text string, t *table.Table, fam family.Family, options ...Option)
 // adds an intercept, unless x has a constant column or [NoIntercept] is given.
 func FitMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Option) (m *Model, err error) {
 	defer parallel.Catch(&err)
-	t, err := table.FromMatrix(x)
+	text, t, err := matrixProblem(x, y, options)
 	if err != nil {
 		return nil, err
 	}
-	text := "y ~ ."
+	return FitTable(text, t, fam, options...)
+}
+
+// matrixProblem returns the formula and the table that stand for a matrix and a response.
+func matrixProblem(x mat.Matrix, y []float64, options []Option) (text string, t *table.Table, err error) {
+	if t, err = table.FromMatrix(x); err != nil {
+		return "", nil, err
+	}
+	text = "y ~ ."
 	switch constant := constantColumn(x); {
 	case constant == 0 && x.At(0, 0) == 1:
 		text += " - x1" // the intercept stands for it
 	case constant >= 0 || newConfig(options).noIntercept:
 		text += " - 1"
 	}
-	if t, err = t.With(table.NumberColumn("y", y)); err != nil {
-		return nil, err
-	}
-	return FitTable(text, t, fam, options...)
+	t, err = t.With(table.NumberColumn("y", y))
+	return text, t, err
 }
 
 // constantColumn returns the first column that is constant and not zero, or -1.

@@ -35,18 +35,8 @@ func FitPath(text string, df dataframe.DataFrame, fam family.Family, options ...
 // FitPathMatrix is [FitPath] for a matrix, which it reads as [FitMatrix] does.
 func FitPathMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Option) (_ *Path, err error) {
 	defer parallel.Catch(&err)
-	t, err := table.FromMatrix(x)
+	text, t, err := matrixProblem(x, y, options)
 	if err != nil {
-		return nil, err
-	}
-	text := "y ~ ."
-	switch constant := constantColumn(x); {
-	case constant == 0 && x.At(0, 0) == 1:
-		text += " - x1"
-	case constant >= 0 || newConfig(options).noIntercept:
-		text += " - 1"
-	}
-	if t, err = t.With(table.NumberColumn("y", y)); err != nil {
 		return nil, err
 	}
 	return FitPathTable(text, t, fam, options...)
@@ -75,11 +65,15 @@ func FitPathTable(text string, t *table.Table, fam family.Family, options ...Opt
 		return nil, err
 	}
 	p := &Path{blank: &Model{family: s.family, sample: s, est: estimate{Bound: s.bound, ResponseLevels: s.responseLevels}}}
-	if p.fits, err = solver.FitNetPath(s.ctx, s.data, s.family, net, s.settings); err != nil {
+	packed := *s
+	if packed.data.X, err = s.data.X.Packed(s.ctx); err != nil {
+		return nil, err
+	}
+	if p.fits, err = solver.FitNetPath(s.ctx, packed.data, s.family, net, s.settings); err != nil {
 		return nil, s.explain(err)
 	}
 	if s.net.folds > 0 {
-		if p.validation, err = p.validate(net); err != nil {
+		if p.validation, err = p.validate(&packed, net); err != nil {
 			return nil, err
 		}
 	}

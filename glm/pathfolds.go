@@ -43,8 +43,7 @@ func (p *Path) Validation() *PathValidation {
 	return &v
 }
 
-func (p *Path) validate(net solver.Net) (_ *PathValidation, err error) {
-	s := p.blank.sample
+func (p *Path) validate(s *sample, net solver.Net) (_ *PathValidation, err error) {
 	v := &PathValidation{Folds: s.net.folds}
 	if v.Fold, err = p.blank.drawFolds(&s.config, v.Folds); err != nil {
 		return nil, err

@@ -93,7 +93,7 @@ func (f *fit) remedy(a *attempt) (again bool, err error) {
 // checkVanishing recognises a group of Gaussian responses that average below
 // zero under the log link. Their mean goes to zero, though they are not zeros.
 func (f *fit) checkVanishing(at *point) error {
-	if f.family.Link() != link.Log() || f.family.Check(-1) != nil {
+	if takesNegatives := f.family.Check(-1) == nil; !takesNegatives || f.family.Link() != link.Log() {
 		return nil
 	}
 	if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {

@@ -37,6 +37,16 @@ func ReadAll(numbers Numbers) []float64 {
 	return values
 }
 
+// Packed copies a column that lies spread out in a frame or a matrix, which
+// repays itself after some tens of readings. It returns any other column as it is.
+func Packed(numbers Numbers) Numbers {
+	switch numbers.(type) {
+	case gotaFloats, gotaInts, strided:
+		return Floats(ReadAll(numbers))
+	}
+	return numbers
+}
+
 func allMissing(numbers Numbers) bool {
 	for row := range numbers.Len() {
 		if !math.IsNaN(numbers.At(row)) {
