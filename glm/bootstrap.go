@@ -65,9 +65,13 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 		return nil, err
 	}
 	b := &Bootstrap{Names: m.Names(), Estimate: m.Coef(), level: c.level, units: name}
+	packed, err := m.sample.packed(c.ctx)
+	if err != nil {
+		return nil, err
+	}
 	draws, failures := make([][]float64, replicates), make([]error, replicates)
 	if err := c.do(replicates, func(k int) error {
-		replicate, err := m.fitCounted(&c, m.resample(stream(c.seed, k), units, name == "rows"))
+		replicate, err := m.fitCounted(&c, *packed, m.resample(stream(c.seed, k), units, name == "rows"))
 		if failures[k] = err; err == nil {
 			draws[k] = replicate.Coef()
 			failures[k] = b.checkReplicate(draws[k])
@@ -101,18 +105,17 @@ func (m *Model) resample(rng *rand.Rand, units solver.Clusters, byRow bool) []fl
 		})
 		return counts
 	}
-	drawn := make([]float64, units.Count)
+	drawn := make([]int32, units.Count)
 	for range drawn {
 		drawn[rng.IntN(len(drawn))]++
 	}
-	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = drawn[units.Codes[row]] * s.count(row) })
+	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = float64(drawn[units.Codes[row]]) * s.count(row) })
 	return counts
 }
 
 // fitCounted fits the model again with other frequencies. Levels and knots stay as they are.
-func (m *Model) fitCounted(c *config, counts []float64) (*Model, error) {
-	s := *m.sample
-	s.counts, s.data.Counts, s.data.Weights = counts, counts, nil
+func (m *Model) fitCounted(c *config, s sample, counts []float64) (*Model, error) {
+	s.counts, s.data.Counts, s.data.Weights = counts, counts, counts
 	unused, n := make([]int, len(counts)), 0
 	for row, count := range counts {
 		if unused[n] = row; count == 0 {
@@ -120,7 +123,9 @@ func (m *Model) fitCounted(c *config, counts []float64) (*Model, error) {
 		}
 	}
 	s.data.Unused, s.observations = unused[:n], int(floats.Sum(counts))
-	s.combineWeights()
+	if s.priorWeights != nil || s.trials != nil {
+		s.combineWeights()
+	}
 	settings := solver.Settings{Draft: true, Tolerance: 1e-6 / float64(s.observations)} // a thousandth of a standard error, before a last step
 	if m.est.Separation == nil {
 		settings.Start = m.est.Coef

@@ -65,15 +65,15 @@ func FitPathTable(text string, t *table.Table, fam family.Family, options ...Opt
 		return nil, err
 	}
 	p := &Path{blank: &Model{family: s.family, sample: s, est: estimate{Bound: s.bound, ResponseLevels: s.responseLevels}}}
-	packed := *s
-	if packed.data.X, err = s.data.X.Packed(s.ctx); err != nil {
+	packed, err := s.packed(s.ctx)
+	if err != nil {
 		return nil, err
 	}
 	if p.fits, err = solver.FitNetPath(s.ctx, packed.data, s.family, net, s.settings); err != nil {
 		return nil, s.explain(err)
 	}
 	if s.net.folds > 0 {
-		if p.validation, err = p.validate(&packed, net); err != nil {
+		if p.validation, err = p.validate(packed, net); err != nil {
 			return nil, err
 		}
 	}

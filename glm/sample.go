@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -114,7 +115,15 @@ func (s *sample) copyOf(numbers table.Numbers, filler float64) []float64 {
 	return values
 }
 
+// packed returns the same rows in the form that is quickest to read, for work of many passes.
+func (s *sample) packed(ctx context.Context) (_ *sample, err error) {
+	packed := *s
+	packed.data.X, err = s.data.X.Packed(ctx)
+	return &packed, err
+}
+
 func (s *sample) combineWeights() {
+	s.data.Weights = nil
 	for _, w := range [][]float64{s.priorWeights, s.counts, s.trials} {
 		switch {
 		case w == nil:

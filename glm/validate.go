@@ -51,7 +51,7 @@ func (m *Model) CrossValidate(folds int, options ...Option) (*Validation, error)
 				counts[row] = m.sample.count(row)
 			}
 		}
-		trained, err := m.fitCounted(&c, counts)
+		trained, err := m.fitCounted(&c, *m.sample, counts)
 		if err == nil {
 			scores[k], err = m.scoreFold(&c, trained, v, k)
 		}

@@ -16,19 +16,15 @@ type starter func() ([]float64, *metric, error)
 // meanResponse returns a valid mean near the average response.
 func (l *likelihood) meanResponse() (float64, error) {
 	var sums [2]float64
-	for from := 0; from < len(l.Y); from += design.BlockRows {
-		var weights [design.BlockRows]float64
-		y := l.Y[from:min(from+len(weights), len(l.Y))]
-		if l.Weights == nil {
-			vec.Fill(weights[:len(y)], 1)
-			sums[1] += float64(len(y))
-		} else {
-			for i, w := range l.Weights[from:][:len(y)] {
-				weights[i] = w
-				sums[1] += w
-			}
+	var ones [design.BlockRows]float64
+	vec.Fill(ones[:min(len(ones), len(l.Y))], 1)
+	for from := 0; from < len(l.Y); from += len(ones) {
+		y, weights := l.Y[from:min(from+len(ones), len(l.Y))], ones[:]
+		if l.Weights != nil {
+			weights = l.Weights[from:]
 		}
-		sums[0] += vec.Dot(y, weights[:])
+		sums[0] += vec.Dot(y, weights)
+		sums[1] += vec.Dot(ones[:len(y)], weights)
 	}
 	_, largest := vec.Range(l.Y[:min(len(l.Y), 1000)])
 	lo, hi := l.family.Means()
