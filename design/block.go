@@ -103,34 +103,59 @@ func (b *Block) Predict(eta []float64, beta Coefficients) {
 // AddScore adds Xᵀr to sum, which has [Matrix.ScoreSize] elements.
 func (b *Block) AddScore(sum, r []float64) {
 	b.x.AddDots(sum, r)
-	for k := range b.groups {
-		scatter(sum[b.scoreAt[k]:], b.codes(k), b.timesSlope(b.spare.Column(0), r, k))
+	b.addByCell(sum, b.scoreAt, r)
+}
+
+// addByCell adds v, times each group's slope, to that group's cells, which start at its place in sum.
+func (b *Block) addByCell(sum []float64, places []int, v []float64) {
+	for k := 0; k < len(b.groups); k++ {
+		if k+1 < len(b.groups) && b.groups[k].Slope == nil && b.groups[k+1].Slope == nil {
+			scatterTwo(sum[places[k]:], sum[places[k+1]:], b.codes(k), b.codes(k+1), v)
+			k++
+		} else {
+			scatter(sum[places[k]:], b.codes(k), b.timesSlope(b.spare.Column(0), v, k))
+		}
 	}
 }
 
 // AddGram adds XᵀWX to sum, which has [Matrix.GramSize] elements.
 func (b *Block) AddGram(sum, w []float64) {
 	b.x.AddGram(sum, w, b.spare.Data, &b.ahead)
+	if b.crossWidth == 1 && len(b.groups) > 0 {
+		vec.Mul(b.spare.Column(1), w, b.x.Column(0))
+		b.addByCell(sum, b.crossAt, b.spare.Column(1))
+	}
 	for k := range b.groups {
-		codes, weighted := b.codes(k), b.timesSlope(b.spare.Column(0), w, k)
-		if b.crossWidth == 1 {
-			vec.Mul(b.spare.Column(1), weighted, b.x.Column(0))
-			scatter(sum[b.crossAt[k]:], codes, b.spare.Column(1))
-		} else {
-			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, codes, weighted)
+		weighted := b.timesSlope(b.spare.Column(0), w, k)
+		if b.crossWidth != 1 {
+			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, b.codes(k), weighted)
 		}
-		for l, at := range b.pairAt[k] {
-			switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
-			case at < 0: // the intercept's column of the cross-table has it
-			case sameCells(b.groups[k].Group, b.groups[l].Group):
-				scatter(sum[at:], codes, both)
-			default:
-				scatterPairs(sum[at:], len(b.groups[l].Columns), codes, b.codes(l), both)
-			}
+		b.addPairs(sum, weighted, k)
+	}
+}
+
+// addPairs adds the cross-tables of group k with itself and the earlier groups.
+func (b *Block) addPairs(sum, weighted []float64, k int) {
+	codes := b.codes(k)
+	with := func(l int) crossTable { return crossTable{sum[b.pairAt[k][l]:], len(b.groups[l].Columns), b.codes(l)} }
+	plain := func(l int) bool { return b.groups[l].Slope == nil && !sameCells(b.groups[k].Group, b.groups[l].Group) }
+	for l := 0; l <= k; l++ {
+		switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
+		case b.pairAt[k][l] < 0: // the intercept's column of the cross-table has it
+		case sameCells(b.groups[k].Group, b.groups[l].Group):
+			scatter(sum[b.pairAt[k][l]:], codes, both)
+		case l+1 < k && plain(l) && plain(l+1):
+			scatterTwoPairs(with(l), with(l+1), codes, both)
+			l++
+		default:
+			scatterPairs(with(l), codes, both)
 		}
 	}
 }
 
+// The loops below are kept from inlining, which would spill their registers.
+
+//go:noinline
 func scatter(table []float64, codes []int32, v []float64) {
 	v = v[:len(codes)]
 	for i, code := range codes {
@@ -138,13 +163,43 @@ func scatter(table []float64, codes []int32, v []float64) {
 	}
 }
 
-func scatterPairs(table []float64, width int, rows, columns []int32, v []float64) {
-	columns, v = columns[:len(rows)], v[:len(rows)]
-	for i, row := range rows {
-		table[int(row)*width+int(columns[i])] += v[i]
+// scatterTwo overlaps the waits that arise when neighbouring rows share a cell.
+//
+//go:noinline
+func scatterTwo(first, second []float64, firstCodes, secondCodes []int32, v []float64) {
+	secondCodes = secondCodes[:len(firstCodes)]
+	for i, value := range v[:len(firstCodes)] {
+		first[firstCodes[i]] += value
+		second[secondCodes[i]] += value
 	}
 }
 
+// A crossTable has a row for each cell of one group, and a column for each of another, whose codes it holds.
+type crossTable struct {
+	cells []float64
+	width int
+	codes []int32
+}
+
+//go:noinline
+func scatterPairs(t crossTable, rows []int32, v []float64) {
+	cells, width, columns := t.cells, t.width, t.codes[:len(rows)]
+	for i, value := range v[:len(rows)] {
+		cells[int(rows[i])*width+int(columns[i])] += value
+	}
+}
+
+//go:noinline
+func scatterTwoPairs(s, t crossTable, rows []int32, v []float64) {
+	first, firstWidth, firstColumns := s.cells, s.width, s.codes[:len(rows)]
+	second, secondWidth, secondColumns := t.cells, t.width, t.codes[:len(rows)]
+	for i, value := range v[:len(rows)] {
+		first[int(rows[i])*firstWidth+int(firstColumns[i])] += value
+		second[int(rows[i])*secondWidth+int(secondColumns[i])] += value
+	}
+}
+
+//go:noinline
 func gather(dst, table []float64, codes []int32) {
 	dst = dst[:len(codes)]
 	for i, code := range codes {

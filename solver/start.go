@@ -77,6 +77,9 @@ func stepOf(at *point, err error) ([]float64, *metric, error) {
 func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 	pull := 0.0 // towards the average, which keeps a mean off the bounds
 	if f.family.IsBinomial() {
+		if f.constantIsInterceptAlone() && f.family.IsCanonical() && math.Abs(f.mean-0.5) < 0.4 {
+			return f.fromDiscriminant(l)
+		}
 		if f.constantIsInterceptAlone() {
 			return f.fromConstant() // the same step, less the work of a regression
 		}
@@ -100,6 +103,26 @@ func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 		vec.Div(mu, terms.Score, terms.Expected)
 		vec.AddScaled(target, target, 1, mu)
 	}))
+}
+
+// fromDiscriminant starts a logistic fit at Fisher's linear discriminant: the first
+// step from a constant mean, stretched by 1/(1 - R²). That saves a pass. It is not
+// for rare events, where the first step can overshoot and must be checked.
+func (f *fit) fromDiscriminant(l *likelihood) ([]float64, *metric, error) {
+	variance := f.mean * (1 - f.mean)
+	at, err := f.regress(l, func(b *design.Block, target, w []float64) {
+		vec.Shift(target, l.Y[b.From:][:b.Len], f.mean)
+		vec.Scale(target, target, 1/variance)
+		vec.Scale(w, l.weights(b), variance)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	explained := min(at.decrement*variance/at.Information.At(0, 0), 0.5)
+	distance := explained / (1 - explained) / variance // between the classes' means, squared
+	vec.Scale(at.step, at.step, 1/(1-explained))
+	at.step[0] += f.typical - (0.5-f.mean)*distance
+	return at.step, nil, nil
 }
 
 // fromPredictors starts at a given η, which carries a fit over to another basis.
