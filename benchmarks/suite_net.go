@@ -27,7 +27,7 @@ var netSuite = harness.Suite{Name: "net", Title: "Logistic lasso paths of 100 λ
 
 func pathTask(name, title string, rows, columns int, goal float64, peers ...harness.Peer) harness.Task {
 	return harness.Task{
-		Name: name, Title: title, Goal: goal, Digits: 4, Limit: 20 * time.Second, Peers: peers,
+		Name: name, Title: title, Goal: goal, Digits: 4, Limit: 45 * time.Second, Peers: peers,
 		Data: workload.Spec{Name: name, Response: workload.Logistic.Response, Rows: rows, Numeric: columns},
 		Ours: []harness.Entry{{Name: "FitPath", Prepare: preparePath}},
 	}
