@@ -137,18 +137,13 @@ func (b *Block) AddGram(sum, w []float64) {
 // addPairs adds the cross-tables of group k with itself and the earlier groups.
 func (b *Block) addPairs(sum, weighted []float64, k int) {
 	codes := b.codes(k)
-	with := func(l int) crossTable { return crossTable{sum[b.pairAt[k][l]:], len(b.groups[l].Columns), b.codes(l)} }
-	plain := func(l int) bool { return b.groups[l].Slope == nil && !sameCells(b.groups[k].Group, b.groups[l].Group) }
-	for l := 0; l <= k; l++ {
+	for l, at := range b.pairAt[k] {
 		switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
-		case b.pairAt[k][l] < 0: // the intercept's column of the cross-table has it
+		case at < 0: // the intercept's column of the cross-table has it
 		case sameCells(b.groups[k].Group, b.groups[l].Group):
-			scatter(sum[b.pairAt[k][l]:], codes, both)
-		case l+1 < k && plain(l) && plain(l+1):
-			scatterTwoPairs(with(l), with(l+1), codes, both)
-			l++
+			scatter(sum[at:], codes, both)
 		default:
-			scatterPairs(with(l), codes, both)
+			scatterPairs(sum[at:], len(b.groups[l].Columns), codes, b.codes(l), both)
 		}
 	}
 }
@@ -174,28 +169,11 @@ func scatterTwo(first, second []float64, firstCodes, secondCodes []int32, v []fl
 	}
 }
 
-// A crossTable has a row for each cell of one group, and a column for each of another, whose codes it holds.
-type crossTable struct {
-	cells []float64
-	width int
-	codes []int32
-}
-
 //go:noinline
-func scatterPairs(t crossTable, rows []int32, v []float64) {
-	cells, width, columns := t.cells, t.width, t.codes[:len(rows)]
-	for i, value := range v[:len(rows)] {
-		cells[int(rows[i])*width+int(columns[i])] += value
-	}
-}
-
-//go:noinline
-func scatterTwoPairs(s, t crossTable, rows []int32, v []float64) {
-	first, firstWidth, firstColumns := s.cells, s.width, s.codes[:len(rows)]
-	second, secondWidth, secondColumns := t.cells, t.width, t.codes[:len(rows)]
-	for i, value := range v[:len(rows)] {
-		first[int(rows[i])*firstWidth+int(firstColumns[i])] += value
-		second[int(rows[i])*secondWidth+int(secondColumns[i])] += value
+func scatterPairs(table []float64, width int, rows, columns []int32, v []float64) {
+	columns, v = columns[:len(rows)], v[:len(rows)]
+	for i, row := range rows {
+		table[int(row)*width+int(columns[i])] += v[i]
 	}
 }
 

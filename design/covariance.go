@@ -84,9 +84,7 @@ func (c *Covariance) Times(v []float64) []float64 {
 // Between returns aᵀVb.
 func (c *Covariance) Between(a, b Sparse) (sum float64) {
 	if len(a)*len(b) > 64*c.Columns() {
-		full := make([]float64, c.Columns())
-		b.AddTo(full, 1)
-		sum, _ = a.Dot(c.Times(full))
+		sum, _ = a.Dot(c.Times(b.Full(c.Columns())))
 		return sum
 	}
 	for _, e := range a {

@@ -62,6 +62,6 @@ func (b *Block) AddScoreByCode(table []float64, codes []int32, r []float64) {
 	}
 	b.x.AddByCode(table, b.scoreSize, codes, r)
 	for k := range b.groups {
-		scatterPairs(crossTable{table[b.scoreAt[k]:], b.scoreSize, b.codes(k)}, codes, b.timesSlope(b.spare.Column(0), r, k))
+		scatterPairs(table[b.scoreAt[k]:], b.scoreSize, codes, b.codes(k), b.timesSlope(b.spare.Column(0), r, k))
 	}
 }

@@ -219,8 +219,7 @@ func (q *qr) blameLastColumns() (moved bool) {
 			if !taken {
 				break
 			}
-			full := make([]float64, len(q.norms))
-			null.AddTo(full, 1)
+			full := null.Full(len(q.norms))
 			owner.AddTo(full, -full[last]/owner.At(last))
 			full[last] = 0
 			null = q.normalised(SparseOf(full))

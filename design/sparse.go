@@ -40,6 +40,13 @@ func (s Sparse) AddTo(full []float64, scale float64) {
 	}
 }
 
+// Full returns s as a vector of so many elements.
+func (s Sparse) Full(size int) []float64 {
+	full := make([]float64, size)
+	s.AddTo(full, 1)
+	return full
+}
+
 // Dot returns the product with a full vector, and the sum of the sizes of its
 // terms, against which to judge whether the product is zero.
 func (s Sparse) Dot(full []float64) (sum, size float64) {

@@ -120,8 +120,7 @@ func (p *Path) Lambdas() []float64 { return slices.Clone(p.fits.Lambdas) }
 func (p *Path) Coef() [][]float64 {
 	coef, size := make([][]float64, len(p.fits.Coef)), len(p.Names())
 	for k, sparse := range p.fits.Coef {
-		coef[k] = make([]float64, size)
-		sparse.AddTo(coef[k], 1)
+		coef[k] = sparse.Full(size)
 	}
 	return coef
 }

@@ -68,8 +68,7 @@ func (m *Model) newProfile(ctx context.Context, index, column int, quantile floa
 
 // trend returns how the other estimates move as one is moved by a unit.
 func (m *Model) trend(index int) []float64 {
-	unit := make([]float64, len(m.est.Coef))
-	m.est.Basis.Coefficients(len(unit))[index].AddTo(unit, 1)
+	unit := m.est.Basis.Coefficients(len(m.est.Coef))[index].Full(len(m.est.Coef))
 	trend := m.est.Basis.Raw(m.est.Covariance.Times(unit))
 	vec.Scale(trend, trend, 1/trend[index])
 	return trend

@@ -166,8 +166,7 @@ func (f *fit) followBarriers() (at *point, before []float64, err error) {
 
 // workingRow returns a row of the working columns.
 func (f *fit) workingRow(row int) []float64 {
-	raw := make([]float64, f.x.Columns())
-	f.X.AppendRow(nil, row).AddTo(raw, 1)
+	raw := f.X.AppendRow(nil, row).Full(f.x.Columns())
 	x := slices.Clone(raw)
 	for _, r := range f.x.Basis() {
 		x[r.Column], _ = r.Of.Dot(raw)

@@ -130,7 +130,7 @@ func (f *fit) newSearch(l *likelihood) *search {
 }
 
 // isSmall reports whether passes are so quick that care counts for more than their number.
-func (f *fit) isSmall() bool { return float64(f.x.Rows())*float64(f.x.Columns()) <= 200_000 }
+func (d *Data) isSmall() bool { return float64(d.X.Rows)*float64(d.X.Columns) <= 200_000 }
 
 // climb searches from each start in turn until one converges. Where the
 // likelihood may have several summits and passes are cheap, it tries them all.

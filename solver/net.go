@@ -55,7 +55,7 @@ type NetPath struct {
 // FitNetPath follows an elastic net from large λ to small.
 func FitNetPath(ctx context.Context, data Data, fam family.Family, net Net, settings Settings) (_ *NetPath, err error) {
 	defer parallel.Catch(&err)
-	if float64(data.X.Rows)*float64(data.X.Columns) > 200_000 {
+	if !data.isSmall() {
 		settings.Tolerance = cmp.Or(settings.Tolerance, PathTolerance)
 	}
 	f, err := newNetFit(ctx, data, fam, net, settings)

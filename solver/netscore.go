@@ -3,7 +3,6 @@ package solver
 import (
 	"context"
 
-	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/parallel"
 )
@@ -32,7 +31,7 @@ func (p *NetPath) DevianceOn(ctx context.Context, data Data, fam family.Family, 
 		return nil, 0, err
 	}
 	for _, coef := range p.Coef {
-		sum, err := set.objective().Pass(ctx, set.gather(expand(coef, max(1, netCopies(data, fam)-1)*width), width), NoCurvature)
+		sum, err := set.objective().Pass(ctx, set.gather(coef.Full(max(1, netCopies(data, fam)-1)*width), width), NoCurvature)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -40,10 +39,4 @@ func (p *NetPath) DevianceOn(ctx context.Context, data Data, fam family.Family, 
 	}
 	set.eachRow(func(row int) { weight += set.weight(row) })
 	return deviance, weight, nil
-}
-
-func expand(coef design.Sparse, size int) []float64 {
-	full := make([]float64, size)
-	coef.AddTo(full, 1)
-	return full
 }
