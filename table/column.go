@@ -72,6 +72,15 @@ func TextColumn(name string, values []string) *Column {
 	return column
 }
 
+// CodedColumn returns a Text column in which code k stands for labels[k-1], and 0
+// for a missing value. The labels are cleaned as by [TextColumn]. It takes over
+// the codes, which must lie in that range.
+func CodedColumn(name string, codes []int32, labels []string) *Column {
+	column := rawText{codes, []run{{0, len(codes), &dictionary{labels: labels}}}}.text(name)
+	column.Doubt = new(Table).doubt(column)
+	return column
+}
+
 // Len returns the number of rows.
 func (c *Column) Len() int {
 	if c.Kind == Text {

@@ -26,6 +26,7 @@ type settings struct {
 	choose             func(header []string) []string
 	keepText           []string
 	chunkSize          int
+	open               func(path string) (*os.File, error)
 }
 
 // Encoding names the text's encoding, as a web page would: "windows-1252",
@@ -50,8 +51,22 @@ func KeepText(names ...string) Option {
 	return func(s *settings) { s.keepText = append(s.keepText, names...) }
 }
 
+// OpenWith has files opened by a function such as [os.Root.Open].
+func OpenWith(open func(path string) (*os.File, error)) Option {
+	return func(s *settings) { s.open = open }
+}
+
+// chosen returns those of the names that are to be read.
+func (s *settings) chosen(names []string) []string {
+	if s.choose == nil {
+		return slices.Clone(names)
+	}
+	wanted := folded(s.choose(slices.Clone(names)))
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted(name) })
+}
+
 func newSettings(opts []Option) (*settings, error) {
-	s := &settings{chunkSize: 256 << 10}
+	s := &settings{chunkSize: 256 << 10, open: os.Open}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(s)
@@ -92,7 +107,7 @@ func ReadFiles(paths []string, opts ...Option) (*Table, error) {
 	}
 	files := make([]*csvFile, len(paths))
 	for i, path := range paths {
-		handle, err := os.Open(path)
+		handle, err := s.open(path)
 		if err != nil {
 			return nil, err
 		}

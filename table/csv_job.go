@@ -146,7 +146,7 @@ func (j *job) parsePart(p *part, w *worker, due []bool) error {
 		return err
 	}
 	if before != 0 && before != p.rows {
-		return errChanged
+		return ErrChanged
 	}
 	for i, t := range j.targets {
 		if w.sinks[p.fields[i]].spoilt {

@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-var errChanged = errors.New("the file changed while it was being read")
+// ErrChanged says that a file was written to, replaced or removed while it was in use.
+var ErrChanged = errors.New("the file changed while it was in use")
 
 // A sink is where the cells of one field of a chunk go. With neither slice they are skipped.
 type sink struct {
@@ -32,7 +33,7 @@ func (l *layout) parse(data []byte, line, room int, sinks []sink) (rows int, ori
 			continue
 		}
 		if rows == room {
-			return 0, nil, errChanged
+			return 0, nil, ErrChanged
 		}
 		if line != expected {
 			origins = append(origins, origin{row: rows, line: line})
@@ -123,7 +124,7 @@ func (f *csvFile) load(c chunk, buffer *[]byte) ([]byte, error) {
 	}
 	*buffer = slices.Grow((*buffer)[:0], c.size)[:c.size]
 	if n, err := f.again.ReadAt(*buffer, c.offset); n < c.size {
-		return nil, fmt.Errorf("%w: %w", errChanged, err)
+		return nil, fmt.Errorf("%w: %w", ErrChanged, err)
 	}
 	return *buffer, nil
 }

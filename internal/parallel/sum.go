@@ -11,6 +11,19 @@ import (
 // total. Parts are added in the order of their tasks, whichever finishes first,
 // so the result is the same for any number of cores.
 func Sum(ctx context.Context, n, size int, task func(i int, part []float64) error) ([]float64, error) {
+	return SumAndMax(ctx, n, size, 0, task)
+}
+
+// Fold adds a part to a total. Of the first peaks elements it keeps the larger.
+func Fold(total, part []float64, peaks int) {
+	for i := range peaks {
+		total[i] = max(total[i], part[i])
+	}
+	vec.AddScaled(total[peaks:], total[peaks:], 1, part[peaks:])
+}
+
+// SumAndMax is [Sum] with parts that are joined by [Fold].
+func SumAndMax(ctx context.Context, n, size, peaks int, task func(i int, part []float64) error) ([]float64, error) {
 	if n == 1 { // the bookkeeping below would show in a small fit
 		part := make([]float64, size)
 		return part, run(ctx, func(i int) error { return task(i, part) }, 0)
@@ -45,7 +58,7 @@ func Sum(ctx context.Context, n, size int, task func(i int, part []float64) erro
 				total = finished[0]
 				continue
 			}
-			vec.AddScaled(total, total, 1, finished[added])
+			Fold(total, finished[added], peaks)
 			spare = append(spare, finished[added])
 		}
 		return nil
