@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/datasets"
+	"github.com/goglm/goglm/internal/cli"
 	"github.com/goglm/goglm/internal/display"
 )
 
@@ -19,11 +20,11 @@ func datasetsCommand() *cobra.Command {
   glm datasets penguins > penguins.csv`,
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: datasets.Names(),
-		RunE: action(func(cmd *cobra.Command, args []string) error {
+		RunE: cli.Action(func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 0:
 				return listDatasets(cmd)
-			case describe || wantsJSON(cmd):
+			case describe || cli.WantsJSON(cmd):
 				return describeDataset(cmd, args[0])
 			}
 			text, err := datasets.CSV(args[0])
@@ -47,14 +48,14 @@ func listDatasets(cmd *cobra.Command) error {
 		}
 		all, rows, titles = append(all, info), append(rows, fmt.Sprint(info.Rows)), append(titles, info.Title)
 	}
-	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), map[string]any{"datasets": all})
+	if cli.WantsJSON(cmd) {
+		return cli.WriteJSON(cmd.OutOrStdout(), map[string]any{"datasets": all})
 	}
 	var r display.Report
 	r.Labels("name", datasets.Names())
 	r.Cells("rows", rows)
 	r.Labels("title", titles)
-	return show(cmd, &r)
+	return cli.Show(cmd, &r)
 }
 
 func describeDataset(cmd *cobra.Command, name string) error {
@@ -62,8 +63,8 @@ func describeDataset(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), info)
+	if cli.WantsJSON(cmd) {
+		return cli.WriteJSON(cmd.OutOrStdout(), info)
 	}
 	r := display.Report{Above: []string{
 		fmt.Sprintf("%s (%d rows)", info.Title, info.Rows), "Teaches: " + info.Teaches, "Source:  " + info.Source, "Terms:   " + info.Terms, "",
@@ -74,5 +75,5 @@ func describeDataset(cmd *cobra.Command, name string) error {
 	}
 	r.Labels("column", names)
 	r.Labels("meaning", meanings)
-	return show(cmd, &r)
+	return cli.Show(cmd, &r)
 }

@@ -1,15 +1,14 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
 )
 
 func fitCommand() *cobra.Command {
-	var flags modelFlags
+	var flags cli.ModelFlags
 	var save, page, intervals string
 	var ratios bool
 	cmd := &cobra.Command{
@@ -19,18 +18,18 @@ func fitCommand() *cobra.Command {
   glm fit "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --family binomial --link probit
   glm fit "cost ~ age + region" claims.csv --family gamma --link log --save model.json`,
 		Args: needs("a formula"),
-		RunE: action(func(cmd *cobra.Command, args []string) error {
-			if err := checkNotData("--save", save, args[1:]); err != nil {
+		RunE: cli.Action(func(cmd *cobra.Command, args []string) error {
+			if err := cli.CheckNotData("--save", save, args[1:]); err != nil {
 				return err
 			}
 			if err := checkReport(page, save, args[1:]); err != nil {
 				return err
 			}
-			m, err := flags.fit(cmd, args)
+			m, err := flags.Fit(cmd, args)
 			if err != nil {
 				return err
 			}
-			summary, err := summarise(cmd, m, intervals, flags.level)
+			summary, err := summarise(cmd, m, intervals, flags.Level)
 			if err == nil && ratios {
 				summary, err = summary.Ratios()
 			}
@@ -42,14 +41,14 @@ func fitCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := writeReport(cmd, page, m, summary, flags.level); err != nil {
+			if err := writeReport(cmd, page, m, summary, flags.Level); err != nil {
 				return err
 			}
-			return show(cmd, summary)
+			return cli.Show(cmd, summary)
 		}),
 	}
-	flags.register(cmd)
-	addChoice(cmd, &intervals, "ci", "show confidence intervals", "wald", "profile")
+	flags.Register(cmd)
+	cli.AddChoice(cmd, &intervals, "ci", "show confidence intervals", "wald", "profile")
 	cmd.Flags().BoolVar(&ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
 	cmd.Flags().StringVar(&save, "save", "", "save the model to a JSON `file`, for glm predict")
 	cmd.Flags().StringVar(&page, "report", "", "write the summary, tests, effects and plots to an HTML `file`")
@@ -59,22 +58,11 @@ func fitCommand() *cobra.Command {
 func summarise(cmd *cobra.Command, m *glm.Model, intervals string, level float64) (*glm.Summary, error) {
 	switch {
 	case intervals == "profile":
-		bar := newProgress(cmd, "profiling")
-		defer bar.finish()
-		return m.Summary().WithProfile(level, bar.options(cmd)...)
+		bar := cli.NewProgress(cmd, "profiling")
+		defer bar.Finish()
+		return m.Summary().WithProfile(level, bar.Options(cmd)...)
 	case intervals != "" || cmd.Flags().Changed("level"):
 		return m.Summary().WithConfInt(level)
 	}
 	return m.Summary(), nil
-}
-
-// checkNotData keeps a slip of the hand from overwriting the data.
-func checkNotData(flag, output string, sources []string) error {
-	target, _ := os.Stat(output)
-	for _, source := range sources {
-		if info, err := os.Stat(source); err == nil && os.SameFile(info, target) {
-			return wrongCallf("%s would overwrite the data in %s; name another file", flag, source)
-		}
-	}
-	return nil
 }

@@ -6,28 +6,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
 	"github.com/goglm/goglm/internal/display"
 )
 
 // analysis makes a command that fits a model and then works on it, with a progress bar.
 func analysis(cmd *cobra.Command, work func(m *glm.Model, options []glm.Option) (fmt.Stringer, error)) *cobra.Command {
-	flags := new(modelFlags)
-	flags.register(cmd)
+	flags := new(cli.ModelFlags)
+	flags.Register(cmd)
 	cmd.Args = needs("a formula")
-	cmd.RunE = action(func(cmd *cobra.Command, args []string) error {
-		m, err := flags.fit(cmd, args)
+	cmd.RunE = cli.Action(func(cmd *cobra.Command, args []string) error {
+		m, err := flags.Fit(cmd, args)
 		if err != nil {
 			return err
 		}
 		for _, note := range m.Notes() {
 			fmt.Fprintln(cmd.ErrOrStderr(), "glm:", display.Plain(note))
 		}
-		bar := newProgress(cmd, cmd.Name())
-		result, err := work(m, append(bar.options(cmd), glm.ConfLevel(flags.level)))
-		if bar.finish(); err != nil || result == nil {
+		bar := cli.NewProgress(cmd, cmd.Name())
+		result, err := work(m, append(bar.Options(cmd), glm.ConfLevel(flags.Level)))
+		if bar.Finish(); err != nil || result == nil {
 			return err
 		}
-		return show(cmd, result)
+		return cli.Show(cmd, result)
 	})
 	return cmd
 }
@@ -45,7 +46,7 @@ func anovaCommand() *cobra.Command {
 		}
 		return m.Anova(options...)
 	})
-	addChoice(cmd, &kind, "type", "add the terms in order, or drop each (by Wald tests, with robust errors)", "sequential", "drop")
+	cli.AddChoice(cmd, &kind, "type", "add the terms in order, or drop each (by Wald tests, with robust errors)", "sequential", "drop")
 	return cmd
 }
 

@@ -3,36 +3,16 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goglm/goglm/internal/cli"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/parallel"
 )
-
-func wantsJSON(cmd *cobra.Command) bool {
-	wanted, _ := cmd.Flags().GetBool("json")
-	return wanted
-}
-
-// show writes a result as text or as JSON.
-func show(cmd *cobra.Command, result fmt.Stringer) error {
-	if wantsJSON(cmd) {
-		return writeJSON(cmd.OutOrStdout(), result)
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), result)
-	return err
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
 
 // A field is one column of a result that has a row for each observation.
 type field struct {
@@ -50,7 +30,7 @@ type rowWriter struct {
 }
 
 func newRowWriter(cmd *cobra.Command) *rowWriter {
-	return &rowWriter{w: cmd.OutOrStdout(), json: wantsJSON(cmd)}
+	return &rowWriter{w: cmd.OutOrStdout(), json: cli.WantsJSON(cmd)}
 }
 
 func writeRows(cmd *cobra.Command, fields ...field) error {

@@ -4,10 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
 )
 
 type pathFlags struct {
-	modelFlags
+	cli.ModelFlags
 	folds        int
 	seed         uint64
 	save, choice string
@@ -21,53 +22,53 @@ func pathCommand() *cobra.Command {
 		Example: `  glm path "mdvis ~ ." dataset:randhie --family poisson
   glm path "churn ~ .^2" customers.csv --family binomial --alpha 0.5 --save model.json`,
 		Args: needs("a formula"),
-		RunE: action(f.run),
+		RunE: cli.Action(f.run),
 	}
-	f.register(cmd)
+	f.Register(cmd)
 	cmd.Flags().IntVar(&f.folds, "folds", 10, "the number of folds, or 0 for no cross-validation")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the seed of the folds")
 	cmd.Flags().StringVar(&f.save, "save", "", "save the model at the chosen lambda to a JSON `file`, for glm predict")
-	addChoice(cmd, &f.choice, "choose", "the lambda to save: the best, or the largest within one standard error", "best", "1se")
+	cli.AddChoice(cmd, &f.choice, "choose", "the lambda to save: the best, or the largest within one standard error", "best", "1se")
 	return cmd
 }
 
 func (f *pathFlags) run(cmd *cobra.Command, args []string) error {
-	options := []glm.Option{glm.Alpha(f.alpha), glm.Folds(f.folds), glm.Seed(f.seed)}
+	options := []glm.Option{glm.Alpha(f.Alpha), glm.Folds(f.folds), glm.Seed(f.seed)}
 	if err := f.check(cmd, args, options); err != nil {
 		return err
 	}
-	bar := newProgress(cmd, "cross-validating")
-	defer bar.finish()
-	j, err := f.prepare(cmd, args)
+	bar := cli.NewProgress(cmd, "cross-validating")
+	defer bar.Finish()
+	j, err := f.Prepare(cmd, args)
 	if err != nil {
 		return err
 	}
-	options = append(options, glm.Progress(bar.iteration), glm.WorkProgress(bar.count))
-	path, err := glm.FitPathTable(j.formula, j.table, j.family, append(j.options, options...)...)
+	options = append(options, glm.Progress(bar.Iteration), glm.WorkProgress(bar.Count))
+	path, err := glm.FitPathTable(j.Formula, j.Table, j.Family, append(j.Options, options...)...)
 	if err == nil && f.save != "" {
 		err = f.saveChosen(cmd, path)
 	}
 	if err != nil {
 		return err
 	}
-	bar.finish()
-	return show(cmd, path)
+	bar.Finish()
+	return cli.Show(cmd, path)
 }
 
 func (f *pathFlags) check(cmd *cobra.Command, args []string, options []glm.Option) error {
-	fam, err := f.chosenFamily(cmd)
+	fam, err := f.ChosenFamily(cmd)
 	switch {
 	case err != nil:
 		return err
 	case cmd.Flags().Changed("lambda"):
-		return wrongCallf("a path has many values of lambda; for one, use glm fit --lambda")
+		return cli.WrongCallf("a path has many values of lambda; for one, use glm fit --lambda")
 	case f.save != "" && f.folds == 0:
-		return wrongCallf("--save needs cross-validation to choose lambda; leave out --folds 0, or use glm fit --lambda")
+		return cli.WrongCallf("--save needs cross-validation to choose lambda; leave out --folds 0, or use glm fit --lambda")
 	}
 	if err := glm.CheckOptions(fam, options...); err != nil {
-		return wrongCall{err}
+		return cli.WrongCall(err)
 	}
-	return checkNotData("--save", f.save, args[1:])
+	return cli.CheckNotData("--save", f.save, args[1:])
 }
 
 func (f *pathFlags) saveChosen(cmd *cobra.Command, path *glm.Path) error {

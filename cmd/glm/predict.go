@@ -9,12 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/table"
 )
 
 type predictFlags struct {
-	dataFlags
+	cli.DataFlags
 	scale    string
 	interval bool
 	level    float64
@@ -29,17 +30,17 @@ func predictCommand() *cobra.Command {
 		Example: `  glm fit "Days ~ Eth + Age" dataset:quine --family poisson --save days.json
   glm predict days.json dataset:quine --interval`,
 		Args: needs("a saved model"),
-		RunE: action(flags.run),
+		RunE: cli.Action(flags.run),
 	}
-	addChoice(cmd, &flags.scale, "type", "the scale of the predictions", "response", "link")
+	cli.AddChoice(cmd, &flags.scale, "type", "the scale of the predictions", "response", "link")
 	cmd.Flags().BoolVar(&flags.interval, "interval", false, "add standard errors and confidence intervals")
 	cmd.Flags().Float64Var(&flags.level, "level", glm.DefaultLevel, "the confidence level of intervals")
-	flags.register(cmd)
+	flags.Register(cmd)
 	return cmd
 }
 
 func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
-	if err := checkLevel(f.level); err != nil {
+	if err := cli.CheckLevel(f.level); err != nil {
 		return err
 	}
 	m, err := glm.Load(args[0])
@@ -52,7 +53,7 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 			texts = append(texts, input.Name)
 		}
 	}
-	t, err := f.read(cmd, args[1:], table.Select(func([]string) []string { return names }), table.KeepText(texts...))
+	t, err := f.Read(cmd, args[1:], table.Select(func([]string) []string { return names }), table.KeepText(texts...))
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int
 
 func (f *predictFlags) predictClasses(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
 	if f.interval || f.scale == "link" {
-		return nil, wrongCallf("a %s model predicts the probability of each class, with no --interval or --type link; glm margins gives standard errors", m.Family().Name())
+		return nil, cli.WrongCallf("a %s model predicts the probability of each class, with no --interval or --type link; glm margins gives standard errors", m.Family().Name())
 	}
 	p, err := m.PredictTableClasses(t)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
 	"github.com/goglm/goglm/internal/files"
 	"github.com/goglm/goglm/report"
 )
@@ -14,9 +15,9 @@ import (
 // checkReport keeps the report from overwriting the data or the saved model.
 func checkReport(path, save string, sources []string) error {
 	if path != "" && save != "" && samePlace(path, save) {
-		return wrongCallf("--report and --save both name %s; give each its own file", path)
+		return cli.WrongCallf("--report and --save both name %s; give each its own file", path)
 	}
-	return checkNotData("--report", path, sources)
+	return cli.CheckNotData("--report", path, sources)
 }
 
 // samePlace reports whether two paths lead to one file, which need not exist yet.
@@ -34,9 +35,9 @@ func writeReport(cmd *cobra.Command, path string, m *glm.Model, summary *glm.Sum
 	if path == "" {
 		return nil
 	}
-	bar := newProgress(cmd, "report")
-	defer bar.finish()
-	options := []report.Option{report.Level(level), report.Context(cmd.Context()), report.Progress(bar.count)}
+	bar := cli.NewProgress(cmd, "report")
+	defer bar.Finish()
+	options := []report.Option{report.Level(level), report.Context(cmd.Context()), report.Progress(bar.Count)}
 	if cmd.Flags().Changed("ci") || cmd.Flags().Changed("ratios") {
 		options = append(options, report.Summary(summary))
 	}

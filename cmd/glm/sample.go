@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/goglm/goglm/gibbs"
+	"github.com/goglm/goglm/internal/cli"
 )
 
 type sampleFlags struct {
-	modelFlags
+	cli.ModelFlags
 	draws, warmup, chains int
 	seed                  uint64
 	// unsupported lists the model flags that sampling cannot honour.
@@ -29,12 +30,12 @@ func sampleCommand() *cobra.Command {
 		Example: `  glm sample "vote ~ age + educ" dataset:anes96 --prior-sd 2.5
   glm sample "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --draws 10000 --seed 7`,
 		Args: needs("a formula"),
-		RunE: action(f.run),
+		RunE: cli.Action(f.run),
 	}
-	f.register(cmd)
+	f.Register(cmd)
 	flags := cmd.Flags()
-	f.family, f.link = "binomial", "probit"
-	for name, only := range map[string]string{"family": f.family, "link": f.link} {
+	f.Family, f.Link = "binomial", "probit"
+	for name, only := range map[string]string{"family": f.Family, "link": f.Link} {
 		flags.Lookup(name).DefValue, flags.Lookup(name).Usage = only, "the "+name+", which can only be "+only
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
@@ -54,13 +55,13 @@ func (f *sampleFlags) check(flags *pflag.FlagSet) error {
 		switch {
 		case !flags.Changed(name):
 		case name == "weights" || name == "freq":
-			return wrongCallf("sample does not take --%s; for counts, write the response as cbind(successes, failures)", name)
+			return cli.WrongCallf("sample does not take --%s; for counts, write the response as cbind(successes, failures)", name)
 		default:
-			return wrongCallf("sample does not take --%s; leave it out, or use glm fit", name)
+			return cli.WrongCallf("sample does not take --%s; leave it out, or use glm fit", name)
 		}
 	}
-	if !strings.EqualFold(f.family, "binomial") || !strings.EqualFold(f.link, "probit") {
-		return wrongCallf("sample takes only the binomial family with the probit link, not %s with %s; use glm fit for that", f.family, f.link)
+	if !strings.EqualFold(f.Family, "binomial") || !strings.EqualFold(f.Link, "probit") {
+		return cli.WrongCallf("sample takes only the binomial family with the probit link, not %s with %s; use glm fit for that", f.Family, f.Link)
 	}
 	return nil
 }
@@ -69,22 +70,22 @@ func (f *sampleFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd.Flags()); err != nil {
 		return err
 	}
-	bar := newProgress(cmd, "sampling")
+	bar := cli.NewProgress(cmd, "sampling")
 	options := []gibbs.Option{
 		gibbs.Draws(f.draws), gibbs.Warmup(f.warmup), gibbs.Chains(f.chains), gibbs.Seed(f.seed),
-		gibbs.Context(cmd.Context()), gibbs.Progress(bar.count),
+		gibbs.Context(cmd.Context()), gibbs.Progress(bar.Count),
 	}
 	if err := gibbs.CheckOptions(options...); err != nil {
-		return wrongCall{err}
+		return cli.WrongCall(err)
 	}
-	j, err := f.prepare(cmd, args)
+	j, err := f.Prepare(cmd, args)
 	if err != nil {
 		return err
 	}
-	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.formula, Table: j.table, PriorSD: f.priorSD, Offset: f.offset}, options...)
-	bar.finish()
+	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.Formula, Table: j.Table, PriorSD: f.PriorSD, Offset: f.Offset}, options...)
+	bar.Finish()
 	if err != nil {
 		return err
 	}
-	return show(cmd, posterior)
+	return cli.Show(cmd, posterior)
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -16,8 +16,8 @@ import (
 // quickWork is how long work may take with no sign of progress.
 const quickWork = 500 * time.Millisecond
 
-// A progress shows long work on a terminal, and nothing anywhere else.
-type progress struct {
+// A Progress shows long work on a terminal, and nothing anywhere else.
+type Progress struct {
 	mu       sync.Mutex
 	terminal *os.File
 	label    string
@@ -25,16 +25,17 @@ type progress struct {
 	bar      *progressbar.ProgressBar
 }
 
-func newProgress(cmd *cobra.Command, label string) *progress {
-	p := &progress{label: label, started: time.Now()}
+// NewProgress returns a bar for the standard error of a command.
+func NewProgress(cmd *cobra.Command, label string) *Progress {
+	p := &Progress{label: label, started: time.Now()}
 	if file, ok := cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		p.terminal = file
 	}
 	return p
 }
 
-// show draws the bar, or a spinner if the total is -1.
-func (p *progress) show(label string, done, total int) {
+// Show draws the bar, or a spinner if the total is -1.
+func (p *Progress) Show(label string, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.terminal == nil || time.Since(p.started) < quickWork {
@@ -48,18 +49,21 @@ func (p *progress) show(label string, done, total int) {
 	_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
 }
 
-func (p *progress) iteration(i glm.Iteration) {
-	p.show(fmt.Sprintf("fitting: pass %d, deviance %.8g", i.Passes, i.Deviance), i.Passes, -1)
+// Iteration shows how far a fit has come.
+func (p *Progress) Iteration(i glm.Iteration) {
+	p.Show(fmt.Sprintf("fitting: pass %d, deviance %.8g", i.Passes, i.Deviance), i.Passes, -1)
 }
 
-func (p *progress) count(done, total int) { p.show(p.label, done, total) }
+// Count shows how much of the work is done.
+func (p *Progress) Count(done, total int) { p.Show(p.label, done, total) }
 
-// options has a method of a model report to the bar.
-func (p *progress) options(cmd *cobra.Command) []glm.Option {
-	return []glm.Option{glm.Context(cmd.Context()), glm.WorkProgress(p.count)}
+// Options has a method of a model report to the bar.
+func (p *Progress) Options(cmd *cobra.Command) []glm.Option {
+	return []glm.Option{glm.Context(cmd.Context()), glm.WorkProgress(p.Count)}
 }
 
-func (p *progress) finish() {
+// Finish clears the bar.
+func (p *Progress) Finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}

@@ -1,0 +1,57 @@
+// Package cli holds what the commands share: the flags that define a model and
+// say how to read data, the way results are shown, and the exit status.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/goglm/goglm/internal/display"
+)
+
+// A fault is an error in the formula, the data or the fit. Any other error is a wrong call.
+type fault struct{ error }
+
+// A wrongCall is an error in the flags that only shows once the command runs.
+type wrongCall struct{ error }
+
+// WrongCall marks an error as one in the flags.
+func WrongCall(err error) error { return wrongCall{err} }
+
+// WrongCallf is [WrongCall] with a new error.
+func WrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+
+// Action marks the errors of a command's own work as faults.
+func Action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := work(cmd, args)
+		if err == nil || errors.As(err, new(wrongCall)) {
+			return err
+		}
+		return fault{err}
+	}
+}
+
+// Execute runs a command, prints its error, and returns the exit status.
+func Execute(ctx context.Context, root *cobra.Command) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	stderr := root.ErrOrStderr()
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	lines := strings.Split(strings.ReplaceAll(err.Error(), "\t", "  "), "\n")
+	for i, line := range lines {
+		lines[i] = display.Plain(line)
+	}
+	fmt.Fprintln(stderr, root.Name()+":", strings.Join(lines, "\n"))
+	if errors.As(err, new(fault)) {
+		return 1
+	}
+	fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return 2
+}
