@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-gota/gota/dataframe"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/suggest"
 	"github.com/goglm/goglm/table"
 )
@@ -33,13 +34,7 @@ type Info struct {
 type Column struct{ Name, Meaning string }
 
 // Names returns the names of the data sets, in alphabetical order.
-func Names() []string {
-	names := make([]string, len(catalogue))
-	for i, info := range catalogue {
-		names[i] = info.Name
-	}
-	return names
-}
+func Names() []string { return lists.Map(catalogue, func(info Info) string { return info.Name }) }
 
 // Describe returns what is known about a data set.
 func Describe(name string) (Info, error) {

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // MaxCategories is the most categories, parts or states that a family has.
@@ -38,7 +40,7 @@ func Multinomial(k, trials int) Family {
 		T:       func(x []float64) []float64 { return slices.Clone(x[1:]) },
 		LogH: func(x []float64) float64 {
 			whole := !slices.ContainsFunc(x, func(count float64) bool { return !isCount(count) })
-			return onSupport(whole && floats.Sum(x) == n, logFactorial(n)-floats.Sum(mapped(x, logFactorial)))
+			return onSupport(whole && floats.Sum(x) == n, logFactorial(n)-floats.Sum(lists.Map(x, logFactorial)))
 		},
 		A:    func(eta []float64) float64 { return n * floats.LogSumExp(withReference(0, eta)) },
 		Mean: func(eta []float64) []float64 { return times(probabilities(eta)[1:], n) },
@@ -92,7 +94,7 @@ func remainder(total float64, others []float64) float64 {
 }
 
 func logRatios(p []float64) []float64 {
-	return mapped(p[1:], func(share float64) float64 { return math.Log(share / p[0]) })
+	return lists.Map(p[1:], func(share float64) float64 { return math.Log(share / p[0]) })
 }
 
 // drawMultinomial gives each category, from the last, a binomial share of the trials that are left.

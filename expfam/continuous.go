@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // Gaussian has t(x) = (x, x²) and η = (μ/σ², −1/(2σ²)). Its usual parameters
@@ -101,12 +103,12 @@ func Dirichlet(k int) Family {
 		Mean: func(eta []float64) []float64 {
 			alpha := alphaOf(eta)
 			total := digamma(floats.Sum(alpha))
-			return mapped(alpha, func(a float64) float64 { return digamma(a) - total })
+			return lists.Map(alpha, func(a float64) float64 { return digamma(a) - total })
 		},
 		Variance: func(eta []float64) *mat.SymDense {
 			alpha := alphaOf(eta)
-			ones := mapped(alpha, func(float64) float64 { return 1 })
-			return diagonalLessOuter(mapped(alpha, trigamma), trigamma(floats.Sum(alpha)), ones)
+			ones := lists.Map(alpha, func(float64) float64 { return 1 })
+			return diagonalLessOuter(lists.Map(alpha, trigamma), trigamma(floats.Sum(alpha)), ones)
 		},
 		Psi:        func(mu []float64) []float64 { return etaOf(dirichletWithMeanLogs(mu)) },
 		Draw:       func(r *rand.Rand, eta []float64) []float64 { return DrawDirichlet(r, alphaOf(eta)) },
@@ -118,7 +120,7 @@ func Dirichlet(k int) Family {
 // every αₖ, so it is the only unknown: the one that they add up to.
 func dirichletWithMeanLogs(mu []float64) []float64 {
 	parts := func(total float64) []float64 {
-		return mapped(mu, func(m float64) float64 { return inverseDigamma(m + digamma(total)) })
+		return lists.Map(mu, func(m float64) float64 { return inverseDigamma(m + digamma(total)) })
 	}
 	return parts(solveRising(func(total float64) float64 { return total - floats.Sum(parts(total)) }))
 }

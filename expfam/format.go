@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // facts returns a report from names and values in turn.
@@ -25,11 +26,11 @@ func list(values []float64) string {
 	if len(values) == 1 {
 		return number(values[0])
 	}
-	return "(" + display.Some(display.Each(values, number)) + ")"
+	return "(" + display.Some(lists.Map(values, number)) + ")"
 }
 
 func assignments(names []string, values []float64) string {
-	parts := display.Each(values, number)
+	parts := lists.Map(values, number)
 	for i := range parts {
 		parts[i] = names[i] + " = " + parts[i]
 	}

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 func isFinite(x float64) bool { return x-x == 0 }
@@ -74,14 +76,6 @@ func solveRising(f func(x float64) float64) float64 {
 	return hi
 }
 
-func mapped(values []float64, f func(float64) float64) []float64 {
-	out := make([]float64, len(values))
-	for i, v := range values {
-		out[i] = f(v)
-	}
-	return out
-}
-
 func plus(a, b []float64) []float64 { return floats.AddTo(make([]float64, len(a)), a, b) }
 
 func times(values []float64, scale float64) []float64 {
@@ -90,13 +84,13 @@ func times(values []float64, scale float64) []float64 {
 
 // divided is exact where multiplying by a reciprocal is not, which keeps n/n on the boundary.
 func divided(values []float64, by float64) []float64 {
-	return mapped(values, func(v float64) float64 { return v / by })
+	return lists.Map(values, func(v float64) float64 { return v / by })
 }
 
 // softmax returns the probabilities that are proportional to exp(logs).
 func softmax(logs []float64) []float64 {
 	total := floats.LogSumExp(logs)
-	return mapped(logs, func(log float64) float64 { return math.Exp(log - total) })
+	return lists.Map(logs, func(log float64) float64 { return math.Exp(log - total) })
 }
 
 func isSimplex(p []float64) bool { return floats.Min(p) > 0 && math.Abs(floats.Sum(p)-1) < 1e-9 }

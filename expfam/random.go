@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // Seed returns a random generator that always gives the same draws. It serves one goroutine.
@@ -24,12 +26,12 @@ func drawGamma(r *rand.Rand, shape, rate float64) float64 {
 }
 
 func drawLogGammas(r *rand.Rand, shapes []float64) []float64 {
-	return mapped(shapes, func(shape float64) float64 { return drawLogGamma(r, shape) })
+	return lists.Map(shapes, func(shape float64) float64 { return drawLogGamma(r, shape) })
 }
 
 // DrawDirichlet returns random shares for parameters that the caller knows to be positive, however small.
 func DrawDirichlet(r *rand.Rand, alpha []float64) []float64 {
-	return mapped(softmax(drawLogGammas(r, alpha)), func(p float64) float64 { return max(p, smallest) })
+	return lists.Map(softmax(drawLogGammas(r, alpha)), func(p float64) float64 { return max(p, smallest) })
 }
 
 // drawBinomial counts uniforms below p, halving them at their median, which is

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Scalar is a short [Definition] for a family with one parameter and t(x) = x.
@@ -44,7 +46,7 @@ func NewScalar(s Scalar) Family {
 		LogH:     func(x []float64) float64 { return s.LogH(x[0]) },
 		A:        func(eta []float64) float64 { return s.A(eta[0]) },
 		Mean:     onSlices(s.Mean),
-		Variance: func(eta []float64) *mat.SymDense { return mat.NewSymDense(1, mapped(eta, s.Variance)) },
+		Variance: func(eta []float64) *mat.SymDense { return mat.NewSymDense(1, lists.Map(eta, s.Variance)) },
 		Psi:      onSlices(s.Psi),
 	}
 	if s.Draw != nil {
@@ -65,7 +67,7 @@ func onSlices(f func(float64) float64) func([]float64) []float64 {
 	if f == nil {
 		return nil
 	}
-	return func(values []float64) []float64 { return mapped(values, f) }
+	return func(values []float64) []float64 { return lists.Map(values, f) }
 }
 
 // Scalar returns the definition of a family that [NewScalar] made.

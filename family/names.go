@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 var builtin = []Family{
@@ -26,13 +28,7 @@ func Register(f Family) error {
 }
 
 // Names lists the built-in families.
-func Names() []string {
-	names := make([]string, len(builtin))
-	for i, f := range builtin {
-		names[i] = f.Name()
-	}
-	return names
-}
+func Names() []string { return lists.Map(builtin, Family.Name) }
 
 // ByName returns the family with a name such as "poisson", with its default
 // link. R's spellings, "Gamma" and "inverse.gaussian", work too, as does "quasi(mu^2)".

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 )
 
@@ -134,8 +135,8 @@ func tabulate(estimates ...Estimate) *display.Report {
 	for k, heading := range []string{"Mean", "SD", "2.5%", "Median", "97.5%"} {
 		r.Numbers(heading, columns[k])
 	}
-	r.Cells("R-hat", display.Each(columns[5], func(x float64) string { return display.Fixed(x, 3) }))
-	r.Cells("ESS", display.Each(columns[6], func(x float64) string { return display.Fixed(x, 0) }))
+	r.Cells("R-hat", lists.Map(columns[5], func(x float64) string { return display.Fixed(x, 3) }))
+	r.Cells("ESS", lists.Map(columns[6], func(x float64) string { return display.Fixed(x, 0) }))
 	return r
 }
 

@@ -198,7 +198,7 @@ func addCoefficients(r *display.Report, rows []Coefficient, letter string, level
 		r.Cells(lower, cells[0])
 		r.Cells(upper, cells[1])
 	}
-	r.Cells(letter+" value", display.Each(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
+	r.Cells(letter+" value", mapped(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
 	r.PValues("Pr(>|"+letter+"|)", columns[5])
 	r.Below = append(r.Below, "---", display.Legend)
 }

@@ -144,7 +144,7 @@ func moves(terms, scope []formula.Term) (changes []string) {
 func (s *Selection) report() *display.Report {
 	r := &display.Report{Below: []string{"", "Selected: " + s.Model.Formula()}}
 	r.Labels("Step", append([]string{"start"}, s.Changes[1:]...))
-	r.Cells(s.criterion, display.Each(s.Criteria, func(x float64) string { return display.Fixed(x, 2) }))
+	r.Cells(s.criterion, mapped(s.Criteria, func(x float64) string { return display.Fixed(x, 2) }))
 	return r
 }
 

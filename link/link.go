@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Link is a smooth, monotone map from means to linear predictors. The slices
@@ -55,13 +57,7 @@ func Register(l Link) error {
 }
 
 // Names lists the built-in links that have no parameter.
-func Names() []string {
-	names := make([]string, len(builtin))
-	for i, l := range builtin {
-		names[i] = l.Name()
-	}
-	return names
-}
+func Names() []string { return lists.Map(builtin, Link.Name) }
 
 // ByName returns the link with a name such as "probit" or "power(0.25)".
 func ByName(name string) (Link, error) {

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Chart collects series on one pair of axes. Each method returns the chart, so
@@ -69,7 +71,7 @@ func (c *Chart) Function(name string, f func(float64) float64, from, to float64)
 		return c.fail("the series %q needs a function and a finite range, not %v to %v", name, from, to)
 	}
 	x := floats.Span(make([]float64, 401), from, to)
-	return c.Line(name, x, mapped(x, f))
+	return c.Line(name, x, lists.Map(x, f))
 }
 
 // Band shades the area between two curves.
@@ -205,15 +207,7 @@ func (c *Chart) band(p pen, x, lower, upper []float64) {
 
 func (c *Chart) bars(p pen, x, heights []float64, width float64) {
 	c.y.include(0)
-	c.cover(mapped(x, func(x float64) float64 { return x - width/2 }), heights)
-	c.cover(mapped(x, func(x float64) float64 { return x + width/2 }), heights)
+	c.cover(lists.Map(x, func(x float64) float64 { return x - width/2 }), heights)
+	c.cover(lists.Map(x, func(x float64) float64 { return x + width/2 }), heights)
 	c.add(func(f *frame) { f.bars(p, x, heights, width) })
-}
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
 }

@@ -13,6 +13,8 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 func TestPointsLieWhereTheirValuesSay(t *testing.T) {
@@ -89,7 +91,7 @@ func TestTicks(t *testing.T) {
 		"0 0.2 0.4 0.6 0.8 1.0": {0, 1}, "-20 0 20 40 60": {-30, 70}, "0 1e+07 2e+07 3e+07": {0, 3.5e7 + 1e6},
 		"1.0002 1.0004 1.0006 1.0008": {1.0001, 1.0009},
 	} {
-		if got := mapped(roundTicks(r[0], r[1], 5), func(t plot.Tick) string { return t.Label }); strings.Join(got, " ") != want {
+		if got := lists.Map(roundTicks(r[0], r[1], 5), func(t plot.Tick) string { return t.Label }); strings.Join(got, " ") != want {
 			t.Errorf("the ticks of %v are %q", r, got)
 		}
 	}
@@ -125,7 +127,7 @@ func TestNoiseMakesASmallFile(t *testing.T) {
 
 func TestTheTrendOfALineIsTheLine(t *testing.T) {
 	x := []float64{0, 1, 2, 3, 5, 8, 13, 14, 20}
-	at, trend := smooth(x, mapped(x, func(x float64) float64 { return 2*x + 1 }))
+	at, trend := smooth(x, lists.Map(x, func(x float64) float64 { return 2*x + 1 }))
 	if len(at) != len(x) {
 		t.Errorf("the trend is at %v", at)
 	}

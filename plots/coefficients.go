@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // maxNames is the most rows that a chart lists.
@@ -59,14 +60,14 @@ func strength(c glm.Coefficient) float64 {
 
 // greatest returns the n items with the highest scores, in their own order. NaN is the lowest.
 func greatest[T any](items []T, n int, score func(T) float64) []T {
-	scores, order := mapped(items, score), make([]int, len(items))
+	scores, order := lists.Map(items, score), make([]int, len(items))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	order = order[:min(n, len(order))]
 	slices.Sort(order)
-	return mapped(order, func(i int) T { return items[i] })
+	return lists.Map(order, func(i int) T { return items[i] })
 }
 
 // scaleOf names the axis, and returns the value that means no effect.

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 var errNoModel = errors.New("there is no model to draw")
@@ -34,7 +35,7 @@ func Diagnostics(m *glm.Model) (*Figure, error) {
 	for _, row := range m.SeparatedRows() {
 		standard[row], d.StandardResidual[row] = math.NaN(), math.NaN()
 	}
-	spread := mapped(standard, func(r float64) float64 { return math.Sqrt(math.Abs(r)) })
+	spread := lists.Map(standard, func(r float64) float64 { return math.Sqrt(math.Abs(r)) })
 
 	residuals := NewChart("Residuals against fitted", "Linear predictor", "Pearson residual").HLine(0)
 	residuals.scatter(d.LinearPredictor, d.PearsonResidual, d.PearsonResidual)
@@ -101,7 +102,7 @@ func normalQuantiles(residuals []float64) *Chart {
 		slope := (high.value - low.value) / (expected[high.row] - expected[low.row])
 		c.add(func(f *frame) {
 			ends := []float64{f.x.Min, f.x.Max}
-			f.line(guide, ends, mapped(ends, func(z float64) float64 { return low.value + slope*(z-expected[low.row]) }))
+			f.line(guide, ends, lists.Map(ends, func(z float64) float64 { return low.value + slope*(z-expected[low.row]) }))
 		})
 	}
 	c.dots(nthPen(0), expected, residuals)
@@ -114,7 +115,7 @@ func (f *frame) cookContours(rank int) {
 	leverage := floats.Span(make([]float64, 100), f.x.Max/100, min(f.x.Max, 1))
 	for _, distance := range []float64{0.5, 1} {
 		for _, sign := range []float64{-1, 1} {
-			residual := mapped(leverage, func(h float64) float64 { return sign * math.Sqrt(distance*float64(rank)*(1-h)/h) })
+			residual := lists.Map(leverage, func(h float64) float64 { return sign * math.Sqrt(distance*float64(rank)*(1-h)/h) })
 			f.line(guide, leverage, residual)
 			f.keepClear(leverage, residual)
 			if last := len(leverage) - 1; f.Contains(f.at(leverage[last], residual[last])) {

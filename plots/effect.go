@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // The most groups that colours, and panels, keep apart.
@@ -57,9 +58,9 @@ func effectChart(title string, grid *glm.Grid, points []glm.GridPoint, series fu
 	c := NewChart(title, grid.Variables[0], predicted)
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b glm.GridPoint) int { return cmp.Compare(a.Values[0], b.Values[0]) })
-		p, x := c.pen(series(group[0]), lineMark), mapped(group, func(p glm.GridPoint) float64 { return p.Values[0] })
-		c.band(p, x, mapped(group, func(p glm.GridPoint) float64 { return p.Lower }), mapped(group, func(p glm.GridPoint) float64 { return p.Upper }))
-		c.line(p, x, mapped(group, func(p glm.GridPoint) float64 { return p.Estimate }))
+		p, x := c.pen(series(group[0]), lineMark), lists.Map(group, func(p glm.GridPoint) float64 { return p.Values[0] })
+		c.band(p, x, lists.Map(group, func(p glm.GridPoint) float64 { return p.Lower }), lists.Map(group, func(p glm.GridPoint) float64 { return p.Upper }))
+		c.line(p, x, lists.Map(group, func(p glm.GridPoint) float64 { return p.Estimate }))
 	}
 	return c
 }
@@ -70,12 +71,12 @@ func levelChart(c *Chart, groups [][]glm.GridPoint, series func(glm.GridPoint) s
 	if len(levels) > maxNames {
 		c.title += fmt.Sprintf(": the %d most extreme of %d levels", maxNames, len(levels))
 		middle := 0.0
-		if sorted := sortedDrawable(mapped(levels, func(p glm.GridPoint) float64 { return p.Estimate })); len(sorted) > 0 {
+		if sorted := sortedDrawable(lists.Map(levels, func(p glm.GridPoint) float64 { return p.Estimate })); len(sorted) > 0 {
 			middle = sorted[len(sorted)/2]
 		}
 		levels = greatest(levels, maxNames, func(p glm.GridPoint) float64 { return math.Abs(p.Estimate - middle) })
 	}
-	c.y.names = mapped(levels, func(p glm.GridPoint) string { return p.Labels[0] })
+	c.y.names = lists.Map(levels, func(p glm.GridPoint) string { return p.Labels[0] })
 	for k, group := range groups {
 		p := c.pen(series(group[0]), dotMark)
 		dodge := 0.65 * ((float64(k)+0.5)/float64(len(groups)) - 0.5)

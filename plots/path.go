@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 const namedSlopes, drawnSlopes = 14, 200
@@ -30,7 +31,7 @@ func Path(path *glm.Path) (*Figure, error) {
 	if len(curves) == 0 {
 		return nil, errors.New("every slope of the path is zero, so there is nothing to draw; try smaller values of lambda")
 	}
-	c, x := NewChart("Elastic net path", "log λ", "Standardised slope"), mapped(path.Lambdas(), math.Log)
+	c, x := NewChart("Elastic net path", "log λ", "Standardised slope"), lists.Map(path.Lambdas(), math.Log)
 	if len(curves) > drawnSlopes {
 		c.title += fmt.Sprintf(": the %d largest slopes of %d", drawnSlopes, len(curves))
 	}
@@ -48,7 +49,7 @@ func Path(path *glm.Path) (*Figure, error) {
 func slopeCurves(path *glm.Path) (curves []slopeCurve) {
 	coef, scales := path.Coef(), path.Scales()
 	for j, name := range path.Names() {
-		values := mapped(coef, func(at []float64) float64 { return at[j] * scales[j] })
+		values := lists.Map(coef, func(at []float64) float64 { return at[j] * scales[j] })
 		if reach := floats.Norm(values, math.Inf(1)); reach > 0 {
 			curves = append(curves, slopeCurve{name, values, reach})
 		}
@@ -67,7 +68,7 @@ func Validation(path *glm.Path) (*Figure, error) {
 	if v == nil {
 		return nil, errors.New("the path was not cross-validated; fit it with glm.Folds(10)")
 	}
-	x, lower, upper := mapped(path.Lambdas(), math.Log), slices.Clone(v.Deviance), slices.Clone(v.Deviance)
+	x, lower, upper := lists.Map(path.Lambdas(), math.Log), slices.Clone(v.Deviance), slices.Clone(v.Deviance)
 	floats.Sub(lower, v.StdErr)
 	floats.Add(upper, v.StdErr)
 	c := NewChart(fmt.Sprintf("%d-fold cross-validation", v.Folds), "log λ", "Held-out deviance")

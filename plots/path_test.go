@@ -9,6 +9,7 @@ import (
 	"github.com/goglm/goglm/datasets"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 func daysPath(options ...glm.Option) *glm.Path {
@@ -20,7 +21,7 @@ func TestPathNamesItsLargestSlopes(t *testing.T) {
 	p := look(t, must(Path(path)))
 	var named, unnamed []float64
 	for j, name := range path.Names() {
-		reach := slices.Max(mapped(path.Coef(), func(at []float64) float64 { return math.Abs(at[j]) * path.Scales()[j] }))
+		reach := slices.Max(lists.Map(path.Coef(), func(at []float64) float64 { return math.Abs(at[j]) * path.Scales()[j] }))
 		if slices.Contains(p.texts, name) {
 			named = append(named, reach)
 		} else {

@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // smooth returns the trend of y in x: local lines through the nearest two thirds of
@@ -31,7 +33,7 @@ func smooth(x, y []float64) (at, trend []float64) {
 	}
 	at = slices.Compact(at)
 	lowest, highest := floats.Min(ys), floats.Max(ys)
-	return at, mapped(at, func(centre float64) float64 {
+	return at, lists.Map(at, func(centre float64) float64 {
 		return min(max(localLine(xs, ys, sorted, centre), lowest), highest)
 	})
 }
@@ -41,7 +43,7 @@ func localLine(x, y, sorted []float64, centre float64) float64 {
 	for i := near - 1; i < len(sorted); i++ {
 		reach = min(reach, max(centre-sorted[i-near+1], sorted[i]-centre))
 	}
-	offsets := mapped(x, func(x float64) float64 { return (x - centre) / max(reach, math.SmallestNonzeroFloat64) })
+	offsets := lists.Map(x, func(x float64) float64 { return (x - centre) / max(reach, math.SmallestNonzeroFloat64) })
 	weights := make([]float64, len(x))
 	for i, u := range offsets {
 		offsets[i] = min(max(u, -1), 1)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/plots"
 )
 
@@ -79,10 +80,10 @@ func (a *analysis) collinearity(s *section) {
 		return
 	}
 	r := &display.Report{Above: []string{"Variance inflation. The last column is about how many times wider a term's intervals are for the other terms."}}
-	r.Labels("", mapped(terms, func(t glm.Inflation) string { return t.Term }))
-	r.Cells("Df", mapped(terms, func(t glm.Inflation) string { return display.Fixed(float64(t.DF), 0) }))
-	r.Numbers("GVIF", mapped(terms, func(t glm.Inflation) float64 { return t.GVIF }))
-	r.Numbers("GVIF^(1/(2·Df))", mapped(terms, func(t glm.Inflation) float64 { return t.Scaled }))
+	r.Labels("", lists.Map(terms, func(t glm.Inflation) string { return t.Term }))
+	r.Cells("Df", lists.Map(terms, func(t glm.Inflation) string { return display.Fixed(float64(t.DF), 0) }))
+	r.Numbers("GVIF", lists.Map(terms, func(t glm.Inflation) float64 { return t.GVIF }))
+	r.Numbers("GVIF^(1/(2·Df))", lists.Map(terms, func(t glm.Inflation) float64 { return t.Scaled }))
 	s.table(r, err)
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 //go:embed page.html
@@ -77,7 +78,7 @@ func HTML(m *glm.Model, options ...Option) ([]byte, error) {
 	var b bytes.Buffer
 	err = page.Execute(&b, map[string]any{
 		"Title": heading(a.title), "Family": m.Family().String(), "Rows": display.Count(m.NumObs(), "observation"),
-		"Notes": mapped(m.Notes(), display.Plain), "Sections": written,
+		"Notes": lists.Map(m.Notes(), display.Plain), "Sections": written,
 	})
 	return bytes.ToValidUTF8(b.Bytes(), []byte("\uFFFD")), err
 }
@@ -127,12 +128,4 @@ func heading(title string) string {
 		return string(letters[:longest]) + "…"
 	}
 	return string(letters)
-}
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
 }

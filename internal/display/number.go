@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Number is a float64 that JSON can hold whatever its value: NaN is null, and
@@ -115,16 +117,7 @@ func Aligned(columns ...[]float64) [][]string {
 	}
 	cells := make([][]string, len(columns))
 	for k, column := range columns {
-		cells[k] = Each(column, func(x float64) string { return format(x, verb, precision) })
-	}
-	return cells
-}
-
-// Each formats every number of a column.
-func Each(column []float64, format func(float64) string) []string {
-	cells := make([]string, len(column))
-	for i, x := range column {
-		cells[i] = format(x)
+		cells[k] = lists.Map(column, func(x float64) string { return format(x, verb, precision) })
 	}
 	return cells
 }

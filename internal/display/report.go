@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Report is a table with lines of text above and below it. Users' text in it
@@ -38,8 +40,8 @@ func (r *Report) Numbers(heading string, values []float64) { r.Cells(heading, Al
 
 // PValues adds a column of p-values with their stars.
 func (r *Report) PValues(heading string, p []float64) {
-	r.Cells(heading, Each(p, PValue))
-	r.Labels("", Each(p, Stars))
+	r.Cells(heading, lists.Map(p, PValue))
+	r.Labels("", lists.Map(p, Stars))
 }
 
 // Plain spells out the characters that would steer a terminal.
