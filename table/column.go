@@ -28,6 +28,9 @@ type Column struct {
 	// or by value if all are numbers.
 	Ordered bool
 
+	// Days reports that a Number column came from dates or timestamps, and holds days since 1970-01-01.
+	Days bool
+
 	// Doubt is set when the column is unlikely to be what the user takes it for: text that
 	// holds dates, row identifiers or spoilt numbers, or a numeric Gota series that lost all
 	// its values. It says what to do.

@@ -87,10 +87,14 @@ func looksLikeDates(levels []string) bool {
 // DaysOf returns a column of dates as days since 1970-01-01, with a time of day
 // as a fraction. format is in R's style, such as "%d/%m/%Y". If it is empty the
 // usual spellings are understood, provided that the order of day and month is certain.
+// A column that holds days already is returned as it is.
 func (t *Table) DaysOf(name, format string) (Numbers, error) {
 	c, err := t.Column(name)
 	if err != nil {
 		return nil, err
+	}
+	if c.Days && c.Kind == Number {
+		return c.Numbers, nil
 	}
 	orders := dateOrders()
 	switch {
