@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/prob"
 )
 
 // MaxCategories is the most categories, parts or states that a family has.
@@ -101,7 +102,7 @@ func logRatios(p []float64) []float64 {
 func drawMultinomial(r *rand.Rand, n float64, p []float64) []float64 {
 	counts, upTo := make([]float64, len(p)), floats.CumSum(make([]float64, len(p)), p)
 	for j := len(p) - 1; j > 0; j-- {
-		counts[j] = drawBinomial(r, n, p[j]/upTo[j])
+		counts[j] = prob.DrawBinomial(r, n, p[j]/upTo[j])
 		n -= counts[j]
 	}
 	counts[0] = n

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/prob"
 )
 
 // Gaussian has t(x) = (x, x²) and η = (μ/σ², −1/(2σ²)). Its usual parameters
@@ -56,7 +57,7 @@ func Gamma() Family {
 		Name: "gamma", Size: 1, Dim: 2, Support: "a number above 0", FitsSpread: true,
 		T:    func(x []float64) []float64 { return []float64{math.Log(x[0]), x[0]} },
 		LogH: func(x []float64) float64 { return onSupport(x[0] > 0, 0) },
-		A:    func(eta []float64) float64 { return logGamma(eta[0]+1) - (eta[0]+1)*math.Log(-eta[1]) },
+		A:    func(eta []float64) float64 { return prob.LogGamma(eta[0]+1) - (eta[0]+1)*math.Log(-eta[1]) },
 		Mean: func(eta []float64) []float64 {
 			return []float64{digamma(eta[0]+1) - math.Log(-eta[1]), -(eta[0] + 1) / eta[1]}
 		},
@@ -69,7 +70,7 @@ func Gamma() Family {
 			shape := solveRising(func(a float64) float64 { return digamma(a) - math.Log(a) + gap })
 			return []float64{shape - 1, -shape / mu[1]}
 		},
-		Draw:       func(r *rand.Rand, eta []float64) []float64 { return []float64{drawGamma(r, eta[0]+1, -eta[1])} },
+		Draw:       func(r *rand.Rand, eta []float64) []float64 { return []float64{prob.DrawGamma(r, eta[0]+1, -eta[1])} },
 		LogDensity: func(x, eta []float64) float64 { return GammaLogDensity(x[0], -(eta[0]+1)/eta[1], eta[0]+1) },
 		Parameters: []string{"shape", "rate"},
 		ToUsual:    func(eta []float64) []float64 { return []float64{eta[0] + 1, -eta[1]} },

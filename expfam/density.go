@@ -1,6 +1,10 @@
 package expfam
 
-import "math"
+import (
+	"math"
+
+	"github.com/goglm/goglm/internal/prob"
+)
 
 // These densities take the mean, as a GLM does, and keep the digits that
 // ηᵀt(x) − a(η) would cancel. They do not check their arguments.
@@ -12,15 +16,15 @@ func GaussianLogDensity(x, mean, variance float64) float64 {
 
 // BinomialLogDensity is the log probability of k successes in n trials.
 func BinomialLogDensity(k, n, probability float64) float64 {
-	return logChoose(n, k) + xLogY(k, probability) + xLogY(n-k, 1-probability)
+	return logChoose(n, k) + prob.XLogY(k, probability) + prob.XLogY(n-k, 1-probability)
 }
 
 // PoissonLogDensity is the log probability of a count.
-func PoissonLogDensity(x, mean float64) float64 { return xLogY(x, mean) - mean - logFactorial(x) }
+func PoissonLogDensity(x, mean float64) float64 { return prob.XLogY(x, mean) - mean - logFactorial(x) }
 
 // GammaLogDensity is the log density of a gamma, whose variance is mean²/shape.
 func GammaLogDensity(x, mean, shape float64) float64 {
-	return shape*(math.Log(shape*x/mean)-x/mean) - math.Log(x) - logGamma(shape)
+	return shape*(math.Log(shape*x/mean)-x/mean) - math.Log(x) - prob.LogGamma(shape)
 }
 
 // InverseGaussianLogDensity is the log density of an inverse Gaussian, whose variance is dispersion·mean³.

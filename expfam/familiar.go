@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/goglm/goglm/internal/prob"
 )
 
 // A Conjugate is the part of conjugacy that differs between families: the
@@ -45,14 +47,16 @@ func betaPrior(trials float64) *Conjugate {
 	return c
 }
 
-func logGammaIntegral(shape, rate float64) float64 { return logGamma(shape) - shape*math.Log(rate) }
+func logGammaIntegral(shape, rate float64) float64 {
+	return prob.LogGamma(shape) - shape*math.Log(rate)
+}
 
 func gammaPriorOnMean() *Conjugate {
 	return &Conjugate{
 		Name: "gamma", Parameters: []string{"shape", "rate"},
 		LogNormalizer: func(l1 []float64, l2 float64) float64 { return logGammaIntegral(l1[0], l2) },
 		Draw: func(r *rand.Rand, l1 []float64, l2 float64) []float64 {
-			return []float64{drawLogGamma(r, l1[0]) - math.Log(l2)}
+			return []float64{prob.DrawLogGamma(r, l1[0]) - math.Log(l2)}
 		},
 		ToFamiliar:   func(l1 []float64, l2 float64) []float64 { return []float64{l1[0], l2} },
 		FromFamiliar: func(p []float64) ([]float64, float64) { return p[:1], p[1] },
@@ -64,7 +68,7 @@ func gammaPriorOnRate(shape float64) *Conjugate {
 		Name: "gamma", Parameters: []string{"shape", "rate"},
 		LogNormalizer: func(l1 []float64, l2 float64) float64 { return logGammaIntegral(shape*l2+1, l1[0]) },
 		Draw: func(r *rand.Rand, l1 []float64, l2 float64) []float64 {
-			return []float64{-drawGamma(r, shape*l2+1, l1[0])}
+			return []float64{-prob.DrawGamma(r, shape*l2+1, l1[0])}
 		},
 		ToFamiliar:   func(l1 []float64, l2 float64) []float64 { return []float64{shape*l2 + 1, l1[0]} },
 		FromFamiliar: func(p []float64) ([]float64, float64) { return p[1:], (p[0] - 1) / shape },
@@ -96,7 +100,7 @@ func normalGammaPrior() *Conjugate {
 		},
 		Draw: func(r *rand.Rand, l1 []float64, l2 float64) []float64 {
 			shape, rate := precision(l1, l2)
-			tau := drawGamma(r, shape, rate)
+			tau := prob.DrawGamma(r, shape, rate)
 			return []float64{tau * (l1[0]/l2 + r.NormFloat64()/math.Sqrt(l2*tau)), -tau / 2}
 		},
 		ToFamiliar: func(l1 []float64, l2 float64) []float64 {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/prob"
 )
 
 func isFinite(x float64) bool { return x-x == 0 }
@@ -21,25 +22,16 @@ func onSupport(inside bool, logH float64) float64 {
 	return logH
 }
 
-// logGamma is +Inf unless x is positive, where the integral that it stands for diverges.
-func logGamma(x float64) float64 {
-	if !(x > 0) {
-		return math.Inf(1)
-	}
-	log, _ := math.Lgamma(x)
-	return log
-}
-
-func logFactorial(n float64) float64 { return logGamma(n + 1) }
+func logFactorial(n float64) float64 { return prob.LogGamma(n + 1) }
 
 func logChoose(n, k float64) float64 { return logFactorial(n) - logFactorial(k) - logFactorial(n-k) }
 
 // logBeta is the log normaliser of a Dirichlet distribution.
 func logBeta(alpha []float64) (log float64) {
 	for _, a := range alpha {
-		log += logGamma(a)
+		log += prob.LogGamma(a)
 	}
-	return log - logGamma(floats.Sum(alpha))
+	return log - prob.LogGamma(floats.Sum(alpha))
 }
 
 // digamma moves x up to where gonum's series has all its digits; at 7 it has about ten.
@@ -51,13 +43,6 @@ func digamma(x float64) (sum float64) {
 }
 
 func trigamma(x float64) float64 { return mathext.Zeta(2, x) }
-
-func xLogY(x, y float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return x * math.Log(y)
-}
 
 // solveRising returns the positive root of a rising function, or NaN. It halves
 // the range of log x, which needs no start and cannot overshoot.

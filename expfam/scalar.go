@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/prob"
 )
 
 // A Scalar is a short [Definition] for a family with one parameter and t(x) = x.
@@ -101,7 +102,7 @@ func binomial(name string, n float64) Family {
 		Mean:      func(eta float64) float64 { return n * logistic(eta) },
 		Variance:  func(eta float64) float64 { return n * logistic(eta) * logistic(-eta) },
 		Psi:       func(mu float64) float64 { return math.Log(mu / (n - mu)) },
-		Draw:      func(r *rand.Rand, eta float64) float64 { return drawBinomial(r, n, logistic(eta)) },
+		Draw:      func(r *rand.Rand, eta float64) float64 { return prob.DrawBinomial(r, n, logistic(eta)) },
 		Parameter: "probability", ToUsual: logistic, FromUsual: func(p float64) float64 { return math.Log(p / (1 - p)) },
 		Conjugate: betaPrior(n),
 	})
@@ -113,7 +114,7 @@ func Poisson() Family {
 		Name: "Poisson", Support: "a whole number, 0 or more", Upper: math.Inf(1),
 		LogH: func(x float64) float64 { return onSupport(isCount(x), -logFactorial(x)) },
 		A:    math.Exp, Mean: math.Exp, Variance: math.Exp, Psi: math.Log,
-		Draw:      func(r *rand.Rand, eta float64) float64 { return drawPoisson(r, math.Exp(eta)) },
+		Draw:      func(r *rand.Rand, eta float64) float64 { return prob.DrawPoisson(r, math.Exp(eta)) },
 		Parameter: "rate", ToUsual: math.Exp, FromUsual: math.Log,
 		Conjugate: gammaPriorOnMean(),
 	})
@@ -139,7 +140,7 @@ func Exponential() Family { return gammaWithShape("exponential", 1) }
 
 // GammaWithShape is the gamma of a known shape α: η = −rate and a(η) = −α log(−η).
 func GammaWithShape(shape float64) Family {
-	if !isFinite(logGamma(shape)) {
+	if !isFinite(prob.LogGamma(shape)) {
 		return invalid("a gamma family needs a positive, finite shape, not %v", shape)
 	}
 	return gammaWithShape(fmt.Sprintf("shape-%v gamma", shape), shape)
@@ -149,12 +150,12 @@ func gammaWithShape(name string, shape float64) Family {
 	negate := func(x float64) float64 { return -x }
 	return NewScalar(Scalar{
 		Name: name, Support: "a number above 0", Upper: math.Inf(1),
-		LogH:       func(x float64) float64 { return onSupport(x > 0, xLogY(shape-1, x)-logGamma(shape)) },
+		LogH:       func(x float64) float64 { return onSupport(x > 0, prob.XLogY(shape-1, x)-prob.LogGamma(shape)) },
 		A:          func(eta float64) float64 { return -shape * math.Log(-eta) },
 		Mean:       func(eta float64) float64 { return -shape / eta },
 		Variance:   func(eta float64) float64 { return shape / (eta * eta) },
 		Psi:        func(mu float64) float64 { return -shape / mu },
-		Draw:       func(r *rand.Rand, eta float64) float64 { return drawGamma(r, shape, -eta) },
+		Draw:       func(r *rand.Rand, eta float64) float64 { return prob.DrawGamma(r, shape, -eta) },
 		LogDensity: func(x, eta float64) float64 { return GammaLogDensity(x, -shape/eta, shape) },
 		Parameter:  "rate", ToUsual: negate, FromUsual: negate,
 		Conjugate: gammaPriorOnRate(shape),

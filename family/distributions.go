@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/goglm/goglm/expfam"
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -57,7 +58,7 @@ var binomial = &Distribution{
 	},
 	Deviance: func(dst, y, mu []float64) {
 		for i, m := range mu {
-			dst[i] = 2 * (xLogY(y[i], y[i]/m) + xLogY(1-y[i], (1-y[i])/(1-m)))
+			dst[i] = 2 * (prob.XLogY(y[i], y[i]/m) + prob.XLogY(1-y[i], (1-y[i])/(1-m)))
 		}
 	},
 	// The weight is the number of trials. Like R, this rounds trials and successes.
@@ -174,11 +175,4 @@ func gammaDeviance(dst, y, mu []float64) {
 	vec.Shift(dst, dst, 1)
 	vec.AddScaled(dst, dst, -1, logs)
 	vec.Scale(dst, dst, 2)
-}
-
-func xLogY(x, y float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return x * math.Log(y)
 }

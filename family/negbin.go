@@ -3,6 +3,7 @@ package family
 import (
 	"math"
 
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -49,7 +50,7 @@ func negativeBinomial(theta float64) *Distribution {
 		if !isCount(y) {
 			return math.NaN()
 		}
-		return weight * (logRising(theta, y) - logGamma(y+1) + xLogY(y, mu/(mu+theta)) - theta*math.Log1p(mu/theta))
+		return weight * (logRising(theta, y) - prob.LogGamma(y+1) + prob.XLogY(y, mu/(mu+theta)) - theta*math.Log1p(mu/theta))
 	}
 	return &d
 }
@@ -57,12 +58,7 @@ func negativeBinomial(theta float64) *Distribution {
 // logRising is log(Γ(x + n)/Γ(x)). The difference of the logs would cancel when x is huge.
 func logRising(x, n float64) float64 {
 	if x < 1e4 {
-		return logGamma(x+n) - logGamma(x)
+		return prob.LogGamma(x+n) - prob.LogGamma(x)
 	}
 	return n*math.Log(x+n) + (x-0.5)*math.Log1p(n/x) - n - n/(12*x*(x+n)) // by Stirling's series
-}
-
-func logGamma(x float64) float64 {
-	log, _ := math.Lgamma(x)
-	return log
 }

@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -19,12 +19,10 @@ type Law struct {
 	Draw  func(rng *rand.Rand, mu, weight, dispersion float64) float64
 }
 
-func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
-
 var gaussianLaw = &Law{
 	Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
 		z := (y - mu) / math.Sqrt(dispersion/weight)
-		return normalCDF(z), 0, normalCDF(-z)
+		return distuv.UnitNormal.CDF(z), 0, distuv.UnitNormal.CDF(-z)
 	},
 	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
 		return mu + math.Sqrt(dispersion/weight)*rng.NormFloat64()
@@ -48,26 +46,11 @@ func splitCount(count float64, tails func(k float64) (less, rest float64)) (belo
 	return below, from - above, above
 }
 
-func betaTails(a, b, x float64) (lower, upper float64) {
-	return mathext.RegIncBeta(a, b, x), mathext.RegIncBeta(b, a, 1-x)
-}
-
-func gammaTails(shape, x float64) (lower, upper float64) {
-	return mathext.GammaIncReg(shape, x), mathext.GammaIncRegComp(shape, x)
-}
-
-func drawCount(rng *rand.Rand, mean float64) float64 {
-	if mean == 0 {
-		return 0
-	}
-	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
-}
-
 func drawGamma(rng *rand.Rand, shape, mean float64) float64 {
 	if shape*mean == 0 {
 		return 0
 	}
-	return distuv.Gamma{Alpha: shape, Beta: shape / mean, Src: rng}.Rand()
+	return prob.DrawGamma(rng, shape, shape/mean)
 }
 
 var binomialLaw = &Law{
@@ -79,45 +62,42 @@ var binomialLaw = &Law{
 			if k > math.Round(trials) {
 				return 1, 0
 			}
-			rest, less = betaTails(k, math.Round(trials)-k+1, mu)
+			rest, less = prob.BetaTails(k, math.Round(trials)-k+1, mu)
 			return less, rest
 		})
 	},
 	Draw: func(rng *rand.Rand, mu, trials, _ float64) float64 {
-		switch {
-		case !isCount(trials):
+		if !isCount(trials) {
 			return math.NaN()
-		case mu == 0 || mu == 1:
-			return mu
 		}
-		return distuv.Binomial{N: math.Round(trials), P: mu, Src: rng}.Rand() / math.Round(trials)
+		return prob.DrawBinomial(rng, math.Round(trials), mu) / math.Round(trials)
 	},
 }
 
 var poissonLaw = &Law{
 	Split: func(y, mu, weight, _ float64) (below, at, above float64) {
 		return splitCount(y*weight, func(k float64) (less, rest float64) {
-			rest, less = gammaTails(k, mu*weight)
+			rest, less = prob.GammaTails(k, mu*weight)
 			return less, rest
 		})
 	},
-	Draw: func(rng *rand.Rand, mu, weight, _ float64) float64 { return drawCount(rng, mu*weight) / weight },
+	Draw: func(rng *rand.Rand, mu, weight, _ float64) float64 { return prob.DrawPoisson(rng, mu*weight) / weight },
 }
 
 func negativeBinomialLaw(theta float64) *Law {
 	return &Law{
 		Split: func(y, mu, weight, _ float64) (below, at, above float64) {
-			return splitCount(y*weight, func(k float64) (less, rest float64) { return betaTails(theta*weight, k, theta/(theta+mu)) })
+			return splitCount(y*weight, func(k float64) (less, rest float64) { return prob.BetaTails(theta*weight, k, theta/(theta+mu)) })
 		},
 		Draw: func(rng *rand.Rand, mu, weight, _ float64) float64 {
-			return drawCount(rng, drawGamma(rng, theta*weight, mu*weight)) / weight
+			return prob.DrawPoisson(rng, drawGamma(rng, theta*weight, mu*weight)) / weight
 		},
 	}
 }
 
 var gammaLaw = &Law{
 	Split: func(y, mu, weight, dispersion float64) (below, at, above float64) {
-		below, above = gammaTails(weight/dispersion, weight/dispersion*y/mu)
+		below, above = prob.GammaTails(weight/dispersion, weight/dispersion*y/mu)
 		return below, 0, above
 	},
 	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
@@ -131,7 +111,7 @@ var inverseGaussianLaw = &Law{
 		z, far := root*(y/mu-1), []float64{0, root * (y/mu + 1)}
 		vec.Mills(far[:1], far[1:])
 		reflected := far[0] * distuv.UnitNormal.Prob(z) // exp(2λ/μ)·Φ(-far), which would overflow as written
-		return normalCDF(z) + reflected, 0, normalCDF(-z) - reflected
+		return distuv.UnitNormal.CDF(z) + reflected, 0, distuv.UnitNormal.CDF(-z) - reflected
 	},
 	// Michael, Schucany and Haas: the deviance is χ², and gives two roots to choose between.
 	Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
@@ -159,7 +139,7 @@ func compoundLaw(power float64) *Law {
 			}
 			below = math.Exp(-rate)
 			for j, reach := max(1, math.Floor(rate-12*math.Sqrt(rate))), rate+12*math.Sqrt(rate)+40; j < reach; j++ {
-				lower, upper := gammaTails(j*shape, y*rate*shape/mu)
+				lower, upper := prob.GammaTails(j*shape, y*rate*shape/mu)
 				chance := distuv.Poisson{Lambda: rate}.Prob(j)
 				below, above = below+chance*lower, above+chance*upper
 			}
@@ -167,7 +147,7 @@ func compoundLaw(power float64) *Law {
 		},
 		Draw: func(rng *rand.Rand, mu, weight, dispersion float64) float64 {
 			rate := claims(mu, weight, dispersion)
-			count := drawCount(rng, rate)
+			count := prob.DrawPoisson(rng, rate)
 			return drawGamma(rng, count*shape, count*mu/max(rate, tiny))
 		},
 	}

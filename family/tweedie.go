@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -113,7 +114,9 @@ func newTweedieDensity(power float64) *tweedieDensity {
 	return t
 }
 
-func (t *tweedieDensity) constant(j float64) float64 { return logGamma(j+1) + logGamma(j*t.shape) }
+func (t *tweedieDensity) constant(j float64) float64 {
+	return prob.LogGamma(j+1) + prob.LogGamma(j*t.shape)
+}
 
 // atOwnMean returns the log density at y for a mean of y.
 func (t *tweedieDensity) atOwnMean(y, dispersion float64) float64 {

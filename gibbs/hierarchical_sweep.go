@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -131,7 +132,7 @@ func newCovariance(r *rand.Rand, scales []float64) covariance {
 func (c *covariance) draw(r *rand.Rand, scatter square, count int) error {
 	q := len(c.scales)
 	for k, scale := range c.scales {
-		scatter.row(k)[k] += 2 * halfT * drawGamma(r, float64(halfT+q)/2, halfT*c.precision.row(k)[k]+1/(scale*scale))
+		scatter.row(k)[k] += 2 * halfT * prob.DrawGamma(r, float64(halfT+q)/2, halfT*c.precision.row(k)[k]+1/(scale*scale))
 	}
 	if err := scatter.factor(); err != nil {
 		return err
@@ -141,7 +142,7 @@ func (c *covariance) draw(r *rand.Rand, scatter square, count int) error {
 	column := make([]float64, q)
 	for k := range q {
 		clear(column)
-		column[k] = math.Sqrt(drawGamma(r, float64(halfT+q-1+count-k)/2, 0.5))
+		column[k] = math.Sqrt(prob.DrawGamma(r, float64(halfT+q-1+count-k)/2, 0.5))
 		for below := k + 1; below < q; below++ {
 			column[below] = r.NormFloat64()
 		}

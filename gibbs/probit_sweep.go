@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -65,7 +66,7 @@ func (m *latentProbit) start(r *rand.Rand) Sweep {
 		// drawn afresh with β integrated out. An offset would fix that scale.
 		scale := 1.0
 		if residual := squares - vec.Dot(fitted, fitted); !m.shifted && residual > 0 {
-			scale = math.Sqrt(drawGamma(r, n/2, residual/2))
+			scale = math.Sqrt(prob.DrawGamma(r, n/2, residual/2))
 		}
 		for j := range whitened {
 			noise := overrelaxation*(whitened[j]-fitted[j]) + math.Sqrt(1-overrelaxation*overrelaxation)*r.NormFloat64()

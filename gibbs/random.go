@@ -6,14 +6,9 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/goglm/goglm/expfam"
 )
-
-func drawGamma(r *rand.Rand, shape, rate float64) float64 {
-	return distuv.Gamma{Alpha: shape, Beta: 1, Src: r}.Rand() / rate
-}
 
 // drawShares sets dst to a draw from Dirichlet(prior + counts).
 func drawShares(r *rand.Rand, dst []float64, prior float64, counts []float64) {
