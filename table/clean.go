@@ -49,7 +49,7 @@ func sortLevels(labels []string) (levels []string, rank []int32) {
 	}
 	values := readLevels(labels, func(label string) (float64, bool) { return parsePlain(label, '.') })
 	slices.SortFunc(order, func(a, b int32) int {
-		if values != nil && values[a] != values[b] {
+		if values != nil && cmp.Compare(values[a], values[b]) != 0 {
 			return cmp.Compare(values[a], values[b])
 		}
 		return strings.Compare(labels[a], labels[b])
@@ -80,19 +80,27 @@ func readLevels(levels []string, read func(label string) (float64, bool)) []floa
 
 // infer turns a Text column into numbers or booleans if that is all it holds.
 func (t *Table) infer(c *Column) *Column {
-	if len(c.Levels) > 0 && all(c.Levels, isPlaceholder) {
-		return c
-	}
-	if values := t.style.read(c.Levels); values != nil {
-		return NumberColumn(c.Name, spread(c.Codes, values))
-	}
-	// An F or a T on its own is more likely a label, such as a sex.
-	loneLetter := len(c.Levels) == 1 && len(c.Levels[0]) == 1
-	if values := readLevels(c.Levels, parseBoolean); values != nil && !loneLetter {
-		return &Column{Name: c.Name, Kind: Boolean, Numbers: spread(c.Codes, values)}
+	if kind, values := t.meaning(c.Levels); kind != Text {
+		return &Column{Name: c.Name, Kind: kind, Numbers: spread(c.Codes, values)}
 	}
 	c.Doubt = t.doubt(c)
 	return c
+}
+
+// meaning returns the kind that labels spell and, unless that is Text, their values.
+func (t *Table) meaning(levels []string) (Kind, []float64) {
+	if len(levels) > 0 && all(levels, isPlaceholder) {
+		return Text, nil
+	}
+	if values := t.style.read(levels); values != nil {
+		return Number, values
+	}
+	// An F or a T on its own is more likely a label, such as a sex.
+	loneLetter := len(levels) == 1 && len(levels[0]) == 1
+	if values := readLevels(levels, parseBoolean); values != nil && !loneLetter {
+		return Boolean, values
+	}
+	return Text, nil
 }
 
 func all[T any](items []T, test func(T) bool) bool {

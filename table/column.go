@@ -35,6 +35,10 @@ type Column struct {
 	// holds dates, row identifiers or spoilt numbers, or a numeric Gota series that lost all
 	// its values. It says what to do.
 	Doubt error
+
+	// A part of a [Spool] has these: the rows of all parts, and its own first row among them.
+	census *census
+	first  int
 }
 
 // NumberColumn returns a Number column that borrows values. NaN is a missing value.
@@ -93,16 +97,6 @@ func (c *Column) Len() int {
 		return 0
 	}
 	return c.Numbers.Len()
-}
-
-// firstCell returns the first row of a Text column whose level is marked, and its label.
-func (c *Column) firstCell(marked func(level int) bool) (row int, label string, found bool) {
-	for row, code := range c.Codes {
-		if code > 0 && marked(int(code-1)) {
-			return row, c.Levels[code-1], true
-		}
-	}
-	return 0, "", false
 }
 
 // spread gives each row the value of its level, or NaN.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -82,20 +81,24 @@ func (t *Table) NumbersOf(name string) (Numbers, error) {
 	if c.Kind != Text {
 		return c.Numbers, nil
 	}
+	return c.readAs("numbers", func() ([]float64, error) { return t.levelValues(c) })
+}
+
+func (t *Table) levelValues(c *Column) ([]float64, error) {
 	if values := t.style.read(c.Levels); values != nil {
-		return spread(c.Codes, values), nil
+		return values, nil
 	}
 	if values := readLevels(c.Levels, parseBoolean); values != nil {
-		return spread(c.Codes, values), nil
+		return values, nil
 	}
 	stray := make([]bool, len(c.Levels))
 	for i, label := range c.Levels {
 		stray[i] = isWord(label)
 	}
 	if row, label, found := c.firstCell(func(level int) bool { return stray[level] }); found {
-		return nil, t.CellError(name, row, "%q is not a number", shorten(label))
+		return nil, t.CellError(c.Name, row, "%q is not a number", shorten(label))
 	}
-	return nil, cmp.Or(t.doubtMarks(c), fmt.Errorf("column %q has levels that are not numbers", name))
+	return nil, cmp.Or(t.doubtMarks(c), fmt.Errorf("column %q has levels that are not numbers", c.Name))
 }
 
 // WithLevels returns a table in which the named column is Text with these
@@ -105,28 +108,36 @@ func (t *Table) WithLevels(name string, levels []string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	c := original.AsText()
+	ordered, newCode, err := t.restate(c, original.Kind, levels)
+	if err != nil {
+		return nil, err
+	}
+	ordered.Codes = make([]int32, t.rows)
+	translate(ordered.Codes, c.Codes, newCode)
+	return t.With(ordered)
+}
+
+// restate returns a column with stated levels and no rows, and its code for
+// each of those of c, which is the text of a column of some kind.
+func (t *Table) restate(c *Column, kind Kind, levels []string) (ordered *Column, newCode []int32, err error) {
+	ordered = &Column{Name: c.Name, Kind: Text, Levels: make([]string, len(levels)), Ordered: true}
 	stated := make(map[string]int32, len(levels))
 	for i, level := range levels {
-		label := labelAs(original.Kind, trim(level))
+		label := labelAs(kind, trim(level))
 		if stated[label] != 0 {
-			return nil, fmt.Errorf("the level %q of column %q is listed more than once", level, name)
+			return nil, nil, fmt.Errorf("the level %q of column %q is listed more than once", level, c.Name)
 		}
-		stated[label] = int32(i + 1)
+		stated[label], ordered.Levels[i] = int32(i+1), label
 	}
-	c := original.AsText()
-	newCode := make([]int32, len(c.Levels)+1)
+	newCode = make([]int32, len(c.Levels)+1)
 	for i, label := range c.Levels {
 		newCode[i+1] = stated[label]
 	}
 	if row, label, found := c.firstCell(func(level int) bool { return newCode[level+1] == 0 }); found {
-		return nil, t.CellError(name, row, "%q is not among the stated levels %s", shorten(label), quoteSome(levels))
+		return nil, nil, t.CellError(c.Name, row, "%q is not among the stated levels %s", shorten(label), quoteSome(levels))
 	}
-	ordered := &Column{Name: name, Kind: Text, Codes: make([]int32, t.rows), Levels: slices.Clone(levels), Ordered: true}
-	for label, code := range stated {
-		ordered.Levels[code-1] = label
-	}
-	translate(ordered.Codes, c.Codes, newCode)
-	return t.With(ordered)
+	return ordered, newCode, nil
 }
 
 // labelAs respells a level as AsText would for a column of that kind, so that 1.0 finds 1.

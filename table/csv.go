@@ -105,19 +105,29 @@ func ReadFiles(paths []string, opts ...Option) (*Table, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no files to read")
 	}
-	files := make([]*csvFile, len(paths))
-	for i, path := range paths {
+	var files []*csvFile
+	var empty error
+	for _, path := range paths {
 		handle, err := s.open(path)
 		if err != nil {
 			return nil, err
 		}
 		defer handle.Close()
-		if files[i], err = scanCSV(handle, path, s); err != nil {
+		file, err := scanCSV(handle, path, s)
+		switch {
+		case errors.Is(err, errEmpty): // as programs that write a file for each shard leave them
+			empty = err
+		case err != nil:
 			return nil, err
+		default:
+			files = append(files, file)
 		}
-		if len(files[i].chunks) == 1 {
+		if file == nil || len(file.chunks) == 1 {
 			handle.Close() // it is all in memory, and there may be thousands more
 		}
+	}
+	if files == nil {
+		return nil, empty
 	}
 	return assemble(files, s)
 }
@@ -130,61 +140,62 @@ type csvFile struct {
 	chunks []chunk
 }
 
-func scanCSV(r io.Reader, name string, s *settings) (*csvFile, error) {
-	file := &csvFile{name: name}
+// openCSV finds the layout, and returns the input at the first row of data.
+func openCSV(r io.Reader, s *settings) (*input, *layout, error) {
 	in, err := openText(r, s.encoding)
 	if err != nil {
-		return nil, file.wrap(err)
+		return nil, nil, err
 	}
-	if file.layout, err = in.readLayout(s); err != nil {
-		return nil, file.wrap(err)
+	found, err := in.readLayout(s)
+	return in, &found, err
+}
+
+func scanCSV(r io.Reader, name string, s *settings) (*csvFile, error) {
+	in, found, err := openCSV(r, s)
+	if err != nil {
+		return nil, inFile(name, err)
 	}
-	file.again = in.again
+	file := &csvFile{name: name, layout: *found, again: in.again}
 	for {
 		c, err := in.next(&file.dialect, s.chunkSize)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, file.wrap(err)
+		case in.done():
+			file.chunks = append(file.chunks, c)
+			return file, file.wrap(file.checkTotals(c))
+		case in.again == nil:
+			c.data = slices.Clone(c.data)
+		default:
+			c.data = nil
 		}
 		file.chunks = append(file.chunks, c)
-		if in.done() {
-			return file, file.wrap(file.checkTotals(c))
-		}
 	}
 }
 
-func (f *csvFile) wrap(err error) error {
-	if err == nil || f.name == "" {
-		return err
-	}
-	return fmt.Errorf("file %q: %w", f.name, err)
-}
+func (f *csvFile) wrap(err error) error { return inFile(f.name, err) }
 
 // assemble parses the files into one table.
 func assemble(files []*csvFile, s *settings) (*Table, error) {
 	names := files[0].variables()
-	chosen := names
-	if s.choose != nil {
-		chosen = s.choose(slices.Clone(names))
-	} else if err := checkNoExtras(files, names); err != nil {
-		return nil, err
+	if s.choose == nil {
+		if err := checkNoExtras(files, names); err != nil {
+			return nil, err
+		}
 	}
-	wanted, kept := folded(chosen), folded(s.keepText)
+	wanted, kept := positions(s.chosen(names)), folded(s.keepText)
 	targets := make([]*target, len(names))
 	for i, name := range names {
-		if wanted(name) {
+		if _, ok := wanted[name]; ok {
 			targets[i] = &target{name: name, keepText: kept(name)}
 		}
 	}
-	job, err := newJob(files, slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t == nil }))
+	rows, origins, err := parseFiles(files, slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return t == nil }))
 	if err != nil {
 		return nil, err
 	}
-	if err := job.run(); err != nil {
-		return nil, err
-	}
-	rows, origins := job.closeGaps()
 	if rows == 0 {
-		return nil, files[0].wrap(errors.New("there is a header but no data rows"))
+		return nil, files[0].wrap(errNoRows)
 	}
 	var t *Table
 	t, err = newTable(names, rows, func(i int) (*Column, error) {
@@ -199,8 +210,8 @@ func assemble(files []*csvFile, s *settings) (*Table, error) {
 		return nil, err
 	}
 	t.origins, t.style = origins, files[0].style
-	if !all(files, func(f *csvFile) bool { return f.style == t.style }) {
-		t.style = notation{wary: true}
+	for _, file := range files {
+		t.style = t.style.beside(file.style)
 	}
 	return t, nil
 }
@@ -210,7 +221,7 @@ func checkNoExtras(files []*csvFile, names []string) error {
 	for _, file := range files[1:] {
 		for _, name := range file.variables() {
 			if _, ok := known[name]; !ok {
-				return files[0].wrap(fmt.Errorf("there is no column %q, which %q has", name, file.name))
+				return files[0].wrap(errLacks(name, file.name))
 			}
 		}
 	}

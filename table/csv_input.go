@@ -112,7 +112,14 @@ func (in *input) take(size int, newline byte) chunk {
 	return c
 }
 
-// next returns a chunk of about size bytes. The last chunk always keeps its data.
+// swapSpace has the input go on in other memory, and returns that which holds the latest chunk.
+func (in *input) swapSpace(space *[]byte) *[]byte {
+	in.unread = append((*space)[:0], in.unread...)
+	*space, in.space = in.space, in.unread
+	return space
+}
+
+// next returns a chunk of about size bytes, whose data last until the next call.
 func (in *input) next(d *dialect, size int) (chunk, error) {
 	for ; ; size = min(4*size, MaxRecordBytes) {
 		if err := in.fill(size); err != nil {
@@ -130,13 +137,7 @@ func (in *input) next(d *dialect, size int) (chunk, error) {
 			return chunk{}, errTooLong(in.line)
 		}
 		if end > 0 {
-			c := in.take(end, d.newline)
-			if in.again == nil {
-				c.data = bytes.Clone(c.data)
-			} else {
-				c.data = nil
-			}
-			return c, nil
+			return in.take(end, d.newline), nil
 		}
 	}
 }

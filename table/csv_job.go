@@ -54,6 +54,19 @@ type worker struct {
 	labels []dictionary
 }
 
+// parseFiles fills the targets with the rows of the files.
+func parseFiles(files []*csvFile, targets []*target) (rows int, origins []origin, err error) {
+	j, err := newJob(files, targets)
+	if err == nil {
+		err = j.run()
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	rows, origins = j.closeGaps()
+	return rows, origins, nil
+}
+
 func newJob(files []*csvFile, targets []*target) (*job, error) {
 	j := &job{targets: targets}
 	for _, file := range files {
@@ -61,7 +74,7 @@ func newJob(files []*csvFile, targets []*target) (*job, error) {
 		for i, t := range targets {
 			field, ok := index[t.name]
 			if !ok {
-				return nil, file.wrap(fmt.Errorf("there is no column %q, which %q has", t.name, files[0].name))
+				return nil, file.wrap(errLacks(t.name, files[0].name))
 			}
 			if fields[i] = field; t.keepText || file.wordy[field] {
 				t.isText.Store(true)
@@ -168,7 +181,7 @@ func (j *job) closeGaps() (rows int, origins []origin) {
 			t.raw.runs = append(t.raw.runs, run{rows, rows + p.rows, p.labels[i]})
 		}
 		for _, o := range p.origins {
-			origins = append(origins, origin{rows + o.row, o.line, p.file.name})
+			origins = append(origins, origin{rows + o.Row, o.Line, p.file.name})
 		}
 		rows += p.rows
 	}

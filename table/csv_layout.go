@@ -9,6 +9,11 @@ import (
 	"strings"
 )
 
+var (
+	errEmpty  = errors.New("the file is empty: it has no header and no data rows")
+	errNoRows = errors.New("there is a header but no data rows")
+)
+
 // A layout is all that must be known to parse any chunk of a file.
 type layout struct {
 	dialect
@@ -32,7 +37,7 @@ func findLayout(head []byte, newline byte, opts *settings) (layout, int, error) 
 		return layout{}, 0, err
 	}
 	if len(s.records) == 0 {
-		return layout{}, 0, errors.New("the file is empty: it has no header and no data rows")
+		return layout{}, 0, errEmpty
 	}
 	at := s.header()
 	header, rows := s.records[at], s.records[at+1:]

@@ -36,7 +36,7 @@ func (l *layout) parse(data []byte, line, room int, sinks []sink) (rows int, ori
 			return 0, nil, ErrChanged
 		}
 		if line != expected {
-			origins = append(origins, origin{row: rows, line: line})
+			origins = append(origins, origin{Row: rows, Line: line})
 		}
 		start := p.at
 		fields, surplus := p.record(rows)

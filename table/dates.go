@@ -108,6 +108,11 @@ func (t *Table) DaysOf(name, format string) (Numbers, error) {
 		orders = []dateOrder{{"%Y%m%d", []string{"20060102"}}}
 	}
 	c = c.AsText()
+	return c.readAs("dates "+format, func() ([]float64, error) { return t.levelDays(c, orders, format) })
+}
+
+// levelDays reads the levels in the one order that fits them all.
+func (t *Table) levelDays(c *Column, orders []dateOrder, format string) ([]float64, error) {
 	var days []float64
 	var chosen dateOrder
 	for _, order := range orders {
@@ -118,14 +123,14 @@ func (t *Table) DaysOf(name, format string) (Numbers, error) {
 		if days == nil {
 			days, chosen = other, order
 		} else if row, label, found := c.firstCell(func(i int) bool { return days[i] != other[i] && !math.IsNaN(days[i]) }); found {
-			return nil, t.CellError(name, row, "the order of day and month in %q is ambiguous: write as.Date(%s, %q) or as.Date(%[2]s, %[4]q)",
-				label, inFormula(name), formatLike(chosen.format, label), formatLike(order.format, label))
+			return nil, t.CellError(c.Name, row, "the order of day and month in %q is ambiguous: write as.Date(%s, %q) or as.Date(%[2]s, %[4]q)",
+				label, inFormula(c.Name), formatLike(chosen.format, label), formatLike(order.format, label))
 		}
 	}
 	if days == nil {
 		return nil, t.notDates(c, orders, format)
 	}
-	return spread(c.Codes, days), nil
+	return days, nil
 }
 
 // formatLike gives a format the separator and the length of year that a label has.

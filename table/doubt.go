@@ -38,7 +38,7 @@ func (t *Table) doubt(c *Column) error {
 		return err
 	}
 	if len(c.Levels) >= fewestIdentifiers*9/10 {
-		if rows := filledRows(c.Codes); rows >= fewestIdentifiers && len(c.Levels) >= rows-rows/10 {
+		if rows := filledRows(c); rows >= fewestIdentifiers && len(c.Levels) >= rows-rows/10 {
 			return fmt.Errorf("column %q looks like row identifiers, with %d labels in %d rows: "+
 				"write . - %s to leave it out, or factor(%[4]s) for a level for each", c.Name, len(c.Levels), rows, x)
 		}
@@ -65,13 +65,11 @@ func (t *Table) doubtCase(c *Column) error {
 	return nil
 }
 
-func filledRows(codes []int32) (rows int) {
-	for _, code := range codes {
-		if code != 0 {
-			rows++
-		}
+func filledRows(c *Column) (total int) {
+	for _, rows := range c.rowsByLevel() {
+		total += rows
 	}
-	return rows
+	return total
 }
 
 // doubtMarks finds numbers whose points and commas have two readings, or contradict each other.
@@ -159,12 +157,10 @@ func (t *Table) doubtStrayWord(c *Column) error {
 		return nil
 	}
 	wordRows := 0
-	for _, code := range c.Codes {
-		if code > 0 && stray[code-1] {
-			wordRows++
-		}
+	for level, rows := range c.rowsByLevel() {
+		wordRows += rows * bit(stray[level])
 	}
-	numberRows := filledRows(c.Codes) - wordRows
+	numberRows := filledRows(c) - wordRows
 	mostlyWords := wordRows > numberRows && len(words) >= numbers
 	repeatedCodes := numbers <= mostCodedLevels && numberRows >= 2*numbers && wordRows >= max(2, numberRows/20) &&
 		!slices.ContainsFunc(words, isSpreadsheetError)

@@ -22,31 +22,34 @@ func (e *CellError) Error() string {
 
 // CellError returns a *CellError for a row, counted from 0.
 func (t *Table) CellError(column string, row int, format string, args ...any) error {
-	return &CellError{Column: column, Row: row, Where: t.Where(row), Problem: fmt.Sprintf(format, args...)}
+	return &CellError{Column: column, Row: t.first + row, Where: t.Where(row), Problem: fmt.Sprintf(format, args...)}
 }
 
 // An origin starts a run of rows that lie on consecutive lines of a file.
 type origin struct {
-	row, line int
-	file      string
+	Row int
+	// Line is 0 if it is not known, and -1 at the start of a file that has no lines.
+	Line int
+	File string
 }
 
 // Where describes a row, counted from 0, as a user would look for it:
 // "row 17", "row 17 (line 18)" or `row 17 (line 18 of "a.csv")`.
 func (t *Table) Where(row int) string {
-	after := sort.Search(len(t.origins), func(i int) bool { return t.origins[i].row > row })
-	if after == 0 {
+	row += t.first
+	var start origin
+	if after := sort.Search(len(t.origins), func(i int) bool { return t.origins[i].Row > row }); after > 0 {
+		start = t.origins[after-1]
+	}
+	switch {
+	case start.Line == 0:
 		return fmt.Sprintf("row %d", row+1)
+	case start.Line < 0:
+		return fmt.Sprintf("row %d (row %d of %q)", row+1, row-start.Row+1, start.File)
+	case start.File == "":
+		return fmt.Sprintf("row %d (line %d)", row+1, start.Line+row-start.Row)
 	}
-	start := t.origins[after-1]
-	return fmt.Sprintf("row %d (%s)", row+1, lineOf(start.file, start.line+row-start.row))
-}
-
-func lineOf(file string, line int) string {
-	if file == "" {
-		return fmt.Sprintf("line %d", line)
-	}
-	return fmt.Sprintf("line %d of %q", line, file)
+	return fmt.Sprintf("row %d (line %d of %q)", row+1, start.Line+row-start.Row, start.File)
 }
 
 // shorten keeps a user's text from flooding a message.

@@ -63,7 +63,7 @@ func (t *Table) derived(names []string, load func(i int) (*Column, error)) (*Tab
 	if err != nil {
 		return nil, err
 	}
-	d.unlisted, d.origins, d.style = t.unlisted, t.origins, t.style
+	d.unlisted, d.origins, d.style, d.first = t.unlisted, t.origins, t.style, t.first
 	return d, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/goglm/goglm/internal/files"
 	"github.com/goglm/goglm/internal/parallel"
 )
 
@@ -33,7 +34,8 @@ type Reading struct {
 	names, chosen []string
 	firstFile     string
 	watched       []func() error
-	cleanups      []func()
+	empty         error         // of a file with nothing in it
+	text          files.Scratch // a copy of any text that cannot be read twice
 
 	pieces  int
 	busy    chan struct{}

@@ -125,6 +125,14 @@ type notation struct {
 	wary bool
 }
 
+// beside returns the notation of rows from two sources.
+func (n notation) beside(other notation) notation {
+	if n != other {
+		return notation{wary: true}
+	}
+	return n
+}
+
 // read returns the values of the levels, or nil unless they are numbers with only one reading.
 func (n notation) read(levels []string) []float64 {
 	if n.mark != 0 {

@@ -24,6 +24,9 @@ type Table struct {
 	rows     int
 	origins  []origin
 	style    notation
+	first    int // the number of the first row, if it is a part of a spool
+	// asTyped, in a piece of CSV, reads columns again as text.
+	asTyped func(names []string) (*Table, error)
 
 	load   func(i int) (*Column, error)
 	loaded []lazyColumn
@@ -109,6 +112,9 @@ func (t *Table) find(name string) int {
 
 // Rows returns the number of rows.
 func (t *Table) Rows() int { return t.rows }
+
+// First returns the number of the first row in its source: 0, unless the table is a part of a [Spool].
+func (t *Table) First() int { return t.first }
 
 // Names returns the names of the columns, in order.
 func (t *Table) Names() []string {

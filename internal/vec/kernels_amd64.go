@@ -26,6 +26,12 @@ func shiftFloatsAsm(dst []float64, x *float64, shift float64)
 func shiftIntsAsm(dst []float64, x *int, shift float64)
 
 //go:noescape
+func shiftDecimalsAsm(dst []float64, x *int32, scale float64, shift float64)
+
+//go:noescape
+func roundScaledAsm(dst *int32, x []float64, scale float64)
+
+//go:noescape
 func mulAsm(dst []float64, x []float64, y []float64)
 
 //go:noescape

@@ -473,101 +473,111 @@ DATA constant7<>+48(SB)/8, $0x4530000080100000
 DATA constant7<>+56(SB)/8, $0x4530000080100000
 GLOBL constant7<>(SB), RODATA|NOPTR, $64
 
-// func mulAsm(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F
-TEXT ·mulAsm(SB), NOSPLIT, $0-72
-	CMPB ·wide+0(SB), $0x00
-	JNE  avx512
-	MOVQ x_base+24(FP), AX
-	MOVQ y_base+48(FP), CX
-	MOVQ dst_base+0(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	LEAQ -4(BX), BX
-	JMP  test15
+// func shiftDecimalsAsm(dst []float64, x *int32, scale float64, shift float64)
+// Requires: AVX, AVX2, AVX512F, SSE2
+TEXT ·shiftDecimalsAsm(SB), NOSPLIT, $0-48
+	CMPB         ·wide+0(SB), $0x00
+	JNE          avx512
+	MOVQ         x+24(FP), AX
+	MOVSD        scale+32(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        shift+40(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -4(DX), DX
+	JMP          test15
 
 loop15:
-	VMOVUPD (AX)(SI*8), Y0
-	VMULPD  (CX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	VCVTDQ2PD (AX)(BX*4), Y2
+	VDIVPD    Y0, Y2, Y2
+	VSUBPD    Y1, Y2, Y2
+	VMOVUPD   Y2, (CX)(BX*8)
+	ADDQ      $0x00000004, BX
 
 test15:
-	CMPQ SI, BX
+	CMPQ BX, DX
 	JLE  loop15
 	VZEROUPPER
 	RET
 
 avx512:
-	MOVQ x_base+24(FP), AX
-	MOVQ y_base+48(FP), CX
-	MOVQ dst_base+0(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	LEAQ -8(BX), BX
-	JMP  test16
+	MOVQ         x+24(FP), AX
+	MOVSD        scale+32(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        shift+40(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	LEAQ         -8(DX), DX
+	JMP          test16
 
 loop16:
-	VMOVUPD (AX)(SI*8), Z0
-	VMULPD  (CX)(SI*8), Z0, Z0
-	VMOVUPD Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	VCVTDQ2PD (AX)(BX*4), Z2
+	VDIVPD    Z0, Z2, Z2
+	VSUBPD    Z1, Z2, Z2
+	VMOVUPD   Z2, (CX)(BX*8)
+	ADDQ      $0x00000008, BX
 
 test16:
-	CMPQ SI, BX
+	CMPQ BX, DX
 	JLE  loop16
 	VZEROUPPER
 	RET
 
-// func divAsm(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F
-TEXT ·divAsm(SB), NOSPLIT, $0-72
-	CMPB ·wide+0(SB), $0x00
-	JNE  avx512
-	MOVQ x_base+24(FP), AX
-	MOVQ y_base+48(FP), CX
-	MOVQ dst_base+0(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	LEAQ -4(BX), BX
-	JMP  test17
+// func roundScaledAsm(dst *int32, x []float64, scale float64)
+// Requires: AVX, AVX2, AVX512F, SSE2
+TEXT ·roundScaledAsm(SB), NOSPLIT, $0-40
+	CMPB         ·wide+0(SB), $0x00
+	JNE          avx512
+	MOVQ         dst+0(FP), AX
+	MOVQ         x_base+8(FP), CX
+	MOVSD        scale+32(FP), X0
+	VBROADCASTSD X0, Y0
+	XORQ         DX, DX
+	MOVQ         x_len+16(FP), BX
+	LEAQ         -4(BX), BX
+	JMP          test17
 
 loop17:
-	VMOVUPD (AX)(SI*8), Y0
-	VDIVPD  (CX)(SI*8), Y0, Y0
-	VMOVUPD Y0, (DX)(SI*8)
-	ADDQ    $0x00000004, SI
+	VMULPD     (CX)(DX*8), Y0, Y1
+	VCVTPD2DQY Y1, X1
+	VMOVDQU    X1, (AX)(DX*4)
+	ADDQ       $0x00000004, DX
 
 test17:
-	CMPQ SI, BX
+	CMPQ DX, BX
 	JLE  loop17
 	VZEROUPPER
 	RET
 
 avx512:
-	MOVQ x_base+24(FP), AX
-	MOVQ y_base+48(FP), CX
-	MOVQ dst_base+0(FP), DX
-	MOVQ dst_len+8(FP), BX
-	XORQ SI, SI
-	LEAQ -8(BX), BX
-	JMP  test18
+	MOVQ         dst+0(FP), AX
+	MOVQ         x_base+8(FP), CX
+	MOVSD        scale+32(FP), X0
+	VBROADCASTSD X0, Z0
+	XORQ         DX, DX
+	MOVQ         x_len+16(FP), BX
+	LEAQ         -8(BX), BX
+	JMP          test18
 
 loop18:
-	VMOVUPD (AX)(SI*8), Z0
-	VDIVPD  (CX)(SI*8), Z0, Z0
-	VMOVUPD Z0, (DX)(SI*8)
-	ADDQ    $0x00000008, SI
+	VMULPD    (CX)(DX*8), Z0, Z1
+	VCVTPD2DQ Z1, Y1
+	VMOVDQU   Y1, (AX)(DX*4)
+	ADDQ      $0x00000008, DX
 
 test18:
-	CMPQ SI, BX
+	CMPQ DX, BX
 	JLE  loop18
 	VZEROUPPER
 	RET
 
-// func maxAsm(dst []float64, x []float64, y []float64)
+// func mulAsm(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
-TEXT ·maxAsm(SB), NOSPLIT, $0-72
+TEXT ·mulAsm(SB), NOSPLIT, $0-72
 	CMPB ·wide+0(SB), $0x00
 	JNE  avx512
 	MOVQ x_base+24(FP), AX
@@ -580,7 +590,7 @@ TEXT ·maxAsm(SB), NOSPLIT, $0-72
 
 loop19:
 	VMOVUPD (AX)(SI*8), Y0
-	VMAXPD  (CX)(SI*8), Y0, Y0
+	VMULPD  (CX)(SI*8), Y0, Y0
 	VMOVUPD Y0, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
@@ -601,13 +611,105 @@ avx512:
 
 loop20:
 	VMOVUPD (AX)(SI*8), Z0
-	VMAXPD  (CX)(SI*8), Z0, Z0
+	VMULPD  (CX)(SI*8), Z0, Z0
 	VMOVUPD Z0, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
 test20:
 	CMPQ SI, BX
 	JLE  loop20
+	VZEROUPPER
+	RET
+
+// func divAsm(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·divAsm(SB), NOSPLIT, $0-72
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -4(BX), BX
+	JMP  test21
+
+loop21:
+	VMOVUPD (AX)(SI*8), Y0
+	VDIVPD  (CX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (DX)(SI*8)
+	ADDQ    $0x00000004, SI
+
+test21:
+	CMPQ SI, BX
+	JLE  loop21
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -8(BX), BX
+	JMP  test22
+
+loop22:
+	VMOVUPD (AX)(SI*8), Z0
+	VDIVPD  (CX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (DX)(SI*8)
+	ADDQ    $0x00000008, SI
+
+test22:
+	CMPQ SI, BX
+	JLE  loop22
+	VZEROUPPER
+	RET
+
+// func maxAsm(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·maxAsm(SB), NOSPLIT, $0-72
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -4(BX), BX
+	JMP  test23
+
+loop23:
+	VMOVUPD (AX)(SI*8), Y0
+	VMAXPD  (CX)(SI*8), Y0, Y0
+	VMOVUPD Y0, (DX)(SI*8)
+	ADDQ    $0x00000004, SI
+
+test23:
+	CMPQ SI, BX
+	JLE  loop23
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ x_base+24(FP), AX
+	MOVQ y_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	LEAQ -8(BX), BX
+	JMP  test24
+
+loop24:
+	VMOVUPD (AX)(SI*8), Z0
+	VMAXPD  (CX)(SI*8), Z0, Z0
+	VMOVUPD Z0, (DX)(SI*8)
+	ADDQ    $0x00000008, SI
+
+test24:
+	CMPQ SI, BX
+	JLE  loop24
 	VZEROUPPER
 	RET
 
@@ -624,17 +726,17 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -4(BX), BX
-	JMP          test21
+	JMP          test25
 
-loop21:
+loop25:
 	VMULPD  (CX)(SI*8), Y0, Y1
 	VADDPD  (AX)(SI*8), Y1, Y1
 	VMOVUPD Y1, (DX)(SI*8)
 	ADDQ    $0x00000004, SI
 
-test21:
+test25:
 	CMPQ SI, BX
-	JLE  loop21
+	JLE  loop25
 	VZEROUPPER
 	RET
 
@@ -647,17 +749,17 @@ avx512:
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	LEAQ         -8(BX), BX
-	JMP          test22
+	JMP          test26
 
-loop22:
+loop26:
 	VMULPD  (CX)(SI*8), Z0, Z1
 	VADDPD  (AX)(SI*8), Z1, Z1
 	VMOVUPD Z1, (DX)(SI*8)
 	ADDQ    $0x00000008, SI
 
-test22:
+test26:
 	CMPQ SI, BX
-	JLE  loop22
+	JLE  loop26
 	VZEROUPPER
 	RET
 
@@ -675,9 +777,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -16(DX), SI
-	JMP     test23
+	JMP     test27
 
-loop23:
+loop27:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	VMOVUPD     32(AX)(BX*8), Y4
@@ -688,20 +790,20 @@ loop23:
 	VFMADD231PD 96(CX)(BX*8), Y4, Y3
 	ADDQ        $0x00000010, BX
 
-test23:
+test27:
 	CMPQ BX, SI
-	JLE  loop23
+	JLE  loop27
 	LEAQ -4(DX), DX
-	JMP  test24
+	JMP  test28
 
-loop24:
+loop28:
 	VMOVUPD     (AX)(BX*8), Y4
 	VFMADD231PD (CX)(BX*8), Y4, Y0
 	ADDQ        $0x00000004, BX
 
-test24:
+test28:
 	CMPQ         BX, DX
-	JLE          loop24
+	JLE          loop28
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -723,9 +825,9 @@ avx512:
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -32(DX), SI
-	JMP     test25
+	JMP     test29
 
-loop25:
+loop29:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	VMOVUPD     64(AX)(BX*8), Z4
@@ -736,20 +838,20 @@ loop25:
 	VFMADD231PD 192(CX)(BX*8), Z4, Z3
 	ADDQ        $0x00000020, BX
 
-test25:
+test29:
 	CMPQ BX, SI
-	JLE  loop25
+	JLE  loop29
 	LEAQ -8(DX), DX
-	JMP  test26
+	JMP  test30
 
-loop26:
+loop30:
 	VMOVUPD     (AX)(BX*8), Z4
 	VFMADD231PD (CX)(BX*8), Z4, Z0
 	ADDQ        $0x00000008, BX
 
-test26:
+test30:
 	CMPQ          BX, DX
-	JLE           loop26
+	JLE           loop30
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -776,9 +878,9 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	VMOVUPD constant2<>+0(SB), Y3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -4(DX), DX
-	JMP     test27
+	JMP     test31
 
-loop27:
+loop31:
 	VMOVUPD   (AX)(CX*8), Y4
 	VMINPD    Y4, Y1, Y1
 	VMAXPD    Y4, Y2, Y2
@@ -787,9 +889,9 @@ loop27:
 	VORPD     Y4, Y3, Y3
 	ADDQ      $0x00000004, CX
 
-test27:
+test31:
 	CMPQ         CX, DX
-	JLE          loop27
+	JLE          loop31
 	VEXTRACTF128 $0x01, Y1, X0
 	VMINPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -817,9 +919,9 @@ avx512:
 	VMOVUPD constant2<>+0(SB), Z3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -8(DX), DX
-	JMP     test28
+	JMP     test32
 
-loop28:
+loop32:
 	VMOVUPD   (AX)(CX*8), Z4
 	VMINPD    Z4, Z1, Z1
 	VMAXPD    Z4, Z2, Z2
@@ -828,9 +930,9 @@ loop28:
 	VORPD     Z5, Z3, Z3
 	ADDQ      $0x00000008, CX
 
-test28:
+test32:
 	CMPQ          CX, DX
-	JLE           loop28
+	JLE           loop32
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMINPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -885,9 +987,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test29
+	JMP  test33
 
-loop29:
+loop33:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      constant10<>+0(SB), Y1
 	VMOVUPD      constant11<>+0(SB), Y2
@@ -933,9 +1035,9 @@ loop29:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test29:
+test33:
 	CMPQ BX, DX
-	JLE  loop29
+	JLE  loop33
 	VZEROUPPER
 	RET
 
@@ -945,9 +1047,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test30
+	JMP  test34
 
-loop30:
+loop34:
 	VMOVUPD      (AX)(BX*8), Z0
 	VMOVUPD      constant10<>+0(SB), Z1
 	VMOVUPD      constant11<>+0(SB), Z2
@@ -993,9 +1095,9 @@ loop30:
 	VMOVUPD      Z0, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test30:
+test34:
 	CMPQ BX, DX
-	JLE  loop30
+	JLE  loop34
 	VZEROUPPER
 	RET
 
@@ -1199,9 +1301,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test31
+	JMP  test35
 
-loop31:
+loop35:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      constant31<>+0(SB), Y1
 	VCMPPD       $0x11, constant29<>+0(SB), Y0, Y2
@@ -1249,9 +1351,9 @@ loop31:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test31:
+test35:
 	CMPQ BX, DX
-	JLE  loop31
+	JLE  loop35
 	VZEROUPPER
 	RET
 
@@ -1261,9 +1363,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test32
+	JMP  test36
 
-loop32:
+loop36:
 	VMOVUPD      (AX)(BX*8), Z0
 	VMOVUPD      constant31<>+0(SB), Z1
 	VCMPPD       $0x11, constant29<>+0(SB), Z0, K1
@@ -1311,9 +1413,9 @@ loop32:
 	VMOVUPD      Z6, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test32:
+test36:
 	CMPQ BX, DX
-	JLE  loop32
+	JLE  loop36
 	VZEROUPPER
 	RET
 
@@ -1517,9 +1619,9 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test33
+	JMP  test37
 
-loop33:
+loop37:
 	VMOVUPD      (AX)(BX*8), Y0
 	VADDPD       constant17<>+0(SB), Y0, Y1
 	VSUBPD       constant17<>+0(SB), Y1, Y2
@@ -1572,9 +1674,9 @@ loop33:
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 
-test33:
+test37:
 	CMPQ BX, DX
-	JLE  loop33
+	JLE  loop37
 	VZEROUPPER
 	RET
 
@@ -1584,9 +1686,9 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test34
+	JMP  test38
 
-loop34:
+loop38:
 	VMOVUPD      (AX)(BX*8), Z0
 	VADDPD       constant17<>+0(SB), Z0, Z1
 	VSUBPD       constant17<>+0(SB), Z1, Z2
@@ -1639,9 +1741,9 @@ loop34:
 	VMOVUPD      Z7, (CX)(BX*8)
 	ADDQ         $0x00000008, BX
 
-test34:
+test38:
 	CMPQ BX, DX
-	JLE  loop34
+	JLE  loop38
 	VZEROUPPER
 	RET
 
@@ -1657,9 +1759,9 @@ TEXT ·polynomialAsm(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -16(SI), R8
-	JMP  test35
+	JMP  test39
 
-loop35:
+loop39:
 	VMOVUPD (CX)(DI*8), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD 32(CX)(DI*8), Y2
@@ -1670,9 +1772,9 @@ loop35:
 	VMOVUPD constant2<>+0(SB), Y7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test36
+	JMP     test40
 
-loop36:
+loop40:
 	VBROADCASTSD (DX)(R9*8), Y8
 	VFMADD213PD  Y8, Y0, Y1
 	VFMADD213PD  Y8, Y2, Y3
@@ -1680,42 +1782,42 @@ loop36:
 	VFMADD213PD  Y8, Y6, Y7
 	ADDQ         $0x00000001, R9
 
-test36:
+test40:
 	CMPQ    R9, R10
-	JLE     loop36
+	JLE     loop40
 	VMOVUPD Y1, (AX)(DI*8)
 	VMOVUPD Y3, 32(AX)(DI*8)
 	VMOVUPD Y5, 64(AX)(DI*8)
 	VMOVUPD Y7, 96(AX)(DI*8)
 	ADDQ    $0x00000010, DI
 
-test35:
+test39:
 	CMPQ DI, R8
-	JLE  loop35
+	JLE  loop39
 	LEAQ -4(SI), SI
-	JMP  test37
+	JMP  test41
 
-loop37:
+loop41:
 	VMOVUPD (CX)(DI*8), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test38
+	JMP     test42
 
-loop38:
+loop42:
 	VBROADCASTSD (DX)(R8*8), Y2
 	VFMADD213PD  Y2, Y0, Y1
 	ADDQ         $0x00000001, R8
 
-test38:
+test42:
 	CMPQ    R8, R9
-	JLE     loop38
+	JLE     loop42
 	VMOVUPD Y1, (AX)(DI*8)
 	ADDQ    $0x00000004, DI
 
-test37:
+test41:
 	CMPQ DI, SI
-	JLE  loop37
+	JLE  loop41
 	VZEROUPPER
 	RET
 
@@ -1727,9 +1829,9 @@ avx512:
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	LEAQ -32(SI), R8
-	JMP  test39
+	JMP  test43
 
-loop39:
+loop43:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD 64(CX)(DI*8), Z2
@@ -1740,9 +1842,9 @@ loop39:
 	VMOVUPD constant2<>+0(SB), Z7
 	XORQ    R9, R9
 	LEAQ    -1(BX), R10
-	JMP     test40
+	JMP     test44
 
-loop40:
+loop44:
 	VBROADCASTSD (DX)(R9*8), Z8
 	VFMADD213PD  Z8, Z0, Z1
 	VFMADD213PD  Z8, Z2, Z3
@@ -1750,42 +1852,42 @@ loop40:
 	VFMADD213PD  Z8, Z6, Z7
 	ADDQ         $0x00000001, R9
 
-test40:
+test44:
 	CMPQ    R9, R10
-	JLE     loop40
+	JLE     loop44
 	VMOVUPD Z1, (AX)(DI*8)
 	VMOVUPD Z3, 64(AX)(DI*8)
 	VMOVUPD Z5, 128(AX)(DI*8)
 	VMOVUPD Z7, 192(AX)(DI*8)
 	ADDQ    $0x00000020, DI
 
-test39:
+test43:
 	CMPQ DI, R8
-	JLE  loop39
+	JLE  loop43
 	LEAQ -8(SI), SI
-	JMP  test41
+	JMP  test45
 
-loop41:
+loop45:
 	VMOVUPD (CX)(DI*8), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	XORQ    R8, R8
 	LEAQ    -1(BX), R9
-	JMP     test42
+	JMP     test46
 
-loop42:
+loop46:
 	VBROADCASTSD (DX)(R8*8), Z2
 	VFMADD213PD  Z2, Z0, Z1
 	ADDQ         $0x00000001, R8
 
-test42:
+test46:
 	CMPQ    R8, R9
-	JLE     loop42
+	JLE     loop46
 	VMOVUPD Z1, (AX)(DI*8)
 	ADDQ    $0x00000008, DI
 
-test41:
+test45:
 	CMPQ DI, SI
-	JLE  loop41
+	JLE  loop45
 	VZEROUPPER
 	RET
 
@@ -1803,9 +1905,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -16(DI), R9
-	JMP  test43
+	JMP  test47
 
-loop43:
+loop47:
 	VMOVUPD constant2<>+0(SB), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD constant2<>+0(SB), Y2
@@ -1813,9 +1915,9 @@ loop43:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test44
+	JMP     test48
 
-loop44:
+loop48:
 	VBROADCASTSD (BX)(R11*8), Y4
 	VFMADD231PD  (R10), Y4, Y0
 	VFMADD231PD  32(R10), Y4, Y1
@@ -1824,43 +1926,43 @@ loop44:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test44:
+test48:
 	CMPQ    R11, R12
-	JLE     loop44
+	JLE     loop48
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	VMOVUPD Y2, 64(AX)(R8*8)
 	VMOVUPD Y3, 96(AX)(R8*8)
 	ADDQ    $0x00000010, R8
 
-test43:
+test47:
 	CMPQ R8, R9
-	JLE  loop43
+	JLE  loop47
 	LEAQ -4(DI), DI
-	JMP  test45
+	JMP  test49
 
-loop45:
+loop49:
 	VMOVUPD constant2<>+0(SB), Y0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test46
+	JMP     test50
 
-loop46:
+loop50:
 	VBROADCASTSD (BX)(R10*8), Y1
 	VFMADD231PD  (R9), Y1, Y0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test46:
+test50:
 	CMPQ    R10, R11
-	JLE     loop46
+	JLE     loop50
 	VMOVUPD Y0, (AX)(R8*8)
 	ADDQ    $0x00000004, R8
 
-test45:
+test49:
 	CMPQ R8, DI
-	JLE  loop45
+	JLE  loop49
 	VZEROUPPER
 	RET
 
@@ -1874,9 +1976,9 @@ avx512:
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -32(DI), R9
-	JMP  test47
+	JMP  test51
 
-loop47:
+loop51:
 	VMOVUPD constant2<>+0(SB), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD constant2<>+0(SB), Z2
@@ -1884,9 +1986,9 @@ loop47:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test48
+	JMP     test52
 
-loop48:
+loop52:
 	VBROADCASTSD (BX)(R11*8), Z4
 	VFMADD231PD  (R10), Z4, Z0
 	VFMADD231PD  64(R10), Z4, Z1
@@ -1895,43 +1997,43 @@ loop48:
 	ADDQ         DX, R10
 	ADDQ         $0x00000001, R11
 
-test48:
+test52:
 	CMPQ    R11, R12
-	JLE     loop48
+	JLE     loop52
 	VMOVUPD Z0, (AX)(R8*8)
 	VMOVUPD Z1, 64(AX)(R8*8)
 	VMOVUPD Z2, 128(AX)(R8*8)
 	VMOVUPD Z3, 192(AX)(R8*8)
 	ADDQ    $0x00000020, R8
 
-test47:
+test51:
 	CMPQ R8, R9
-	JLE  loop47
+	JLE  loop51
 	LEAQ -8(DI), DI
-	JMP  test49
+	JMP  test53
 
-loop49:
+loop53:
 	VMOVUPD constant2<>+0(SB), Z0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test50
+	JMP     test54
 
-loop50:
+loop54:
 	VBROADCASTSD (BX)(R10*8), Z1
 	VFMADD231PD  (R9), Z1, Z0
 	ADDQ         DX, R9
 	ADDQ         $0x00000001, R10
 
-test50:
+test54:
 	CMPQ    R10, R11
-	JLE     loop50
+	JLE     loop54
 	VMOVUPD Z0, (AX)(R8*8)
 	ADDQ    $0x00000008, R8
 
-test49:
+test53:
 	CMPQ R8, DI
-	JLE  loop49
+	JLE  loop53
 	VZEROUPPER
 	RET
 
@@ -1950,9 +2052,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-80
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test51
+	JMP  test55
 
-loop51:
+loop55:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -1961,9 +2063,9 @@ loop51:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -4(DX), R13
-	JMP    test52
+	JMP    test56
 
-loop52:
+loop56:
 	VMOVUPD     (R11), Y0
 	VMOVUPD     (R11)(DI*1), Y1
 	VMOVUPD     (R11)(DI*2), Y2
@@ -1977,9 +2079,9 @@ loop52:
 	ADDQ        $0x00000020, R11
 	ADDQ        $0x00000004, R12
 
-test52:
+test56:
 	CMPQ       R12, R13
-	JLE        loop52
+	JLE        loop56
 	LEAQ       (AX)(R9*8), R10
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -1995,9 +2097,9 @@ test52:
 	LEAQ       (SI)(DI*4), SI
 	ADDQ       $0x00000004, R9
 
-test51:
+test55:
 	CMPQ R9, BX
-	JLE  loop51
+	JLE  loop55
 	VZEROUPPER
 	RET
 
@@ -2012,9 +2114,9 @@ avx512:
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test53
+	JMP  test57
 
-loop53:
+loop57:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -2023,9 +2125,9 @@ loop53:
 	LEAQ   (SI), R11
 	XORQ   R12, R12
 	LEAQ   -8(DX), R13
-	JMP    test54
+	JMP    test58
 
-loop54:
+loop58:
 	VMOVUPD     (R11), Z0
 	VMOVUPD     (R11)(DI*1), Z1
 	VMOVUPD     (R11)(DI*2), Z2
@@ -2039,9 +2141,9 @@ loop54:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000008, R12
 
-test54:
+test58:
 	CMPQ          R12, R13
-	JLE           loop54
+	JLE           loop58
 	LEAQ          (AX)(R9*8), R10
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2061,9 +2163,9 @@ test54:
 	LEAQ          (SI)(DI*4), SI
 	ADDQ          $0x00000004, R9
 
-test53:
+test57:
 	CMPQ R9, BX
-	JLE  loop53
+	JLE  loop57
 	VZEROUPPER
 	RET
 
@@ -2086,9 +2188,9 @@ TEXT ·crossAsm(SB), NOSPLIT, $8-120
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test55
+	JMP  test59
 
-loop55:
+loop59:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -2103,9 +2205,9 @@ loop55:
 	MOVQ   ahead+104(FP), R14
 	MOVQ   step+112(FP), R15
 	LEAQ   -4(BX), BP
-	JMP    test56
+	JMP    test60
 
-loop56:
+loop60:
 	PREFETCHT1  (R14)
 	PREFETCHT1  (R14)(R15*1)
 	LEAQ        (R14)(R15*2), R14
@@ -2127,9 +2229,9 @@ loop56:
 	ADDQ        $0x00000020, R12
 	ADDQ        $0x00000004, R13
 
-test56:
+test60:
 	CMPQ       R13, BP
-	JLE        loop56
+	JLE        loop60
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -2157,9 +2259,9 @@ test56:
 	LEAQ       (DI)(R8*4), DI
 	ADDQ       $0x00000004, R10
 
-test55:
+test59:
 	CMPQ R10, SI
-	JLE  loop55
+	JLE  loop59
 	MOVQ dst_base+0(FP), AX
 	MOVQ ld+24(FP), CX
 	SHLQ $0x03, CX
@@ -2176,9 +2278,9 @@ test55:
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test57
+	JMP  test61
 
-loop57:
+loop61:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -2193,9 +2295,9 @@ loop57:
 	MOVQ   ahead+104(FP), R14
 	MOVQ   step+112(FP), R15
 	LEAQ   -4(BX), BP
-	JMP    test58
+	JMP    test62
 
-loop58:
+loop62:
 	PREFETCHT1  (R14)
 	PREFETCHT1  (R14)(R15*1)
 	LEAQ        (R14)(R15*2), R14
@@ -2217,9 +2319,9 @@ loop58:
 	ADDQ        $0x00000020, R12
 	ADDQ        $0x00000004, R13
 
-test58:
+test62:
 	CMPQ       R13, BP
-	JLE        loop58
+	JLE        loop62
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -2247,9 +2349,9 @@ test58:
 	LEAQ       (DI)(R8*4), DI
 	ADDQ       $0x00000004, R10
 
-test57:
+test61:
 	CMPQ R10, SI
-	JLE  loop57
+	JLE  loop61
 	VZEROUPPER
 	RET
 
@@ -2268,9 +2370,9 @@ avx512:
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test59
+	JMP  test63
 
-loop59:
+loop63:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -2293,9 +2395,9 @@ loop59:
 	MOVQ   ahead+104(FP), R14
 	MOVQ   step+112(FP), R15
 	LEAQ   -8(BX), BP
-	JMP    test60
+	JMP    test64
 
-loop60:
+loop64:
 	PREFETCHT1  (R14)
 	PREFETCHT1  (R14)(R15*1)
 	LEAQ        (R14)(R15*2), R14
@@ -2327,9 +2429,9 @@ loop60:
 	ADDQ        $0x00000040, R12
 	ADDQ        $0x00000008, R13
 
-test60:
+test64:
 	CMPQ          R13, BP
-	JLE           loop60
+	JLE           loop64
 	LEAQ          (AX)(R10*8), R11
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2397,9 +2499,9 @@ test60:
 	LEAQ          (DI)(R8*4), DI
 	ADDQ          $0x00000004, R10
 
-test59:
+test63:
 	CMPQ R10, SI
-	JLE  loop59
+	JLE  loop63
 	VZEROUPPER
 	RET
 
@@ -2420,9 +2522,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test61
+	JMP  test65
 
-loop61:
+loop65:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2455,9 +2557,9 @@ loop61:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test61:
+test65:
 	CMPQ R8, R10
-	JLE  loop61
+	JLE  loop65
 	VZEROUPPER
 	RET
 
@@ -2474,9 +2576,9 @@ avx512:
 	LEAQ (DI)(DI*2), R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test62
+	JMP  test66
 
-loop62:
+loop66:
 	VMOVUPD    (BX)(R8*8), Y0
 	VMULPD     (SI), Y0, Y1
 	VMULPD     (SI)(DI*1), Y0, Y2
@@ -2509,8 +2611,8 @@ loop62:
 	VMOVUPD    Y0, (AX)(R11*1)
 	ADDQ       $0x00000004, R8
 
-test62:
+test66:
 	CMPQ R8, R10
-	JLE  loop62
+	JLE  loop66
 	VZEROUPPER
 	RET

@@ -18,6 +18,10 @@ func shiftFloatsAsm(dst []float64, x *float64, shift float64) { panic("vec: no a
 
 func shiftIntsAsm(dst []float64, x *int, shift float64) { panic("vec: no assembly") }
 
+func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64) { panic("vec: no assembly") }
+
+func roundScaledAsm(dst *int32, x []float64, scale float64) { panic("vec: no assembly") }
+
 func mulAsm(dst, x, y []float64) { panic("vec: no assembly") }
 
 func divAsm(dst, x, y []float64) { panic("vec: no assembly") }

@@ -40,6 +40,15 @@ func elementwiseKernels() {
 	kernel("shiftIntsAsm", "(dst []float64, x *int, shift float64)", func(v simd) {
 		v.shiftFlagged(v.toFloat)
 	})
+	kernel("shiftDecimalsAsm", "(dst []float64, x *int32, scale, shift float64)", func(v simd) {
+		x, scale, shift := integer("x"), v.scalar("scale"), v.scalar("shift")
+		v.fill(func(i reg.Register) op {
+			values := v.vector()
+			b.VCVTDQ2PD(at(x).Idx(i, 4), values)
+			return v.sub(v.div(values, scale), shift)
+		})
+	})
+	kernel("roundScaledAsm", "(dst *int32, x []float64, scale float64)", roundScaled)
 	for _, k := range []struct {
 		name        string
 		instruction func(...op)
@@ -87,6 +96,18 @@ func (v simd) toFloat(x vector) vector {
 	low := v.or(v.and(x, pattern(math.MaxUint32)), constant(0x1p52))
 	high := v.xor(v.shiftRight(x, 32), pattern(math.Float64bits(0x1p84)|1<<31))
 	return v.add(v.sub(high, constant(0x1p84+0x1p63+0x1p52)), low)
+}
+
+func roundScaled(v simd) {
+	dst, x, scale, i := integer("dst"), base("x"), v.scalar("scale"), counter()
+	loop(i, length("x"), v.lanes, func() {
+		whole, convert := b.XMM(), b.VCVTPD2DQY
+		if v.wide() {
+			whole, convert = b.YMM(), b.VCVTPD2DQ
+		}
+		convert(v.mul(scale, element(x, i)), whole)
+		b.VMOVDQU(whole, at(dst).Idx(i, 4))
+	})
 }
 
 func dot(v simd) {

@@ -1,0 +1,20 @@
+//go:build !windows
+
+package files
+
+import (
+	"errors"
+	"os"
+)
+
+// createFleeting returns a file that has no name, and so lasts only while it is open.
+func createFleeting() (*os.File, error) {
+	file, err := os.CreateTemp("", "goglm-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
