@@ -3,6 +3,7 @@ package gibbs
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -59,7 +60,7 @@ func (m Hierarchical) Sampler(ctx context.Context) (Sampler, error) {
 		return Sampler{}, err
 	}
 	rows := rowsExcept(t.Rows(), omit)
-	slices.SortStableFunc(rows, func(a, b int) int { return int(groups.Codes[a] - groups.Codes[b]) })
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(int(groups.Codes[a]-groups.Codes[b]), a-b) })
 	var levels []string
 	var bounds []int
 	for i, row := range rows {
@@ -126,10 +127,12 @@ func hierarchicalNames(fixed, varying, levels []string) []string {
 
 // A groupedRegression has its rows in the order of their groups.
 type groupedRegression struct {
-	w, z    [][]float64 // W is X and then y, both centred
-	centres []float64
-	gram    square // WᵀW
-	groups  []group
+	x      regressors
+	y      []float64 // less its centre
+	centre float64
+	z      [][]float64
+	gram   square // WᵀW, where W is X and then y
+	groups []group
 	// The scales of the priors.
 	noiseScale   float64
 	effectScales []float64
@@ -138,12 +141,13 @@ type groupedRegression struct {
 type group struct {
 	from, to int
 	gram     square      // ZᵀZ
-	cross    [][]float64 // Zᵀ times each column of W
+	cross    [][]float64 // Wᵀ times each column of Z
 }
 
 func newGroupedRegression(ctx context.Context, fixed, varying regression, rows, bounds []int) (*groupedRegression, error) {
 	p, q := len(fixed.names), len(varying.names)
-	if err := checkSize("rows × coefficients × varying coefficients", len(rows), p+q, q); err != nil {
+	err := errors.Join(checkSize("rows × terms", len(rows), width(fixed.Spec)+q), checkSize("groups × coefficients × varying coefficients", len(bounds), p+q, q))
+	if err != nil {
 		return nil, err
 	}
 	y := make([]float64, len(rows))
@@ -152,9 +156,16 @@ func newGroupedRegression(ctx context.Context, fixed, varying regression, rows, 
 			y[i] -= fixed.Offset.At(row)
 		}
 	}
-	m := &groupedRegression{w: append(fixed.columns(rows), y), z: varying.columns(rows), noiseScale: stat.StdDev(y, nil)}
-	m.centres = fixed.centre(m.w)
-	m.gram = gramOf(m.w)
+	m := &groupedRegression{x: newRegressors(fixed.Spec, rows), y: y, z: varying.columns(rows), noiseScale: stat.StdDev(y, nil)}
+	if m.x.Intercept {
+		m.centre = stat.Mean(y, nil)
+		vec.Shift(y, y, m.centre)
+	}
+	w := m.x
+	w.Columns, w.Dense = p+1, append(slices.Clip(w.Dense), design.Dense{Column: p, Values: table.Floats(y)})
+	if m.gram, err = w.gram(ctx); err != nil {
+		return nil, err
+	}
 	if err := fixed.checkRank(ctx, m.gram, "drop a term"); err != nil {
 		return nil, err
 	}
@@ -169,12 +180,10 @@ func newGroupedRegression(ctx context.Context, fixed, varying regression, rows, 
 		m.effectScales = append(m.effectScales, scale)
 	}
 	for k, to := range bounds[1:] {
-		g, z := group{from: bounds[k], to: to, cross: newRows(p+1, q)}, make([][]float64, q)
+		g, z := group{from: bounds[k], to: to, cross: newRows(q, p+1)}, make([][]float64, q)
 		for a := range z {
 			z[a] = m.z[a][g.from:to]
-			for j, column := range m.w {
-				g.cross[j][a] = vec.Dot(z[a], column[g.from:to])
-			}
+			w.addDots(g.cross[a], z[a], g.from)
 		}
 		g.gram = gramOf(z)
 		m.groups = append(m.groups, g)

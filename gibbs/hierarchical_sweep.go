@@ -24,9 +24,9 @@ type groupedChain struct {
 }
 
 func (m *groupedRegression) start(r *rand.Rand) Sweep {
-	p, q := len(m.w)-1, len(m.z)
+	p, q := m.x.Columns, len(m.z)
 	c := &groupedChain{
-		groupedRegression: m, r: r, beta: make([]float64, p), residuals: make([]float64, len(m.w[0])), effects: newRows(len(m.groups), q),
+		groupedRegression: m, r: r, beta: make([]float64, p), residuals: make([]float64, len(m.y)), effects: newRows(len(m.groups), q),
 		noise: newCovariance(r, []float64{m.noiseScale}), spread: newCovariance(r, m.effectScales),
 	}
 	for range m.groups {
@@ -43,8 +43,8 @@ func (m *groupedRegression) start(r *rand.Rand) Sweep {
 		if err := c.noise.draw(r, gramOf([][]float64{c.residuals}), len(c.residuals)); err != nil {
 			return err
 		}
-		uncentre(draw, c.beta, m.centres)
-		draw[0] += m.centres[p]
+		m.x.uncentre(draw, c.beta)
+		draw[0] += m.centre
 		rest := slices.Concat(c.noise.summary(), c.spread.summary(), slices.Concat(c.effects...))
 		copy(draw[p:], rest)
 		return nil
@@ -56,22 +56,20 @@ func (c *groupedChain) sigma() float64 { return 1 / math.Sqrt(c.noise.precision.
 // drawBeta integrates out the groups' effects. Given them, β could hardly move.
 func (c *groupedChain) drawBeta() error {
 	p, q, sigma := len(c.beta), len(c.z), c.sigma()
-	total, solved, row := c.gram.clone(), newRows(p+1, q), make([]float64, p+1)
+	total, solved, row := c.gram.clone(), newRows(q, p+1), make([]float64, p+1)
 	for k, g := range c.groups {
 		factor := c.factors[k]
 		floats.AddScaledTo(factor.data, g.gram.data, sigma*sigma, c.spread.precision.data)
 		if err := factor.factor(); err != nil {
 			return err
 		}
-		for j, cross := range g.cross {
-			copy(solved[j], cross)
-			factor.forward(solved[j])
-		}
-		for a := range q {
-			for j := range row {
-				row[j] = solved[j][a]
+		for a, cross := range g.cross { // forward substitution, on all columns of W at once
+			copy(solved[a], cross)
+			for b, earlier := range solved[:a] {
+				vec.AddScaled(solved[a], solved[a], -factor.row(a)[b], earlier)
 			}
-			total.addOuter(-1, row)
+			vec.Scale(solved[a], solved[a], 1/factor.row(a)[a])
+			total.addOuter(-1, solved[a])
 		}
 	}
 	if err := total.factor(); err != nil {
@@ -90,10 +88,8 @@ func (c *groupedChain) drawBeta() error {
 // drawEffects draws each group's b given β, sets the residuals, and returns Σbbᵀ.
 func (c *groupedChain) drawEffects() square {
 	scatter, sigma := newSquare(len(c.z)), c.sigma()
-	copy(c.residuals, c.w[len(c.beta)])
-	for j, coefficient := range c.beta {
-		vec.AddScaled(c.residuals, c.residuals, -coefficient, c.w[j])
-	}
+	c.x.times(c.residuals, c.beta, 0)
+	vec.AddScaled(c.residuals, c.y, -1, c.residuals)
 	for k, g := range c.groups {
 		b, residuals := c.effects[k], c.residuals[g.from:g.to]
 		for a, column := range c.z {

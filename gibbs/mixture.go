@@ -53,6 +53,7 @@ func (spec Mixture) Sampler(context.Context) (Sampler, error) {
 		return Sampler{}, err
 	}
 	m.lambda1, m.lambda2 = m.Prior.Lambda()
+	m.t = make([][]float64, 0, len(m.Data)/m.family.Size)
 	for x := range slices.Chunk(m.Data, m.family.Size) {
 		m.t = append(m.t, m.family.T(x))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/suggest"
 )
 
 // Chains have mixed when every parameter meets both of these.
@@ -74,6 +75,9 @@ func (p *Posterior) NumDraws() int { return p.draws }
 func (p *Posterior) index(name string) (int, error) {
 	if j := slices.Index(p.names, name); j >= 0 {
 		return j, nil
+	}
+	if nearest, ok := suggest.Nearest(name, p.names); ok {
+		return 0, fmt.Errorf("there is no parameter %q: did you mean %q?", name, nearest)
 	}
 	return 0, fmt.Errorf("there is no parameter %q: use one of %s", name, display.Some(p.names))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
 )
@@ -55,7 +56,7 @@ func (m Probit) Sampler(ctx context.Context) (Sampler, error) {
 	if data.Spec.Intercept && slices.Min(data.sign) == slices.Max(data.sign) {
 		return Sampler{}, fmt.Errorf("%w: the response is the same in every row, and the intercept has a flat prior; include rows with the other outcome", ErrImproper)
 	}
-	x := data.columns(data.rows)
+	x := newRegressors(data.Spec, data.rows)
 	prior := fmt.Sprintf("Prior: N(0, %v²) on each slope, flat on an intercept", sd)
 	latent, err := newLatentProbit(ctx, data, x, 1/(sd*sd))
 	if err == nil && m.PriorSD == 0 {
@@ -94,10 +95,11 @@ func (m Probit) read(ctx context.Context) (*trials, error) {
 	}
 	omit := design.Union(options.Omit, data.Missing)
 	data.dropped = len(omit)
+	data.rows, data.sign, data.offsets = make([]int, 0, t.Rows()), make([]float64, 0, t.Rows()), make([]float64, 0, t.Rows())
 	for _, row := range rowsExcept(t.Rows(), omit) {
 		successes, failures, err := outcomes(t, data.Response, row)
 		if err == nil {
-			err = checkSize("trials × coefficients", len(data.rows)+successes+failures, max(len(data.names), 4))
+			err = checkSize("trials × terms", len(data.rows)+successes+failures, max(width(data.Spec), 4))
 		}
 		if err != nil {
 			return nil, err
@@ -149,16 +151,8 @@ var errNoResponse = errors.New("the formula has no response: write one before th
 
 // checkOverlap looks for separation. Under a flat prior, the posterior is proper
 // exactly when the likelihood has a finite maximum.
-func (d *trials) checkOverlap(ctx context.Context, x [][]float64) error {
-	data := solver.Data{X: design.Spec{Rows: len(d.rows), Columns: len(x), Intercept: d.Spec.Intercept}, Y: make([]float64, len(d.rows))}
-	for i, sign := range d.sign {
-		data.Y[i] = max(sign, 0)
-	}
-	for j, column := range x {
-		if j > 0 || !d.Spec.Intercept {
-			data.X.Dense = append(data.X.Dense, design.Dense{Column: j, Values: table.Floats(column)})
-		}
-	}
+func (d *trials) checkOverlap(ctx context.Context, x regressors) error {
+	data := solver.Data{X: x.Spec, Y: lists.Map(d.sign, func(sign float64) float64 { return max(sign, 0) })}
 	// Separation depends on neither the link nor the offset, and the logit is the quickest.
 	fit, err := solver.Fit(ctx, data, family.Binomial(), solver.Settings{Method: solver.Auto})
 	var complete *solver.SeparationError

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -16,35 +15,29 @@ import (
 // of the positive correlation that the latent variables carry over.
 const overrelaxation = -0.7
 
-// A latentProbit has each row multiplied by its sign, so that every latent z is positive.
+// latentRows is how many latent variables are drawn at a time, so that their rows stay in cache.
+const latentRows = 512
+
 type latentProbit struct {
-	blocks    []vec.Columns
-	offsets   []float64
-	shifted   bool   // some offset is not zero
-	precision square // the factor of XᵀX plus the prior's precision
-	centres   []float64
+	x             regressors
+	sign, offsets []float64
+	shifted       bool   // some offset is not zero
+	precision     square // the factor of XᵀX plus the prior's precision
 }
 
-// newLatentProbit centres x in place.
-func newLatentProbit(ctx context.Context, data *trials, x [][]float64, slopePrecision float64) (*latentProbit, error) {
-	m := &latentProbit{centres: data.centre(x), precision: gramOf(x), offsets: slices.Clone(data.offsets)}
-	for j := range x {
-		if j > 0 || !data.Spec.Intercept {
+func newLatentProbit(ctx context.Context, data *trials, x regressors, slopePrecision float64) (_ *latentProbit, err error) {
+	m := &latentProbit{x: x, sign: data.sign, offsets: data.offsets}
+	m.shifted = slices.ContainsFunc(m.offsets, func(offset float64) bool { return offset != 0 })
+	if m.precision, err = x.gram(ctx); err != nil {
+		return nil, err
+	}
+	for j := range x.Columns {
+		if j > 0 || !x.Intercept {
 			m.precision.row(j)[j] += slopePrecision
 		}
 	}
 	if err := data.checkRank(ctx, m.precision, usePrior); err != nil {
 		return nil, err
-	}
-	vec.Mul(m.offsets, m.offsets, data.sign)
-	m.shifted = slices.ContainsFunc(m.offsets, func(offset float64) bool { return offset != 0 })
-	for from := 0; from < len(data.sign); from += design.BlockRows {
-		to := min(from+design.BlockRows, len(data.sign))
-		block := vec.NewColumns(to-from, len(x))
-		for j, column := range x {
-			vec.Mul(block.Column(j)[:to-from], column[from:to], data.sign[from:to])
-		}
-		m.blocks = append(m.blocks, block)
 	}
 	return m, m.precision.factor()
 }
@@ -52,8 +45,7 @@ func newLatentProbit(ctx context.Context, data *trials, x [][]float64, slopePrec
 // start works with Lᵀβ = L⁻¹Xᵀz + noise, where the noise is white and independent of z.
 func (m *latentProbit) start(r *rand.Rand) Sweep {
 	n, p := float64(len(m.offsets)), m.precision.n
-	beta, fitted := make([]float64, m.blocks[0].Padded()), make([]float64, m.blocks[0].Padded())
-	whitened, z := make([]float64, p), vec.Aligned(design.BlockRows)
+	beta, fitted, whitened, z := make([]float64, p), make([]float64, p), make([]float64, p), vec.Aligned(latentRows)
 	for j := range p {
 		beta[j] = r.NormFloat64() * math.Sqrt(n/float64(p)) / 2 // chains start far apart, with xᵀβ of about ½
 	}
@@ -74,7 +66,7 @@ func (m *latentProbit) start(r *rand.Rand) Sweep {
 		}
 		copy(beta, whitened)
 		m.precision.backward(beta)
-		uncentre(draw, beta[:p], m.centres)
+		m.x.uncentre(draw, beta)
 		return nil
 	}
 }
@@ -82,14 +74,14 @@ func (m *latentProbit) start(r *rand.Rand) Sweep {
 // drawLatent draws z given β, less the offsets. It sets products to Xᵀz and returns zᵀz.
 func (m *latentProbit) drawLatent(r *rand.Rand, beta, products, scratch []float64) (squares float64) {
 	clear(products)
-	for k, block := range m.blocks {
-		offsets := m.offsets[k*design.BlockRows:]
-		z := scratch[:min(len(offsets), design.BlockRows)]
-		block.Combine(scratch, beta)
+	for from := 0; from < len(m.sign); from += latentRows {
+		z := scratch[:min(len(m.sign)-from, latentRows)]
+		signs, offsets := m.sign[from:][:len(z)], m.offsets[from:][:len(z)]
+		m.x.times(z, beta, from)
 		for i, eta := range z {
-			z[i] = drawPositive(r, eta+offsets[i]) - offsets[i]
+			z[i] = signs[i]*drawPositive(r, signs[i]*(eta+offsets[i])) - offsets[i]
 		}
-		block.AddDots(products, scratch)
+		m.x.addDots(products, z, from)
 		squares += vec.Dot(z, z)
 	}
 	return squares

@@ -10,11 +10,11 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
@@ -57,14 +57,9 @@ func bind(text string, t *table.Table, options formula.Options) (regression, err
 }
 
 // rowsExcept returns the numbers below n that are not in a sorted list.
-func rowsExcept(n int, omit []int) (rows []int) {
-	for row := range n {
-		if len(omit) > 0 && omit[0] == row {
-			omit = omit[1:]
-		} else {
-			rows = append(rows, row)
-		}
-	}
+func rowsExcept(n int, omit []int) []int {
+	rows := make([]int, 0, n-len(omit))
+	design.EachRow(0, n, omit, func(row int) { rows = append(rows, row) })
 	return rows
 }
 
@@ -88,23 +83,6 @@ func (r regression) columns(rows []int) [][]float64 {
 	return x
 }
 
-// centre takes each column's mean from it if there is an intercept, which keeps
-// XᵀX well conditioned and leaves the slopes as they are. It returns what it took.
-func (r regression) centre(x [][]float64) []float64 {
-	centres := make([]float64, len(x))
-	for j := 1; j < len(x) && r.Spec.Intercept; j++ {
-		centres[j] = stat.Mean(x[j], nil)
-		vec.Shift(x[j], x[j], centres[j])
-	}
-	return centres
-}
-
-// uncentre writes the coefficients of the raw columns.
-func uncentre(dst, beta, centres []float64) {
-	copy(dst, beta)
-	dst[0] -= vec.Dot(beta, centres[:len(beta)])
-}
-
 // checkRank names the columns that those before them determine, to the precision that XᵀX holds.
 func (r regression) checkRank(ctx context.Context, gram square, remedy string) error {
 	if !vec.Finite(gram.data) {
@@ -120,10 +98,7 @@ func (r regression) checkRank(ctx context.Context, gram square, remedy string) e
 	if err != nil || len(factor.Lost) == 0 {
 		return err
 	}
-	var names []string
-	for _, j := range factor.Lost {
-		names = append(names, r.names[j])
-	}
+	names := lists.Map(factor.Lost, func(j int) string { return r.names[j] })
 	return fmt.Errorf("%w, or too nearly so to sample: the columns before it determine %s; %s", ErrImproper, display.Some(names), remedy)
 }
 

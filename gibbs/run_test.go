@@ -10,10 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/goglm/goglm/expfam"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/synthetic"
 	"github.com/goglm/goglm/table"
 )
 
@@ -122,6 +126,26 @@ func TestTruncatedNormal(t *testing.T) {
 		for _, share := range []float64{0.1, 0.5, 0.9} {
 			above := distuv.UnitNormal.CDF(mean-stat.Quantile(share, stat.Empirical, z, nil)) / distuv.UnitNormal.CDF(mean)
 			near(t, "quantile", 1-above, share, 4*math.Sqrt(share*(1-share)/50000))
+		}
+	}
+}
+
+// Factors stay as codes, so their products are held to those of the expanded columns.
+func TestRegressorsAgreeWithDenseColumns(t *testing.T) {
+	for _, text := range []string{"cost ~ region * log(income) + urban", "cost ~ 0 + region:factor(urban) + income"} {
+		r, rows := must(bind(text, synthetic.Policies(300), formula.Options{})), rowsExcept(300, []int{0, 7})
+		x, dense := newRegressors(r.Spec, rows), r.columns(rows)
+		beta, dots, eta, want := make([]float64, x.Columns), make([]float64, x.Columns), make([]float64, 100), make([]float64, 100)
+		for j, column := range dense {
+			floats.AddConst(-x.centres[j], column)
+			beta[j] = math.Sin(float64(j + 1))
+			floats.AddScaled(want, beta[j], column[50:150])
+		}
+		x.times(eta, beta, 50)
+		x.addDots(dots, eta, 50)
+		wantDots := lists.Map(dense, func(column []float64) float64 { return floats.Dot(column[50:150], want) })
+		if !floats.EqualApprox(slices.Concat(eta, dots, must(x.gram(t.Context())).data), slices.Concat(want, wantDots, gramOf(dense).data), 1e-9) {
+			t.Errorf("%s: Xβ, Xᵀv or XᵀX differs", text)
 		}
 	}
 }
