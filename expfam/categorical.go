@@ -81,7 +81,9 @@ func Categorical(k int) Family {
 	d.Draw = func(r *rand.Rand, eta []float64) []float64 {
 		return []float64{float64(floats.MaxIdx(counts.def.Draw(r, eta)))}
 	}
-	return New(d)
+	f := New(d)
+	f.categorical = true
+	return f
 }
 
 func withReference(first float64, rest []float64) []float64 { return append([]float64{first}, rest...) }

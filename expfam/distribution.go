@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/goglm/goglm/internal/display"
 )
@@ -72,21 +73,38 @@ func (d Distribution) Density(x ...float64) float64 { return math.Exp(d.LogDensi
 
 // Draw returns n observations, one after another.
 func (d Distribution) Draw(r *rand.Rand, n int) ([]float64, error) {
+	size := max(d.family.Definition().Size, 1)
+	if err := checkDraws(r, n, MaxDraws/size); err != nil {
+		return nil, err
+	}
+	draw, err := d.drawer(r)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]float64, 0, n*size)
+	for range n {
+		data = append(data, draw()...)
+	}
+	return data, nil
+}
+
+// drawer returns a function that draws one observation, which the next call may overwrite.
+func (d Distribution) drawer(r *rand.Rand) (func() []float64, error) {
 	if err := d.family.Validate(); err != nil {
 		return nil, err
 	}
 	def := d.family.def
-	if def.Draw == nil {
+	switch {
+	case def.Draw == nil:
 		return nil, fmt.Errorf("the %s family cannot draw: give its definition a Draw", def.Name)
+	case d.family.categorical:
+		table, x := distuv.NewCategorical(d.Parameters(), r), make([]float64, 1)
+		return func() []float64 {
+			x[0] = table.Rand()
+			return x
+		}, nil
 	}
-	if err := checkDraws(r, n, MaxDraws/def.Size); err != nil {
-		return nil, err
-	}
-	data := make([]float64, 0, n*def.Size)
-	for range n {
-		data = append(data, def.Draw(r, d.eta)...)
-	}
-	return data, nil
+	return func() []float64 { return def.Draw(r, d.eta) }, nil
 }
 
 func checkDraws(r *rand.Rand, n, most int) error {

@@ -68,7 +68,9 @@ type Definition struct {
 type Family struct {
 	def    *Definition
 	scalar *Scalar
-	err    error
+	// categorical families draw from a table, which is made once for many draws.
+	categorical bool
+	err         error
 }
 
 // New returns a family of your own. A fault in the definition is reported by

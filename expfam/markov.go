@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/goglm/goglm/internal/display"
 )
@@ -103,13 +102,21 @@ func (c MarkovChain) Transitions() (rows [][]float64) {
 
 // LogDensity returns the log probability of a path given its first state, or −Inf if it leaves the states.
 func (c MarkovChain) LogDensity(path []int) (log float64) {
+	known := map[[2]int]float64{} // each costs a pass over the states
 	for i, state := range path {
 		if checkState(state, len(c)) != nil {
 			return math.Inf(-1)
 		}
-		if i > 0 {
-			log += c[path[i-1]].LogDensity(float64(state))
+		if i == 0 {
+			continue
 		}
+		move := [2]int{path[i-1], state}
+		step, ok := known[move]
+		if !ok {
+			step = c[move[0]].LogDensity(float64(state))
+			known[move] = step
+		}
+		log += step
 	}
 	return log
 }
@@ -119,19 +126,22 @@ func (c MarkovChain) Draw(r *rand.Rand, first, steps int) ([]int, error) {
 	if err := checkDraws(r, steps, MaxDraws); err != nil {
 		return nil, err
 	}
-	for path := []int{first}; ; {
+	drawers := make([]func() []float64, len(c))
+	for path := append(make([]int, 0, steps+1), first); ; {
 		state := path[len(path)-1]
 		if err := checkState(state, len(c)); err != nil {
 			return nil, err
 		}
 		if len(path) > steps {
-			return slices.Clip(path), nil
+			return path, nil
 		}
-		next, err := c[state].Draw(r, 1)
-		if err != nil {
-			return nil, err
+		if drawers[state] == nil {
+			var err error
+			if drawers[state], err = c[state].drawer(r); err != nil {
+				return nil, err
+			}
 		}
-		path = append(path, int(next[0]))
+		path = append(path, int(drawers[state]()[0]))
 	}
 }
 

@@ -20,8 +20,12 @@ type axis struct {
 // drawable leaves out NaN, the infinities, and numbers whose differences would overflow.
 func drawable(v float64) bool { return math.Abs(v) < 1e300 }
 
+func onlyDrawable(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !drawable(v) })
+}
+
 func sortedDrawable(values []float64) []float64 {
-	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !drawable(v) })
+	sorted := onlyDrawable(values)
 	slices.Sort(sorted)
 	return sorted
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // A Chart collects series on one pair of axes. Each method returns the chart, so
@@ -105,7 +106,7 @@ func (c *Chart) Histogram(name string, values []float64, bins int) *Chart {
 	if bins < 0 || bins > maxBins {
 		return c.fail("a histogram takes up to %d bins, or 0 to choose them, not %d", maxBins, bins)
 	}
-	values = sortedDrawable(values)
+	values = onlyDrawable(values)
 	if len(values) == 0 {
 		return c
 	}
@@ -122,14 +123,15 @@ func (c *Chart) Histogram(name string, values []float64, bins int) *Chart {
 }
 
 // binning centres its own bins on whole numbers if the values are such, or some bins would hold more of them.
-func binning(sorted []float64, asked int) (start, width float64, bins int) {
-	lo, span := sorted[0], sorted[len(sorted)-1]-sorted[0]
-	bins = cmp.Or(asked, min(int(2*math.Cbrt(float64(len(sorted)))), 80))
+func binning(values []float64, asked int) (start, width float64, bins int) {
+	lo, hi := vec.Range(values)
+	span := hi - lo
+	bins = cmp.Or(asked, min(int(2*math.Cbrt(float64(len(values)))), 80))
 	width = span / float64(bins)
 	switch {
 	case width == 0:
 		return lo - 0.5, 1, 1
-	case asked == 0 && !slices.ContainsFunc(sorted, func(v float64) bool { return v != math.Round(v) }):
+	case asked == 0 && !slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) }):
 		width = math.Ceil(width)
 		return lo - 0.5, width, int(span/width) + 1
 	}

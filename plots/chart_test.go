@@ -153,3 +153,15 @@ func TestSave(t *testing.T) {
 		t.Error("a nil figure was drawn")
 	}
 }
+
+func TestALineThatRunsToAndFroIsNotErased(t *testing.T) {
+	line := make([]vg.Point, 100_000)
+	for i := range line {
+		line[i] = vg.Point{X: vg.Length(i * 157 % 400), Y: vg.Length(i * 61 % 199)}
+	}
+	line[5000].Y = 280
+	kept := thinLine(line, maxVertices)
+	if n := len(kept); n > maxVertices || n < maxVertices/2 || !slices.ContainsFunc(kept, func(p vg.Point) bool { return p.Y == 280 }) {
+		t.Errorf("%d points are left, or the spike is not among them", n)
+	}
+}

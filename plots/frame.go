@@ -66,24 +66,34 @@ func (f *frame) at(x, y float64) vg.Point {
 	return vg.Point{X: f.X(min(max(f.x.Norm(x), -far), far)), Y: f.Y(min(max(f.y.Norm(y), -far), far))}
 }
 
-// runs returns the stretches of a series between the values that cannot be drawn.
-func (f *frame) runs(x, y []float64) (runs [][]vg.Point) {
+// place returns the points of a series that can be drawn, and where each unbroken stretch of them ends.
+func (f *frame) place(x, y []float64) (points []vg.Point, ends []int) {
 	points, start := make([]vg.Point, 0, len(x)), 0
 	for i := 0; i <= len(x); i++ {
 		if i < len(x) && drawable(x[i]) && drawable(y[i]) {
 			points = append(points, f.at(x[i], y[i]))
 		} else if len(points) > start {
-			runs, start = append(runs, points[start:]), len(points)
+			ends, start = append(ends, len(points)), len(points)
 		}
+	}
+	return points, ends
+}
+
+// runs returns the unbroken stretches of a series, or all of it if the gaps are too many to see.
+func (f *frame) runs(x, y []float64) (runs [][]vg.Point) {
+	points, ends := f.place(x, y)
+	if len(ends) > maxRuns {
+		return [][]vg.Point{points}
+	}
+	start := 0
+	for _, end := range ends {
+		runs, start = append(runs, points[start:end:end]), end
 	}
 	return runs
 }
 
 func (f *frame) line(p pen, x, y []float64) {
 	runs := f.runs(x, y)
-	if len(runs) > maxRuns {
-		runs = [][]vg.Point{slices.Concat(runs...)} // the gaps are too many to see
-	}
 	for _, run := range runs {
 		if len(run) == 1 && f.Contains(run[0]) {
 			fillDots(f, p.colour, p.width, run[0])
@@ -93,7 +103,8 @@ func (f *frame) line(p pen, x, y []float64) {
 }
 
 func (f *frame) dots(p pen, x, y []float64) {
-	points := slices.DeleteFunc(slices.Concat(f.runs(x, y)...), func(at vg.Point) bool { return !f.Contains(at) })
+	points, _ := f.place(x, y)
+	points = slices.DeleteFunc(points, func(at vg.Point) bool { return !f.Contains(at) })
 	radius, lightest := vg.Length(2.6), 0.85
 	if len(points) > 100 {
 		radius, lightest = 2, 0.45
@@ -127,9 +138,6 @@ func (f *frame) band(p pen, x, lower, upper []float64) {
 		}
 	}
 	bottoms, tops := f.runs(x, below), f.runs(x, above)
-	if len(tops) > maxRuns {
-		bottoms, tops = [][]vg.Point{slices.Concat(bottoms...)}, [][]vg.Point{slices.Concat(tops...)}
-	}
 	for i := range tops {
 		slices.Reverse(tops[i])
 		outline := slices.Concat(thinLine(bottoms[i], maxVertices/len(tops)), thinLine(tops[i], maxVertices/len(tops)))

@@ -104,10 +104,3 @@ func TestTrace(t *testing.T) {
 		t.Error("an unknown name is no error")
 	}
 }
-
-func BenchmarkDiagnostics(b *testing.B) {
-	m := lineWithOutlier(1_000_000)
-	for b.Loop() {
-		b.ReportMetric(float64(len(must(Diagnostics(m)).SVG())), "file-bytes")
-	}
-}

@@ -43,26 +43,43 @@ func thinDots(points []vg.Point, area vg.Rectangle) (groups [shades][]vg.Point) 
 	}
 }
 
-// thinLine keeps a line's ends, and its lowest and highest points on each visit to a narrow column, so that spikes stay.
+// thinLine keeps a line's ends, and its lowest and highest points on each visit to a narrow
+// column, so that spikes stay. It overwrites the line.
 func thinLine(line []vg.Point, limit int) []vg.Point {
-	kept := line
-	for width := vg.Length(0.5); len(kept) > max(limit, 4); width *= 2 {
-		line, kept = kept, []vg.Point{kept[0]}
-		for start := 0; start < len(line); {
-			low, high, end := start, start, start
-			for ; end < len(line) && max(line[end].X-line[start].X, line[start].X-line[end].X) < width; end++ {
-				if line[end].Y < line[low].Y {
-					low = end
-				} else if line[end].Y > line[high].Y {
-					high = end
-				}
-			}
-			if kept = append(kept, line[min(low, high)]); low != high {
-				kept = append(kept, line[max(low, high)])
-			}
-			start = end
+	limit = max(limit, 4)
+	if len(line) <= limit {
+		return line
+	}
+	last := line[len(line)-1]
+	inner := line[1 : len(line)-1]
+	for width := vg.Length(0.5); len(inner) > limit-2; width *= 2 {
+		if width*vg.Length(limit) > 8*chartWidth {
+			// The line runs to and fro. Wider columns would erase it, so take stretches of it instead.
+			stretch := (len(inner)-1)/((limit-2)/2) + 1
+			inner = extremes(inner, func(start, end int) bool { return end-start < stretch })
+		} else {
+			inner = extremes(inner, func(start, end int) bool { return math.Abs(float64(inner[end].X-inner[start].X)) < float64(width) })
 		}
-		kept = append(kept, line[len(line)-1])
+	}
+	return append(line[:1+len(inner)], last)
+}
+
+// extremes keeps, in place, the lowest and the highest of each run of points that belong together.
+func extremes(line []vg.Point, together func(start, end int) bool) []vg.Point {
+	kept := line[:0]
+	for start := 0; start < len(line); {
+		low, high, end := start, start, start+1
+		for ; end < len(line) && together(start, end); end++ {
+			if line[end].Y < line[low].Y {
+				low = end
+			} else if line[end].Y > line[high].Y {
+				high = end
+			}
+		}
+		if kept = append(kept, line[min(low, high)]); low != high {
+			kept = append(kept, line[max(low, high)])
+		}
+		start = end
 	}
 	return kept
 }

@@ -152,10 +152,3 @@ func TestOptions(t *testing.T) {
 		t.Error("a level of 95 is no error")
 	}
 }
-
-func BenchmarkHTML(b *testing.B) {
-	m := manyLevels(1_000_000, 10)
-	for b.Loop() {
-		b.ReportMetric(float64(len(must(HTML(m)))), "file-bytes")
-	}
-}
