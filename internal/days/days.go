@@ -1,0 +1,26 @@
+// Package days gives the dates and timestamps of typed sources the values that they would have in CSV.
+package days
+
+import (
+	"math"
+	"time"
+)
+
+// Of returns the days since 1970-01-01 UTC, with the time of day as a fraction.
+func Of(moment time.Time) float64 {
+	return (float64(moment.Unix()) + float64(moment.Nanosecond())/1e9) / (24 * 60 * 60)
+}
+
+// Label spells a moment in ISO form and in UTC, with no time of day at midnight.
+func Label(moment time.Time) string {
+	moment = moment.UTC()
+	if moment.Equal(moment.Truncate(24 * time.Hour)) {
+		return moment.Format(time.DateOnly)
+	}
+	return moment.Format("2006-01-02 15:04:05.999999999")
+}
+
+// Moment undoes [Of], to the microsecond that a float64 of days can hold.
+func Moment(days float64) time.Time {
+	return time.UnixMicro(int64(math.Round(days * 24 * 60 * 60 * 1e6)))
+}
