@@ -23,6 +23,7 @@ var (
 		"context", "fmt", "log", "math", "os", "gonum.org/v1/gonum/mat",
 		module + "datasets", module + "expfam", module + "family", module + "formula", module + "gibbs", module + "glm",
 		module + "link", module + "plots", module + "report", module + "table",
+		"database/sql", module + "table/parquet", module + "table/sqltable",
 	}
 )
 
@@ -54,6 +55,7 @@ func program(pages map[string]string) string {
 			fmt.Fprintf(&imports, "import %q\n", path)
 		}
 	}
+	imports.WriteString("import _ \"modernc.org/sqlite\"\n")
 	return fmt.Sprintf("package main\n%sfunc check(err error) { if err != nil { panic(err) } }\nfunc main() {\n%s}\n", &imports, &body)
 }
 
@@ -70,6 +72,9 @@ func TestExamplesOnThePagesRun(t *testing.T) {
 	dir := t.TempDir()
 	source, examples, glm := filepath.Join(dir, "main.go"), filepath.Join(dir, "examples.exe"), filepath.Join(dir, "glm.exe")
 	if err := os.WriteFile(source, []byte(program(pages)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.CopyFS(dir, os.DirFS("../table/parquet/testdata")); err != nil {
 		t.Fatal(err)
 	}
 	run(t, ".", "go", "build", "-o", examples, source)
