@@ -39,6 +39,9 @@ func (b *Block) Vectors(first, n int) [][]float64 {
 	return b.trimmed[first : first+n : first+n]
 }
 
+// Y returns the block's responses.
+func (b *Block) Y() []float64 { return b.data.Y[b.From:][:b.Len] }
+
 // Blank zeroes a vector's padding and omitted rows, as r and w must be.
 func (b *Block) Blank(v []float64) { b.blank(v, b.Omitted) }
 

@@ -18,16 +18,28 @@ func (s Spec) ColumnProducts(ctx context.Context, r, centres []float64, omit []i
 	return products, err
 }
 
-// Moments returns the weighted mean and standard deviation of each column but
-// the intercept, with the total weight as divisor. The deviation of a constant is exactly 0.
-func (s Spec) Moments(ctx context.Context, weights []float64, omit []int) (mean, deviation []float64, err error) {
-	total, first := 0.0, s.Rows
-	EachRow(0, s.Rows, omit, func(row int) { total, first = total+weights[row], min(first, row) })
-	mean = make([]float64, s.Columns)
-	for _, d := range s.Dense {
-		mean[d.Column] = d.Values.At(first)
+// Moments returns the total weight, and the weighted mean and standard deviation of each
+// column but the intercept, with that total as divisor. The deviation of a constant is exactly 0.
+func (d *Data) Moments(ctx context.Context) (total float64, mean, deviation []float64, err error) {
+	p := d.X.Columns
+	mean = make([]float64, p)
+	for _, column := range d.X.Dense {
+		mean[column.Column] = middle(column.Values)
 	}
-	sums, deviation, err := s.columnSums(ctx, weights, mean, omit, true)
+	sums, err := d.Sum(ctx, 2*p+1, 0, func(part *Data, sum []float64) error {
+		weights := part.Weights
+		if weights == nil {
+			weights = slices.Repeat([]float64{1}, part.X.Rows)
+		}
+		EachRow(0, len(weights), part.Omit, func(row int) { sum[2*p] += weights[row] })
+		sums, squares, err := part.X.columnSums(ctx, weights, mean, part.Omit, true)
+		vec.AddScaled(sum[:2*p], sum, 1, append(sums, squares...))
+		return err
+	})
+	if err != nil {
+		return 0, nil, nil, err
+	}
+	total, deviation = sums[2*p], sums[p:2*p]
 	for j, squares := range deviation {
 		shift := sums[j] / total
 		variance := squares/total - shift*shift
@@ -36,7 +48,7 @@ func (s Spec) Moments(ctx context.Context, weights []float64, omit []int) (mean,
 		}
 		mean[j], deviation[j] = mean[j]+shift, math.Sqrt(variance)
 	}
-	return mean, deviation, err
+	return total, mean, deviation, nil
 }
 
 // columnSums returns Σ rᵢ(xᵢ - centre) for each column and, if asked, Σ rᵢ(xᵢ - centre)².

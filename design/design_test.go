@@ -116,7 +116,7 @@ func TestFactorAlgebraMatchesDenseArithmetic(t *testing.T) {
 		var weighted, gram, inverse, spread mat.Dense
 		weighted.Apply(func(i, _ int, v float64) float64 { return w[i] * v }, x)
 		gram.Mul(x.T(), &weighted)
-		got := must(m.WeightedGram(t.Context(), w))
+		got := must(m.WeightedGram(t.Context(), func(*Matrix) ([]float64, error) { return w, nil }))
 		assertMatrix(t, "XᵀWX", got.At, &gram)
 
 		if err := inverse.Inverse(&gram); err != nil {

@@ -26,23 +26,23 @@ const (
 	manyColumns = 32
 )
 
-// A Matrix is a [Spec] in a working [Basis], less some rows. It is safe for concurrent use.
+// A Matrix is the X of some [Data] in a working [Basis], less some rows. It is safe for concurrent use.
 type Matrix struct {
 	*plan
-	omit  []int
-	every int // the matrix has one block in this many
+	omit  []int // in memory, all the rows that take no part
+	left  *Set  // those of them that the data do not omit
+	every int   // the matrix has one block in this many
 }
 
 // plan is what all selections of rows from one matrix share.
 type plan struct {
+	data   *Data
 	spec   Spec
 	basis  Basis
 	dense  []denseColumn
 	groups []group
 	layout *Layout
 	places
-
-	invalid   []int // the omitted rows whose values may be anything
 	blockRows int
 }
 
@@ -57,9 +57,35 @@ type group struct {
 	centre float64
 }
 
-// New prepares a design. The rows in omit, which is sorted, take no part in any sum.
+// New prepares a design in memory. The rows in omit, which is sorted, take no part in any sum.
 func New(spec Spec, basis Basis, omit []int) (*Matrix, error) {
-	p := &plan{spec: spec, basis: basis, invalid: omit, dense: make([]denseColumn, 0, 1+len(spec.Dense))}
+	return Data{X: spec, Omit: omit}.Matrix(basis)
+}
+
+// Matrix prepares the design of the data.
+func (d Data) Matrix(basis Basis) (*Matrix, error) {
+	return (&Matrix{plan: &plan{data: &d}, omit: Union(d.Omit, d.Unused)}).rebased(basis)
+}
+
+// rebased returns the same rows in another basis.
+func (m *Matrix) rebased(basis Basis) (*Matrix, error) {
+	p, err := newPlan(m.data, basis)
+	if err != nil {
+		return nil, err
+	}
+	p.layout = p.newLayout()
+	if inner, outer := len(p.layout.Inner), len(p.layout.Outer); inner > MaxInner || inner*outer > MaxCross {
+		return nil, fmt.Errorf("the model is too large: beside a factor of %d columns it has %d more, and the limit is %d; merge rare levels or drop a term",
+			outer, inner, min(MaxInner, MaxCross/max(outer, 1)))
+	}
+	p.places, p.blockRows = p.newPlaces(), rowsPerBlock(len(p.dense))
+	return &Matrix{plan: p, omit: m.omit, left: m.left, every: 1}, nil
+}
+
+// newPlan says where each working column comes from.
+func newPlan(data *Data, basis Basis) (*plan, error) {
+	spec := data.X
+	p := &plan{data: data, spec: spec, basis: basis, dense: make([]denseColumn, 0, 1+len(spec.Dense))}
 	if spec.Intercept {
 		p.addDense(0, func(float64) (table.Numbers, float64) { return nil, 0 })
 	}
@@ -71,13 +97,7 @@ func New(spec Spec, basis Basis, omit []int) (*Matrix, error) {
 			return nil, err
 		}
 	}
-	p.layout = p.newLayout()
-	if inner, outer := len(p.layout.Inner), len(p.layout.Outer); inner > MaxInner || inner*outer > MaxCross {
-		return nil, fmt.Errorf("the model is too large: beside a factor of %d columns it has %d more, and the limit is %d; merge rare levels or drop a term",
-			outer, inner, min(MaxInner, MaxCross/max(outer, 1)))
-	}
-	p.places, p.blockRows = p.newPlaces(), rowsPerBlock(len(p.dense))
-	return &Matrix{plan: p, omit: omit, every: 1}, nil
+	return p, nil
 }
 
 // addDense adds a column by its recipe. The source returns the raw column
@@ -157,21 +177,32 @@ func (m *Matrix) Basis() Basis { return m.basis }
 func (m *Matrix) Layout() *Layout { return m.layout }
 
 // Rows returns the number of rows, the omitted ones included.
-func (m *Matrix) Rows() int { return m.spec.Rows }
+func (m *Matrix) Rows() int { return m.data.Rows() }
+
+// Fitted returns the number of rows that take part.
+func (m *Matrix) Fitted() int { return m.data.Fitted() - m.left.Len() }
 
 // Columns returns the number of columns.
 func (m *Matrix) Columns() int { return m.spec.Columns }
 
-// Omitted returns the rows that take no part.
+// Omitted returns the rows of a matrix in memory that take no part.
 func (m *Matrix) Omitted() []int { return m.omit }
 
-// Omitting returns the matrix with some more rows, which are sorted and have finite values, left out.
-func (m *Matrix) Omitting(rows []int) *Matrix {
-	return &Matrix{plan: m.plan, omit: Union(m.omit, rows), every: m.every}
+// Omitting returns the matrix without some of the rows that take part.
+func (m *Matrix) Omitting(rows *Set) *Matrix {
+	less := *m
+	if less.left = m.left.Plus(rows); m.data.Parts == nil {
+		less.omit = Union(m.omit, rows.In(m.data.Index))
+	}
+	return &less
 }
 
-// Sample returns a matrix that has one block of rows in every so many, spread evenly.
-func (m *Matrix) Sample(every int) *Matrix { return &Matrix{plan: m.plan, omit: m.omit, every: every} }
+// Sample returns a matrix that has about one block of rows in every so many, spread evenly.
+func (m *Matrix) Sample(every int) *Matrix {
+	sample := *m
+	sample.every = every
+	return &sample
+}
 
 // GramCost estimates how many passes without XᵀWX take as long as forming and factoring it.
 func (m *Matrix) GramCost() float64 {

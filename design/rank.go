@@ -40,7 +40,7 @@ type Alias struct {
 // columns alone: each is replaced by its residual, summed in twice the
 // precision, until its pivot is sound or nothing is left of it.
 func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, error) {
-	raw, err := New(m.spec, nil, m.omit)
+	raw, err := m.rebased(nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,7 +48,7 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 	if err != nil {
 		return nil, nil, err
 	}
-	q := &qr{rows: float64(m.spec.Rows - len(m.omit)), norms: make([]float64, m.spec.Columns)}
+	q := &qr{rows: float64(m.Fitted()), norms: make([]float64, m.spec.Columns)}
 	for j := range q.norms {
 		q.norms[j] = math.Sqrt(gram.At(j, j))
 	}
@@ -56,7 +56,7 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 	for skip = slices.Clone(skip); ; {
 		if q.leans(m.basis, skip) {
 			plain := slices.DeleteFunc(Centred(Spec{Intercept: m.spec.Intercept, Dense: m.spec.Dense}), func(Recipe) bool { return skip[0] })
-			if m, err = New(m.spec, plain, m.omit); err != nil {
+			if m, err = m.rebased(plain); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -84,7 +84,7 @@ func (q *qr) leans(basis Basis, skip []bool) bool {
 
 // Orthogonalise returns the matrix in a basis where the columns that skip does
 // not mark are far from collinear under a weight on each row.
-func (m *Matrix) Orthogonalise(ctx context.Context, skip []bool, weights []float64) (*Matrix, error) {
+func (m *Matrix) Orthogonalise(ctx context.Context, skip []bool, weights RowWeights) (*Matrix, error) {
 	return (&qr{skip: skip}).orthogonalise(ctx, m, weights)
 }
 
@@ -95,7 +95,7 @@ type qr struct {
 	found []Alias
 }
 
-func (q *qr) orthogonalise(ctx context.Context, m *Matrix, weights []float64) (*Matrix, error) {
+func (q *qr) orthogonalise(ctx context.Context, m *Matrix, weights RowWeights) (*Matrix, error) {
 	for range orthogonalRounds {
 		gram, err := m.WeightedGram(ctx, weights)
 		if err != nil {
@@ -108,7 +108,7 @@ func (q *qr) orthogonalise(ctx context.Context, m *Matrix, weights []float64) (*
 		if err != nil {
 			return nil, err
 		}
-		if m, err = New(m.spec, basis, m.omit); err != nil || !changed {
+		if m, err = m.rebased(basis); err != nil || !changed {
 			return m, err
 		}
 	}

@@ -109,17 +109,26 @@ func (m *Matrix) EachProduct(sum []float64, report func(a, b int, value float64)
 	}
 }
 
-// WeightedGram returns XᵀWX for a weight on each row. Nil stands for weights of one.
-func (m *Matrix) WeightedGram(ctx context.Context, weights []float64) (*Gram, error) {
-	sum, err := m.Sweep(ctx, m.gramSize, func(b *Block, sum []float64) {
-		w := b.Vector(0)
-		if weights == nil {
-			vec.Fill(w, 1)
-		} else {
-			copy(w, weights[b.From:][:b.Len])
+// A RowWeights gives the weight of each row of a part. Nil, as the function or its result, stands for ones.
+type RowWeights func(part *Matrix) ([]float64, error)
+
+// WeightedGram returns XᵀWX.
+func (m *Matrix) WeightedGram(ctx context.Context, weightsOf RowWeights) (*Gram, error) {
+	sum, err := m.SweepParts(ctx, m.gramSize, 0, func(part *Matrix) (_ Visitor, err error) {
+		var weights []float64
+		if weightsOf != nil {
+			weights, err = weightsOf(part)
 		}
-		b.Blank(w)
-		b.AddGram(sum, w)
+		return func(b *Block, sum []float64) {
+			w := b.Vector(0)
+			if weights == nil {
+				vec.Fill(w, 1)
+			} else {
+				copy(w, weights[b.From:][:b.Len])
+			}
+			b.Blank(w)
+			b.AddGram(sum, w)
+		}, err
 	})
 	if err != nil {
 		return nil, err
@@ -127,7 +136,7 @@ func (m *Matrix) WeightedGram(ctx context.Context, weights []float64) (*Gram, er
 	return m.Gram(sum), nil
 }
 
-// Times returns Xβ for all rows.
+// Times returns Xβ for all rows of a matrix in memory.
 func (m *Matrix) Times(ctx context.Context, beta []float64) ([]float64, error) {
 	arranged, product := m.Arrange(beta), make([]float64, m.spec.Rows)
 	_, err := m.Sweep(ctx, 0, func(b *Block, _ []float64) {

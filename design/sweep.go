@@ -25,29 +25,56 @@ func rowsPerBlock(denseColumns int) int {
 // mostTasks is enough to keep many cores busy. Longer tasks stream better from memory.
 const mostTasks = 96
 
+// A Visitor adds what a block gives into a sum.
+type Visitor func(b *Block, sum []float64)
+
 // Sweep calls visit for each block of rows, on all cores, and returns the total
 // of what the visits add into sum, which has size elements. Blocks are grouped
 // and added in an order that does not depend on the number of cores.
-func (m *Matrix) Sweep(ctx context.Context, size int, visit func(b *Block, sum []float64)) ([]float64, error) {
-	blocks := (m.spec.Rows + m.blockRows - 1) / m.blockRows / m.every
-	perTask := max(m.blocksPerTask(size), blocks/mostTasks)
-	tasks := max(1, (blocks+perTask/2)/perTask)
-	return parallel.Sum(ctx, tasks, size, func(task int, sum []float64) error {
-		b := m.takeBlock()
-		defer idleBlocks.Put(b)
-		defer b.release()
-		for k := split(blocks, task, tasks); k < split(blocks, task+1, tasks); k++ {
-			if err := ctx.Err(); err != nil {
+func (m *Matrix) Sweep(ctx context.Context, size int, visit Visitor) ([]float64, error) {
+	return m.SweepParts(ctx, size, 0, func(*Matrix) (Visitor, error) { return visit, nil })
+}
+
+// SweepParts is [Matrix.Sweep] with a visitor that is prepared for each part, and with the peaks of [Data.Sum].
+func (m *Matrix) SweepParts(ctx context.Context, size, peaks int, prepare func(part *Matrix) (Visitor, error)) ([]float64, error) {
+	if m.data.Parts != nil {
+		return m.Sum(ctx, size, peaks, func(part *Matrix, sum []float64) error {
+			visit, err := prepare(part)
+			if err != nil {
 				return err
 			}
-			if b.ahead.Reset(); k+1 < split(blocks, task+1, tasks) {
-				m.lookAhead(b, m.blockAt(k+1)*m.blockRows)
-			}
-			m.load(b, m.blockAt(k)*m.blockRows)
-			visit(b, sum)
-		}
-		return nil
+			return part.visitBlocks(ctx, 0, part.blocks(), sum, visit)
+		})
+	}
+	visit, err := prepare(m)
+	if err != nil {
+		return nil, err
+	}
+	blocks := m.blocks()
+	perTask := max(m.blocksPerTask(size), blocks/mostTasks)
+	tasks := max(1, (blocks+perTask/2)/perTask)
+	return parallel.SumAndMax(ctx, tasks, size, peaks, func(task int, sum []float64) error {
+		return m.visitBlocks(ctx, split(blocks, task, tasks), split(blocks, task+1, tasks), sum, visit)
 	})
+}
+
+func (m *Matrix) blocks() int { return (m.spec.Rows + m.blockRows - 1) / m.blockRows / m.every }
+
+func (m *Matrix) visitBlocks(ctx context.Context, from, to int, sum []float64, visit Visitor) error {
+	b := m.takeBlock()
+	defer idleBlocks.Put(b)
+	defer b.release()
+	for k := from; k < to; k++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if b.ahead.Reset(); k+1 < to {
+			m.lookAhead(b, m.blockAt(k+1)*m.blockRows)
+		}
+		m.load(b, m.blockAt(k)*m.blockRows)
+		visit(b, sum)
+	}
+	return nil
 }
 
 func split(n, part, parts int) int { return int(int64(n) * int64(part) / int64(parts)) }
@@ -101,7 +128,7 @@ func within(rows []int, from, n int) []int {
 func (m *Matrix) load(b *Block, from int) {
 	b.From, b.Len = from, min(m.blockRows, m.spec.Rows-from)
 	b.Omitted = within(m.omit, from, b.Len)
-	invalid := within(m.invalid, from, b.Len)
+	invalid := within(m.data.Omit, from, b.Len)
 	b.x.Rows = vec.RoundUp(b.Len, vec.Lanes)
 	b.spare.Rows, b.slopes.Rows = b.x.Rows, b.x.Rows
 	for j, d := range m.dense {

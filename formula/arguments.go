@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // match lines a call's arguments up with its parameters, by name and then by
@@ -98,16 +100,8 @@ func (c *compiler) label(n *node) string {
 	return c.asText(needConstant(c.compile(n))).textAt(&block{})
 }
 
-func (c *compiler) numbers(n *node) []float64 { return mapped(c.elements(n), c.constant) }
-func (c *compiler) labels(n *node) []string   { return mapped(c.elements(n), c.label) }
-
-func mapped[From, To any](from []From, f func(From) To) []To {
-	to := make([]To, len(from))
-	for i, x := range from {
-		to[i] = f(x)
-	}
-	return to
-}
+func (c *compiler) numbers(n *node) []float64 { return lists.Map(c.elements(n), c.constant) }
+func (c *compiler) labels(n *node) []string   { return lists.Map(c.elements(n), c.label) }
 
 // elements spreads a constant vector, such as c(1, 2) * 10 or 1:3, into single values.
 func (c *compiler) elements(n *node) (elements []*node) {
@@ -123,7 +117,7 @@ func (c *compiler) elements(n *node) (elements []*node) {
 		args := match(n, 1, "from", "to", "by", "length.out")
 		return c.sequence(n, args[0], args[1], args[2], args[3])
 	case n.isCall("quantile") || n.isCall("range"):
-		return mapped(c.summary(n), func(x float64) *node { return numberAt(n.position, x) })
+		return lists.Map(c.summary(n), func(x float64) *node { return numberAt(n.position, x) })
 	case n.isOperator("("):
 		return c.elements(n.args[0])
 	case n.kind == operatorNode && n.text != "%in%", n.kind == callNode && unaryFunctions[n.text] != nil && len(n.args) > 0:
@@ -134,8 +128,8 @@ func (c *compiler) elements(n *node) (elements []*node) {
 
 // elementwise applies an operation to vectors, recycling the shorter.
 func (c *compiler) elementwise(n *node) []*node {
-	operands := mapped(n.args, c.elements)
-	lengths := mapped(operands, func(o []*node) int { return len(o) })
+	operands := lists.Map(n.args, c.elements)
+	lengths := lists.Map(operands, func(o []*node) int { return len(o) })
 	if slices.Min(lengths) == 0 {
 		return nil
 	}
@@ -143,7 +137,7 @@ func (c *compiler) elementwise(n *node) []*node {
 	c.reserve(n, float64(len(elements)))
 	for i := range elements {
 		one := *n
-		one.args = mapped(operands, func(o []*node) *node { return o[i%len(o)] })
+		one.args = lists.Map(operands, func(o []*node) *node { return o[i%len(o)] })
 		elements[i] = numberAt(n.position, c.constant(&one))
 	}
 	return elements

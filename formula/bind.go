@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -22,6 +23,8 @@ type Options struct {
 	// TrustNumbers allows Bind to skip its search for gaps in bare numeric
 	// predictors when a probe finds none. See Frame.Unchecked.
 	TrustNumbers bool
+	// Classes makes a response of numbers or truth values a factor, in their order.
+	Classes bool
 }
 
 // Bind learns levels, centres and knots from the rows of t that are neither
@@ -41,17 +44,19 @@ func (f *Formula) Bind(t *table.Table, opts Options) (*Bound, *Frame, error) {
 
 // A training is one attempt at Bind.
 type training struct {
-	compiler  compiler
-	rows      rowSet
-	responses []variable
-	unchecked bool
+	compiler           compiler
+	rows               rowSet
+	responses          []variable
+	all                []variable // the predictors, and then the responses
+	counts             tally
+	unchecked, classes bool
 }
 
 func (tr *training) run(f *Formula, t *table.Table, opts Options) (_ *Bound, _ *Frame, err error) {
 	defer rescue(&err, f.text)
 	c, r := &tr.compiler, &tr.rows
 	r.start(t, opts)
-	c.training, c.indexOf = r, map[string]int{}
+	c.training, c.indexOf, tr.classes = r, map[string]int{}, opts.Classes
 
 	b, removed := f.outline(f.dotColumns(t.Names(), opts.Reserved))
 	for _, n := range removed {
@@ -66,15 +71,21 @@ func (tr *training) run(f *Formula, t *table.Table, opts Options) (_ *Bound, _ *
 	c.addInputsOf(tr.responses)
 	tr.scan(b, opts.TrustNumbers)
 
-	all, values := tr.learn(b)
-	r.checkSuspects(all)
+	evaluated := tr.learn(b)
+	if tr.counts.suspects > 0 {
+		r.inspect(func(part *rowSet) { part.checkSuspects(tr.all) })
+	}
 	b.layOut()
-	frame := b.frame(r, values)
-	for i := len(b.variables); i < len(all); i++ {
-		frame.Response = append(frame.Response, responseColumn(&all[i], values[i]))
+	return b, tr.frame(b, r, evaluated), nil
+}
+
+func (tr *training) frame(b *Bound, r *rowSet, evaluated []values) *Frame {
+	frame := b.frame(r, evaluated)
+	for i := len(b.variables); i < len(tr.all); i++ {
+		frame.Response = append(frame.Response, responseColumn(&tr.all[i], evaluated[i]))
 	}
 	frame.Unchecked = tr.unchecked
-	return b, frame, nil
+	return frame
 }
 
 func (r *rowSet) start(t *table.Table, opts Options) {
@@ -138,9 +149,11 @@ func (tr *training) scan(b *Bound, trustNumbers bool) {
 	}
 	columns := selected(r.columns, trustable)
 	if tr.unchecked = trustNumbers && len(columns) > 0 && r.rows >= leastTrustedRows && r.looksComplete(columns); tr.unchecked {
-		columns = columns[:0]
+		clear(trustable)
 	}
-	r.scan(append(columns, selected(r.columns, needed)...))
+	tr.counts = r.inspect(func(part *rowSet) {
+		part.scan(append(selected(part.columns, trustable), selected(part.columns, needed)...))
+	})
 }
 
 // markNeeded marks the inputs without which an expression is sure to be missing.
@@ -168,29 +181,37 @@ func selected(columns []*table.Column, keep []bool) []*table.Column {
 // can reveal more missing rows, and then what was learned is learned again.
 // Centres and knots get only one more try: with a term such as cut(scale(x), ...)
 // each would lose further rows. Levels lose none.
-func (tr *training) learn(b *Bound) (all []variable, evaluated []values) {
+func (tr *training) learn(b *Bound) (evaluated []values) {
 	c, r := &tr.compiler, &tr.rows
 	evaluated = make([]values, len(b.variables)+len(tr.responses))
 	for round := 0; ; round++ {
-		r.needFittedRow()
-		missing := r.missing.Load()
+		tr.needFittedRow()
+		missing := tr.counts.missing
 		c.work, c.constants = 0, 0
 		for i := range tr.responses {
-			tr.responses[i] = c.responseVariable(tr.responses[i].node)
+			tr.responses[i] = c.responseVariable(tr.responses[i].node, tr.classes && len(tr.responses) == 1)
 			if len(tr.responses) == 2 {
 				c.needNumber(tr.responses[i].expr)
 			}
 		}
 		b.compileVariables(c)
-		all = append(b.variables, tr.responses...) //nolint:gocritic // the predictors stay a slice of their own
-		for i := range all {
-			if round == 0 || all[i].learns {
-				evaluated[i] = r.values(&all[i])
+		tr.all = append(b.variables, tr.responses...) //nolint:gocritic // the predictors stay a slice of their own
+		evaluate := func(part *rowSet) {
+			for i := range tr.all {
+				if round > 0 && !tr.all[i].learns {
+					continue
+				}
+				if found := part.values(&tr.all[i]); part == r {
+					evaluated[i] = found
+				}
 			}
 		}
+		if tr.counts = r.inspect(evaluate); r.parts != nil {
+			evaluate(r)
+		}
 		switch {
-		case r.missing.Load() == missing:
-			return all, evaluated
+		case tr.counts.missing == missing:
+			return evaluated
 		case round == 0:
 			clear(c.memory)
 		default:
@@ -199,22 +220,23 @@ func (tr *training) learn(b *Bound) (all []variable, evaluated []values) {
 	}
 }
 
-func (r *rowSet) needFittedRow() {
-	for row := range r.rows {
-		if r.fitted(row) {
-			return
-		}
+func (tr *training) needFittedRow() {
+	r, n := &tr.rows, tr.counts
+	if n.fitted > 0 {
+		return
 	}
-	if r.rows == 0 {
+	if n.rows == 0 {
 		check(errors.New("there are no rows to fit"))
 	}
-	for _, column := range r.columns {
-		if isEmpty(column, r.rows) {
-			check(fmt.Errorf("there are no rows to fit: the column %q is missing in every row", column.Name))
+	filled := r.sum(len(r.columns), 0, func(part *rowSet, filled []float64) {
+		for i, column := range part.columns {
+			filled[i] += truth(!isEmpty(column, part.rows))
 		}
+	})
+	if i := slices.Index(filled, 0); i >= 0 {
+		check(fmt.Errorf("there are no rows to fit: the column %q is missing in every row", r.columns[i].Name))
 	}
-	check(fmt.Errorf("there are no rows to fit: %d of the %d rows have a missing value and %d more are left out",
-		r.missing.Load(), r.rows, int64(r.rows)-r.missing.Load()))
+	check(fmt.Errorf("there are no rows to fit: %d of the %d rows have a missing value and %d more are left out", n.missing, n.rows, n.rows-n.missing))
 }
 
 func responseColumn(v *variable, evaluated values) *table.Column {
@@ -227,7 +249,7 @@ func responseColumn(v *variable, evaluated values) *table.Column {
 		column.Kind, column.Codes, column.Levels = table.Text, evaluated.codes, slices.Clone(f.levels)
 		column.Ordered = f.stated || f.ordered
 		if !slices.Equal(evaluated.levelOf, identityCodes(len(f.levels))) {
-			column.Codes = mapped(evaluated.codes, func(code int32) int32 { return evaluated.levelOf[code] })
+			column.Codes = lists.Map(evaluated.codes, func(code int32) int32 { return evaluated.levelOf[code] })
 		}
 	}
 	return column

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -53,8 +54,8 @@ func (b *Bound) Inputs() []Input { return slices.Clone(b.inputs) }
 
 // Terms returns the terms in R's order, without the intercept and the offsets.
 func (b *Bound) Terms() []Term {
-	return mapped(b.terms, func(t codedTerm) Term {
-		variables := mapped(t.parts, func(p part) string { return b.variables[p.variable].label })
+	return lists.Map(b.terms, func(t codedTerm) Term {
+		variables := lists.Map(t.parts, func(p part) string { return b.variables[p.variable].label })
 		columns := make([]int, t.width)
 		for i := range columns {
 			columns[i] = t.first + i
@@ -85,14 +86,9 @@ func (b *Bound) Names() []string {
 // Columns returns those of the available columns that the formula reads, with
 // "." spelt out, so that a reader can skip the others.
 func (f *Formula) Columns(available []string) []string {
-	dot := f.dotColumns(available, nil)
-	has := positions(available)
-	var read []string
+	has, read := positions(available), []string{}
 	visit := func(n *node) bool {
-		switch {
-		case n.kind == dotNode:
-			read, dot = append(read, dot...), nil
-		case n.kind == nameNode && has[n.text] > 0:
+		if n.kind == nameNode && has[n.text] > 0 {
 			read = append(read, n.text)
 		}
 		return true
@@ -100,8 +96,25 @@ func (f *Formula) Columns(available []string) []string {
 	if f.response != nil {
 		f.response.walk(visit)
 	}
-	f.predictors.walk(visit)
+	if x, err := f.expand(f.dotColumns(available, nil)); err == nil { // else Bind will fail before it reads a column
+		for v, used := range x.used() {
+			if used {
+				x.variables[v].walk(visit)
+			}
+		}
+	}
 	return distinctLabels(read)
+}
+
+// used marks the variables that are in some term or offset.
+func (x *expansion) used() []bool {
+	used := make([]bool, len(x.variables))
+	for _, t := range append(x.terms, term(x.offsets)) {
+		for _, v := range t {
+			used[v] = true
+		}
+	}
+	return used
 }
 
 // dotColumns returns the columns that are neither reserved nor in the response.
@@ -127,21 +140,16 @@ func (f *Formula) outline(dot []string) (b *Bound, removed []*node) {
 	x, err := f.expand(dot)
 	check(err)
 	b = &Bound{formula: f, dot: dot, intercept: x.intercept, variables: make([]variable, 0, len(x.variables)+2)}
-	index := make([]int, len(x.variables))
-	for _, t := range append(x.terms, term(x.offsets)) {
-		for _, v := range t {
-			index[v] = 1
-		}
-	}
+	index, used := make([]int, len(x.variables)), x.used()
 	for v, n := range x.variables {
-		if index[v] == 0 {
+		if !used[v] {
 			removed = append(removed, n)
 			continue
 		}
 		index[v] = len(b.variables)
 		b.variables = append(b.variables, variable{node: n})
 	}
-	b.offsets = mapped(x.offsets, func(v rune) int { return index[v] })
+	b.offsets = lists.Map(x.offsets, func(v rune) int { return index[v] })
 	b.terms = make([]codedTerm, len(x.terms))
 	parts := make([]part, 0, len(x.terms))
 	for i, t := range x.terms {

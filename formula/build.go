@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -91,7 +92,7 @@ func respelled(column *table.Column, learned *lesson) *table.Column {
 		spelling[value] = append(spelling[value], level)
 	}
 	matched := *column
-	matched.Levels = mapped(column.Levels, func(label string) string {
+	matched.Levels = lists.Map(column.Levels, func(label string) string {
 		if same := spelling[spelledValue(label)]; known[label] == 0 && len(same) == 1 {
 			return same[0]
 		}
@@ -113,7 +114,7 @@ func isEmpty(column *table.Column, rows int) bool {
 }
 
 func (b *Bound) frame(r *rowSet, evaluated []values) *Frame {
-	frame := &Frame{Missing: r.missingRows(), Offset: b.offset(r, evaluated)}
+	frame := &Frame{Missing: r.rowsWith(missingRow), Offset: b.offset(r, evaluated)}
 	spec := &frame.Spec
 	*spec = design.Spec{Rows: r.rows, Columns: b.columns, Intercept: b.intercept, Dense: make([]design.Dense, 0, len(b.terms))}
 	for i := range b.terms {
@@ -129,7 +130,7 @@ func (b *Bound) frame(r *rowSet, evaluated []values) *Frame {
 				spec.Dense = append(spec.Dense, design.Dense{Column: column, Values: numbers})
 				continue
 			}
-			columns := mapped(places, func(place int) int {
+			columns := lists.Map(places, func(place int) int {
 				if place < 0 {
 					return -1
 				}
@@ -172,7 +173,7 @@ func (b *Bound) slope(t *codedTerm, slope int, evaluated []values) (column int, 
 		numbers := v.numbers
 		if p.coding == asContrast {
 			rows := b.variables[p.variable].contrastRows
-			numbers = design.Lookup(v.codes, mapped(v.levelOf, func(level int32) float64 { return rows[level][j] }))
+			numbers = design.Lookup(v.codes, lists.Map(v.levelOf, func(level int32) float64 { return rows[level][j] }))
 		} else if v.basis != nil {
 			numbers = v.basis[j]
 		}
@@ -190,7 +191,7 @@ func (t *codedTerm) dummies(r *rowSet, evaluated []values) (codes []int32, place
 	parts := slices.DeleteFunc(slices.Clone(t.parts), func(p part) bool { return !p.isDummy() })
 	if p := parts[0]; len(parts) == 1 {
 		v := &evaluated[p.variable]
-		return v.codes, mapped(v.levelOf, func(level int32) int { return p.dummy(level) * p.stride })
+		return v.codes, lists.Map(v.levelOf, func(level int32) int { return p.dummy(level) * p.stride })
 	}
 	// Cells 1 to t.cells have columns. One more gathers the rows at a reference level.
 	unused := int32(t.cells + 1)
@@ -198,7 +199,7 @@ func (t *codedTerm) dummies(r *rowSet, evaluated []values) (codes []int32, place
 	steps := make([][]int32, len(parts))
 	for i, p := range parts {
 		cells := len(places) - 1
-		steps[i] = mapped(evaluated[p.variable].levelOf, func(level int32) int32 {
+		steps[i] = lists.Map(evaluated[p.variable].levelOf, func(level int32) int32 {
 			if j := p.dummy(level); j >= 0 {
 				return int32(j * cells)
 			}

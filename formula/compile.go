@@ -77,8 +77,8 @@ func (c *compiler) variable(n *node) variable {
 	return v
 }
 
-// responseVariable keeps truth values as numbers.
-func (c *compiler) responseVariable(n *node) variable {
+// responseVariable keeps numbers and truth values as they are, unless they are classes.
+func (c *compiler) responseVariable(n *node, classes bool) variable {
 	c.recalled, c.trainingOnly = false, true
 	c.needColumn(n)
 	v := variable{label: n.String(), node: n, expr: c.compile(n)}
@@ -87,6 +87,9 @@ func (c *compiler) responseVariable(n *node) variable {
 	}
 	if v.expr.hasLabels() {
 		v.expr = c.termFactor(v.expr)
+	} else if classes {
+		v.expr = c.observedFactor(v.expr)
+		v.expr.factor.stated = true
 	}
 	v.learns, c.trainingOnly = c.recalled, false
 	return v

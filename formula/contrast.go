@@ -4,6 +4,8 @@ import (
 	"context"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 type contrastKind uint8
@@ -92,11 +94,8 @@ func (f *factor) contrastRows() [][]float64 {
 	k := len(f.levels)
 	var scores polynomials
 	if f.contrastKind() == polynomialContrast {
-		s := sample{ctx: context.Background(), values: make([]float64, k)}
-		for i := range s.values {
-			s.values[i] = float64(i)
-		}
-		scores = s.orthonormal(k - 1)
+		steps := run{values: floats.Span(make([]float64, k), 0, float64(k-1))}
+		scores = sample{&rowSet{ctx: context.Background()}, func(*rowSet) run { return steps }}.orthonormal(k - 1)
 	}
 	rows := [][]float64{make([]float64, k-1)}
 	for level := range k {

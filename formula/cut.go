@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/goglm/goglm/internal/lists"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -54,7 +55,7 @@ func (c *compiler) breaks(n *node, x *expr, arg *node) []float64 {
 func intervalLabels(breaks []float64, digits int, closed, right bool) []string {
 	var ends []string
 	for ; len(ends) < len(breaks); digits++ {
-		ends = slices.Compact(mapped(breaks, func(x float64) string {
+		ends = slices.Compact(lists.Map(breaks, func(x float64) string {
 			if math.IsInf(x, 1) {
 				return " Inf" // R's spelling
 			}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -124,7 +125,7 @@ func (e *Encoder) NewRow() *Row {
 		}
 		r.block.columns = append(r.block.columns, column)
 	}
-	r.evaluated = mapped(e.bound.variables, func(v variable) []float64 {
+	r.evaluated = lists.Map(e.bound.variables, func(v variable) []float64 {
 		if v.basis != nil {
 			return make([]float64, v.basis.width)
 		}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
@@ -67,7 +68,7 @@ func (r *rowSet) basisValues(v *variable) []table.Numbers {
 		}
 		b.numbers.pop()
 	})
-	return mapped(stored, func(column table.Floats) table.Numbers { return column })
+	return lists.Map(stored, func(column table.Floats) table.Numbers { return column })
 }
 
 func (r *rowSet) factorValues(v *variable) values {
@@ -94,7 +95,7 @@ func (r *rowSet) factorValues(v *variable) values {
 func (r *rowSet) coded(e *expr) values {
 	levels := len(e.factor.levels)
 	if byCode := r.overLevels(e); byCode != nil {
-		if levelOf := completed(mapped(byCode, levelCode), levels); levelOf != nil && levelOf[0] == 0 {
+		if levelOf := completed(lists.Map(byCode, levelCode), levels); levelOf != nil && levelOf[0] == 0 {
 			return values{codes: r.columns[e.input].Codes, levelOf: levelOf}
 		}
 	}
@@ -148,6 +149,18 @@ func (r *rowSet) overLevels(e *expr) []float64 {
 	if e.input < 0 || r.columns[e.input].Kind != table.Text {
 		return nil
 	}
+	if r.byLevel == nil {
+		return r.evaluateLevels(e)
+	}
+	byCode, known := r.byLevel.Load(e)
+	if !known {
+		byCode = r.evaluateLevels(e)
+		r.byLevel.Store(e, byCode)
+	}
+	return byCode.([]float64)
+}
+
+func (r *rowSet) evaluateLevels(e *expr) []float64 {
 	levels := r.columns[e.input].Levels
 	b := &block{columns: make([]*table.Column, e.input+1)}
 	b.columns[e.input] = &table.Column{Kind: table.Text, Codes: identityCodes(len(levels)), Levels: levels}
@@ -184,34 +197,44 @@ func (r *rowSet) evaluate(e *expr) []float64 {
 
 // observedLevels returns, in order, the labels that text or a factor has on the fitted rows.
 func (r *rowSet) observedLevels(e *expr) (observed []string) {
-	var f values
 	var levels []string
 	switch {
 	case e.bare:
 		levels = r.columns[e.input].Levels
-		f = values{codes: r.columns[e.input].Codes, levelOf: identityCodes(len(levels))}
 	case e.kind == categorical:
-		f, levels = r.coded(e), e.factor.levels
+		levels = e.factor.levels
 	default:
-		return r.observedTexts(e)
+		return distinctOf(r, maxColumns+1, func(part *rowSet) []string { return part.observedTexts(e) })
 	}
-	seen := make([]bool, len(levels)+1)
-	seen[0] = true
-	unseen := len(levels)
-	for row, code := range f.codes {
-		if level := f.levelOf[code]; !seen[level] && r.fitted(row) {
-			seen[level] = true
-			if unseen--; unseen == 0 {
-				break
-			}
+	seen := r.sum(len(levels)+1, len(levels)+1, func(part *rowSet, seen []float64) {
+		if seen[0] = 1; !slices.Contains(seen, 0) {
+			return
 		}
-	}
+		if e.bare {
+			part.seeLevels(values{codes: part.columns[e.input].Codes, levelOf: identityCodes(len(levels))}, seen)
+		} else {
+			part.seeLevels(part.coded(e), seen)
+		}
+	})
 	for i, label := range levels {
-		if seen[i+1] && label != "" {
+		if seen[i+1] > 0 && label != "" {
 			observed = append(observed, label)
 		}
 	}
 	return observed
+}
+
+// seeLevels marks the levels that fitted rows have.
+func (r *rowSet) seeLevels(f values, seen []float64) {
+	unseen := len(seen) - 1
+	for row, code := range f.codes {
+		if level := f.levelOf[code]; seen[level] == 0 && r.fitted(row) {
+			seen[level] = 1
+			if unseen--; unseen == 0 {
+				return
+			}
+		}
+	}
 }
 
 func (r *rowSet) observedTexts(e *expr) []string {
@@ -227,5 +250,5 @@ func (r *rowSet) observedTexts(e *expr) []string {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(seen))
+	return slices.Collect(maps.Keys(seen))
 }

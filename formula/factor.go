@@ -3,6 +3,8 @@ package formula
 import (
 	"math"
 	"slices"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A factor describes the levels of a categorical expr.
@@ -50,7 +52,7 @@ func textFactor(n *node, x *expr, f factor) *expr {
 
 // numberFactor codes numbers. Values that print alike share a level, and others give NaN.
 func numberFactor(n *node, x *expr, values []float64, f factor) *expr {
-	labels := mapped(values, func(value float64) string { return labelOf(x.kind, value) })
+	labels := lists.Map(values, func(value float64) string { return labelOf(x.kind, value) })
 	f.levels = distinctLabels(labels)
 	index := positions(f.levels)
 	var small [256]int32 // spares the usual codes a hash
@@ -78,7 +80,7 @@ func numberFactor(n *node, x *expr, values []float64, f factor) *expr {
 // recoded gives a factor other levels: its level i becomes the one labelled becomes[i], if any.
 func recoded(n *node, x *expr, becomes []string, f factor) *expr {
 	index := positions(f.levels)
-	codes := mapped(becomes, func(label string) float64 { return codeValue(index[label]) })
+	codes := lists.Map(becomes, func(label string) float64 { return codeValue(index[label]) })
 	e := unary(n, categorical, x, func(dst, x []float64) {
 		for i, code := range x {
 			if dst[i] = code; code > 0 {
@@ -143,30 +145,6 @@ func (c *compiler) limitLevels(n *node, levels int) {
 	}
 }
 
-// distinct returns the sample's distinct values in order, and stops at limit of them.
-func (s sample) distinct(limit int) (values []float64) {
-	seen := map[float64]bool{}
-	var small [256]bool
-	for i, x := range s.values {
-		if i%(1<<16) == 0 {
-			check(s.ctx.Err())
-		}
-		if j := uint8(x); float64(j) == x {
-			if small[j] {
-				continue
-			}
-			small[j], x = true, float64(j) // without the sign of -0
-		}
-		if !seen[x] {
-			if seen[x], values = true, append(values, x); len(values) == limit {
-				break
-			}
-		}
-	}
-	slices.Sort(values)
-	return values
-}
-
 func (c *compiler) factor(n *node) *expr {
 	args := match(n, 1, "x", "levels", "labels", "ordered")
 	x := c.compile(args[0])
@@ -178,7 +156,7 @@ func (c *compiler) factor(n *node) *expr {
 		e = textFactor(n, c.asText(x), factor{levels: c.labels(args[1]), stated: true})
 		e.makesGaps = true
 	default:
-		values := mapped(c.elements(args[1]), c.spelledNumber)
+		values := lists.Map(c.elements(args[1]), c.spelledNumber)
 		e = numberFactor(n, x, values, factor{stated: true})
 		e.makesGaps = true
 	}

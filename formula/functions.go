@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/suggest"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -167,7 +168,7 @@ func (c *compiler) unnamedNumbers(n *node) []*expr {
 	if len(n.args) == 0 {
 		fail(n, "%s needs an argument", n.text)
 	}
-	return mapped(n.args, func(arg *node) *expr {
+	return lists.Map(n.args, func(arg *node) *expr {
 		if arg.argName != "" {
 			fail(arg, "%s takes no named arguments", n.text)
 		}

@@ -58,7 +58,7 @@ func bind(t tester, text string, data *table.Table, opts formula.Options) (*form
 
 func same(t tester, what string, got, want any, tolerance float64) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(tolerance, tolerance), cmpopts.EquateEmpty(), cmpopts.EquateNaNs()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(tolerance, tolerance), cmpopts.EquateEmpty(), cmpopts.EquateNaNs(), cmpopts.IgnoreUnexported(table.Column{})); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -38,7 +39,7 @@ func (b *Bound) MarshalJSON() ([]byte, error) {
 		return nil, errUnbound
 	}
 	doc := document{Version: documentVersion, Formula: b.formula.text, Dot: b.dot, Learned: memory{}, Columns: b.columns}
-	doc.Inputs = mapped(b.inputs, func(input Input) savedInput { return savedInput{input.Name, kindNames[input.Kind]} })
+	doc.Inputs = lists.Map(b.inputs, func(input Input) savedInput { return savedInput{input.Name, kindNames[input.Kind]} })
 	labels := slices.Clone(b.dot)
 	for key, l := range b.memory {
 		if l.predicts && !reflect.DeepEqual(l, &lesson{predicts: true}) {

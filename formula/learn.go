@@ -1,12 +1,7 @@
 package formula
 
 import (
-	"context"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // A memory holds what was learned from the training rows, by the spelling of
@@ -65,91 +60,6 @@ func (m memory) forgetLevels() {
 	for _, l := range m {
 		l.Levels, l.Values = nil, nil
 	}
-}
-
-// A sample is the finite values of an expression on the fitted rows.
-type sample struct {
-	ctx         context.Context
-	values      []float64
-	frequencies []float64 // nil means 1
-}
-
-func (c *compiler) sample(e *expr) sample {
-	r := c.training
-	s := sample{ctx: r.ctx, values: r.evaluate(e)}
-	kept := 0
-	for row, x := range s.values {
-		if finite(x) && r.fitted(row) {
-			s.values[kept] = x
-			kept++
-			if r.frequencies != nil {
-				s.frequencies = append(s.frequencies, r.frequencies[row])
-			}
-		}
-	}
-	if s.values = s.values[:kept]; kept == 0 {
-		fail(e.node, "%s has no finite value on the rows that are fitted", e.node.brief())
-	}
-	return s
-}
-
-// lazySample takes the sample when it is first needed, which is never when loading.
-func (c *compiler) lazySample(e *expr) func() sample {
-	var s sample
-	return func() sample {
-		if s.values == nil {
-			s = c.sample(e)
-		}
-		return s
-	}
-}
-
-func (s sample) frequency(i int) float64 {
-	if s.frequencies == nil {
-		return 1
-	}
-	return s.frequencies[i]
-}
-
-func (s sample) count() float64 {
-	if s.frequencies == nil {
-		return float64(len(s.values))
-	}
-	return floats.Sum(s.frequencies)
-}
-
-// mean corrects the first estimate by its mean residual, which recovers the digits of a long sum.
-func (s sample) mean() float64 {
-	mean, residual := stat.Mean(s.values, s.frequencies), 0.0
-	for i, x := range s.values {
-		residual += s.frequency(i) * (x - mean)
-	}
-	return mean + residual/s.count()
-}
-
-// spread is the standard deviation about a given centre.
-func (s sample) spread(center float64) float64 {
-	squares := 0.0
-	for i, x := range s.values {
-		squares += s.frequency(i) * (x - center) * (x - center)
-	}
-	return math.Sqrt(squares / (s.count() - 1))
-}
-
-func (s sample) limits() []float64 { return []float64{floats.Min(s.values), floats.Max(s.values)} }
-
-// within returns the part of the sample in a closed interval.
-func (s sample) within(low, high float64) sample {
-	part := sample{ctx: s.ctx, values: make([]float64, 0, len(s.values))}
-	for i, x := range s.values {
-		if low <= x && x <= high {
-			part.values = append(part.values, x)
-			if s.frequencies != nil {
-				part.frequencies = append(part.frequencies, s.frequencies[i])
-			}
-		}
-	}
-	return part
 }
 
 // summaries reduce a column to constants. Prediction does not need their columns.

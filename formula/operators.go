@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -224,7 +225,7 @@ func (c *compiler) membership(n *node) *expr {
 		set := positions(c.labels(n.args[1]))
 		return ofText(n, logical, c.asText(x), func(text string) float64 { return truth(set[text] > 0) })
 	}
-	set := mapped(c.elements(n.args[1]), func(element *node) float64 {
+	set := lists.Map(c.elements(n.args[1]), func(element *node) float64 {
 		return needConstant(c.needNumber(c.comparable(c.compile(element), x, false))).at(&block{})
 	})
 	slices.Sort(set)

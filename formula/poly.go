@@ -61,26 +61,25 @@ func (p polynomials) unscaled(j int, x, current, previous float64) float64 {
 // orthonormal finds the polynomials of a sample by Stieltjes's procedure.
 func (s sample) orthonormal(degree int) polynomials {
 	p := polynomials{scales: []float64{math.Sqrt(s.count())}}
-	previous, current := make([]float64, len(s.values)), make([]float64, len(s.values))
-	fill(current, 1/p.scales[0])
 	mean := s.mean()
 	for j := range degree {
-		check(s.ctx.Err())
-		center, squares := 0.0, 0.0
-		for i, x := range s.values {
-			center += s.frequency(i) * (x - mean) * current[i] * current[i]
-		}
-		p.centers = append(p.centers, mean+center)
-		for i, x := range s.values {
-			next := p.unscaled(j, x, current[i], previous[i])
-			previous[i], current[i] = current[i], next
-			squares += s.frequency(i) * next * next
-		}
-		scale := math.Sqrt(squares)
-		p.scales = append(p.scales, scale)
-		for i := range current {
-			current[i] /= scale
-		}
+		p.centers = append(p.centers, mean+s.total(func(x float64) float64 {
+			current, _ := p.at(j, x)
+			return (x - mean) * current * current
+		}))
+		p.scales = append(p.scales, math.Sqrt(s.total(func(x float64) float64 {
+			current, previous := p.at(j, x)
+			return power(p.unscaled(j, x, current, previous), 2)
+		})))
 	}
 	return p
+}
+
+// at returns pⱼ(x) and pⱼ₋₁(x).
+func (p polynomials) at(j int, x float64) (current, previous float64) {
+	current = 1 / p.scales[0]
+	for i := range j {
+		previous, current = current, p.unscaled(i, x, current, previous)/p.scales[i+1]
+	}
+	return current, previous
 }

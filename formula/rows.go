@@ -28,6 +28,12 @@ type rowSet struct {
 	converted   map[conversion]table.Numbers
 	frequencies []float64
 
+	// With parts, these rows are only their header.
+	parts *partedRows
+	// byLevel, unless nil, keeps the results of overLevels for all parts.
+	byLevel    *sync.Map
+	evaluating sync.Mutex
+
 	allocate sync.Once
 	flags    []uint8 // nil while all rows are fine
 	missing  atomic.Int64
@@ -51,10 +57,12 @@ func (r *rowSet) fitted(row int) bool {
 	return r.flags == nil || r.flags[row]&(missingRow|omittedRow) == 0
 }
 
-func (r *rowSet) missingRows() []int {
-	rows := slices.Grow([]int(nil), int(r.missing.Load()))
+func (r *rowSet) rowsWith(wanted uint8) (rows []int) {
+	if wanted == missingRow {
+		rows = slices.Grow(rows, int(r.missing.Load()))
+	}
 	for row, flag := range r.flags {
-		if flag&missingRow != 0 {
+		if flag&wanted != 0 {
 			rows = append(rows, row)
 		}
 	}
@@ -88,7 +96,7 @@ func (r *rowSet) scan(columns []*table.Column) {
 		for _, column := range columns {
 			if column.Kind == table.Text {
 				r.scanCodes(column.Codes[from:from+len(buffer)], from)
-			} else {
+			} else if !table.KnownFinite(column.Numbers) {
 				r.scanNumbers(column.Numbers, from, buffer)
 			}
 		}

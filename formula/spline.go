@@ -128,7 +128,9 @@ func (c *compiler) splines(n *node, x *expr, order, leastWidth int, df, knots, b
 			fail(knots, "a spline may have up to the limit of %d columns", maxSplineColumns)
 		}
 	} else if count := c.whole(df, "df", leastWidth, leastWidth, maxSplineColumns) - leastWidth; count > 0 {
-		inner = c.recall(n, &l.Knots, count, func() []float64 { return quantileKnots(n, s().within(low, high), count, low, high) })
+		inner = c.recall(n, &l.Knots, count, func() []float64 {
+			return quantileKnots(n, s().where(func(x float64) bool { return low <= x && x <= high }), count, low, high)
+		})
 	}
 	inner = slices.Sorted(slices.Values(inner))
 	if len(inner) > 0 && (inner[0] <= low || inner[len(inner)-1] >= high) {
@@ -139,7 +141,7 @@ func (c *compiler) splines(n *node, x *expr, order, leastWidth int, df, knots, b
 }
 
 func quantileKnots(n *node, s sample, count int, low, high float64) []float64 {
-	if len(s.values) == 0 {
+	if s.count() == 0 {
 		fail(n, "no fitted row lies between the boundary knots of %s", n.brief())
 	}
 	knots := s.quantiles(floats.Span(make([]float64, count+2), 0, 1)[1 : count+1])

@@ -1,6 +1,10 @@
 package formula
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/goglm/goglm/internal/lists"
+)
 
 // Update returns the formula changed as R's update does. In the change, such as
 // ". ~ . + x" or "~ . - g", a "." stands for the same side of the old formula.
@@ -26,10 +30,10 @@ func (b *Bound) Update(change string) (*Formula, error) {
 	if err != nil {
 		return nil, withText(err, f.text)
 	}
-	terms := mapped(x.terms, func(t term) string {
-		return strings.Join(mapped([]rune(t), func(v rune) string { return x.variables[v].String() }), ":")
+	terms := lists.Map(x.terms, func(t term) string {
+		return strings.Join(lists.Map([]rune(t), func(v rune) string { return x.variables[v].String() }), ":")
 	})
-	terms = append(terms, mapped(x.offsets, func(v rune) string { return x.variables[v].String() })...)
+	terms = append(terms, lists.Map(x.offsets, func(v rune) string { return x.variables[v].String() })...)
 	text := strings.Join(terms, " + ")
 	if text == "" {
 		text = "1"
@@ -54,7 +58,7 @@ func (n *node) replacingDot(with *node) *node {
 		return with
 	}
 	replaced := *n
-	replaced.args = mapped(n.args, func(arg *node) *node { return arg.replacingDot(with) })
+	replaced.args = lists.Map(n.args, func(arg *node) *node { return arg.replacingDot(with) })
 	return &replaced
 }
 
@@ -67,7 +71,7 @@ type Use struct {
 
 // Uses returns the use of each of [Bound.Inputs].
 func (b *Bound) Uses() []Use {
-	uses, index := make([]Use, len(b.inputs)), positions(mapped(b.inputs, func(input Input) string { return input.Name }))
+	uses, index := make([]Use, len(b.inputs)), positions(lists.Map(b.inputs, func(input Input) string { return input.Name }))
 	for _, t := range b.terms {
 		for _, p := range t.parts {
 			v := &b.variables[p.variable]

@@ -152,7 +152,7 @@ var errNoResponse = errors.New("the formula has no response: write one before th
 // checkOverlap looks for separation. Under a flat prior, the posterior is proper
 // exactly when the likelihood has a finite maximum.
 func (d *trials) checkOverlap(ctx context.Context, x regressors) error {
-	data := solver.Data{X: x.Spec, Y: lists.Map(d.sign, func(sign float64) float64 { return max(sign, 0) })}
+	data := design.Data{X: x.Spec, Y: lists.Map(d.sign, func(sign float64) float64 { return max(sign, 0) })}
 	// Separation depends on neither the link nor the offset, and the logit is the quickest.
 	fit, err := solver.Fit(ctx, data, family.Binomial(), solver.Settings{Method: solver.Auto})
 	var complete *solver.SeparationError

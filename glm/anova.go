@@ -9,6 +9,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -123,7 +124,7 @@ func (m *Model) DropOne(options ...Option) (*DevianceTable, error) {
 	if err := m.readsRows(c.ctx, "a deviance table", 0); err != nil {
 		return nil, err
 	}
-	fits, err := m.without(&c, mapped(terms, func(t formula.Term) []int { return t.Columns }))
+	fits, err := m.without(&c, lists.Map(terms, func(t formula.Term) []int { return t.Columns }))
 	if err != nil {
 		return nil, err
 	}
@@ -166,9 +167,9 @@ func (t *DevianceTable) report() *display.Report {
 		r.Below = []string{"The model has no terms to test."}
 		return r
 	}
-	column := func(value func(TermTest) float64) []float64 { return mapped(t.Terms, value) }
-	r.Labels("", mapped(t.Terms, func(row TermTest) string { return row.Name }))
-	r.Cells("Df", mapped(t.Terms, func(row TermTest) string { return fmt.Sprint(row.DF) }))
+	column := func(value func(TermTest) float64) []float64 { return lists.Map(t.Terms, value) }
+	r.Labels("", lists.Map(t.Terms, func(row TermTest) string { return row.Name }))
+	r.Cells("Df", lists.Map(t.Terms, func(row TermTest) string { return fmt.Sprint(row.DF) }))
 	first := t.Terms[0]
 	if !math.IsNaN(first.Deviance) {
 		r.Numbers("Deviance", column(func(row TermTest) float64 { return row.Deviance }))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -11,7 +12,7 @@ import (
 type need int
 
 const (
-	trainingRows   need = 1 << iota // it was not loaded
+	trainingRows   need = 1 << iota // it was neither loaded nor streamed
 	oneMean                         // it is not categorical
 	errorEstimates                  // it is not penalised
 	maximum                         // it maximises the likelihood
@@ -26,8 +27,10 @@ func notApplicable(what, why string) error {
 // requires returns an error that says why a method does not apply, if it does not.
 func (m *Model) requires(what string, needs need) error {
 	switch {
+	case needs&trainingRows != 0 && m.streamed:
+		return fmt.Errorf("%w: %s needs all of them in memory, and this fit was streamed; fit a table in memory, or a sample of the rows", ErrNoRows, what)
 	case needs&trainingRows != 0 && m.sample == nil:
-		return ErrNoRows
+		return fmt.Errorf("%w: %s needs them, and a saved model has none; fit it again", ErrNoRows, what)
 	case needs&oneMean != 0 && m.family.IsCategorical():
 		return notApplicable(what, "the "+m.family.Name()+" family has a probability for each class, not one mean; use PredictClasses or marginal effects")
 	case needs&(errorEstimates|maximum) != 0 && m.est.Penalty != nil:
@@ -52,7 +55,7 @@ func (m *Model) readsRows(ctx context.Context, what string, needs need) error {
 
 // refit fits the model again to other data, from a start that may be nil. As in
 // R, a θ or a power stays at its estimate.
-func (m *Model) refit(ctx context.Context, data solver.Data, start []float64) (*solver.Solution, error) {
+func (m *Model) refit(ctx context.Context, data design.Data, start []float64) (*solver.Solution, error) {
 	solution, err := m.sample.solve(ctx, data, m.family.Known(), solver.Settings{Start: start})
 	if err != nil {
 		return nil, m.sample.explain(err)

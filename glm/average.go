@@ -8,6 +8,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/exact"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
@@ -34,7 +35,7 @@ func (m *Model) stdErrOf(a average) float64 {
 	if m.est.Covariance == nil || m.est.Edge != nil || a.infinite != 0 || math.IsNaN(a.value) {
 		return math.NaN()
 	}
-	working := m.est.Basis.Products(mapped(a.gradient, func(v float64) exact.Sum { return exact.Sum{High: v} }))
+	working := m.est.Basis.Products(lists.Map(a.gradient, func(v float64) exact.Sum { return exact.Sum{High: v} }))
 	return math.Sqrt(float64(m.est.Scale) * vec.Dot(working, m.est.Covariance.Times(working)))
 }
 

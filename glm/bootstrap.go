@@ -14,6 +14,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -34,20 +35,32 @@ type Bootstrap struct {
 	units string
 }
 
-// units returns what is resampled as a whole: the clusters of the options or of the model, or else each row.
-func (m *Model) units(c *config) (units solver.Clusters, name string, err error) {
+// units are what is resampled as a whole. Each row has the code of one.
+type units struct {
+	name  string
+	count int
+	codes []int32
+}
+
+// units returns the clusters of the options or of the model, or else each row.
+func (m *Model) units(c *config) (drawn units, err error) {
 	chosen := c.covariance
 	if chosen.kind == "" {
 		chosen = m.sample.covariance
 	}
 	switch {
 	case chosen.kind == neweyWest || len(chosen.clusters) > 1:
-		return units, "", notApplicable("resampling", "it takes independent rows or the clusters of one column; choose that with Cluster")
-	case len(chosen.clusters) == 1:
-		units, err = m.sample.clusterCodes(chosen.clusters[0])
-		return units, "clusters of " + chosen.clusters[0], err
+		return drawn, notApplicable("resampling", "it takes independent rows or the clusters of one column; choose that with Cluster")
 	}
-	return solver.EachRowAlone(len(m.sample.data.Y), m.sample.data.Omit), "rows", nil
+	clusters, name := solver.EachRowAlone(&m.sample.data), "rows"
+	if len(chosen.clusters) == 1 {
+		name = "clusters of " + chosen.clusters[0]
+		if clusters, err = m.sample.clustersOf(c.ctx, chosen.clusters[0]); err != nil {
+			return drawn, err
+		}
+	}
+	codes, err := clusters.Codes(&m.sample.data)
+	return units{name, clusters.Count, codes}, err
 }
 
 // Bootstrap fits the model to resamples of its rows, or of the clusters of a
@@ -60,18 +73,18 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 	if err := m.readsRows(c.ctx, "the bootstrap", errorEstimates); err != nil {
 		return nil, err
 	}
-	units, name, err := m.units(&c)
+	units, err := m.units(&c)
 	if err != nil {
 		return nil, err
 	}
-	b := &Bootstrap{Names: m.Names(), Estimate: m.Coef(), level: c.level, units: name}
+	b := &Bootstrap{Names: m.Names(), Estimate: m.Coef(), level: c.level, units: units.name}
 	packed, err := m.sample.packed(c.ctx)
 	if err != nil {
 		return nil, err
 	}
 	draws, failures := make([][]float64, replicates), make([]error, replicates)
 	if err := c.do(replicates, func(k int) error {
-		replicate, err := m.fitCounted(&c, *packed, m.resample(stream(c.seed, k), units, name == "rows"))
+		replicate, err := m.fitCounted(&c, *packed, m.resample(stream(c.seed, k), units))
 		if failures[k] = err; err == nil {
 			draws[k] = replicate.Coef()
 			failures[k] = b.checkReplicate(draws[k])
@@ -93,9 +106,9 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 }
 
 // resample returns how often each row is drawn.
-func (m *Model) resample(rng *rand.Rand, units solver.Clusters, byRow bool) []float64 {
-	s, counts := m.sample, make([]float64, len(units.Codes))
-	if byRow && s.counts != nil { // each copy of a row is drawn on its own
+func (m *Model) resample(rng *rand.Rand, units units) []float64 {
+	s, counts := m.sample, make([]float64, len(units.codes))
+	if units.name == "rows" && s.counts != nil { // each copy of a row is drawn on its own
 		left, mass := float64(m.NumObs()), float64(m.NumObs())
 		design.EachRow(0, len(counts), s.data.Omit, func(row int) {
 			if counts[row] = left; left > 0 && s.counts[row] < mass {
@@ -105,11 +118,11 @@ func (m *Model) resample(rng *rand.Rand, units solver.Clusters, byRow bool) []fl
 		})
 		return counts
 	}
-	drawn := make([]int32, units.Count)
+	drawn := make([]int32, units.count)
 	for range drawn {
 		drawn[rng.IntN(len(drawn))]++
 	}
-	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = float64(drawn[units.Codes[row]]) * s.count(row) })
+	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = float64(drawn[units.codes[row]]) * s.count(row) })
 	return counts
 }
 
@@ -150,7 +163,7 @@ func (b *Bootstrap) summarise() {
 	for j, estimate := range b.Estimate {
 		se, interval := math.NaN(), Interval{math.NaN(), math.NaN()}
 		if estimate-estimate == 0 {
-			values := mapped(b.Draws, func(draw []float64) float64 { return draw[j] })
+			values := lists.Map(b.Draws, func(draw []float64) float64 { return draw[j] })
 			slices.Sort(values)
 			at := func(p float64) float64 { // the (n + 1)p'th value, as boot.ci takes
 				return stat.Quantile(min(1, p*float64(len(values)+1)/float64(len(values))), stat.LinInterp, values, nil)
@@ -163,7 +176,7 @@ func (b *Bootstrap) summarise() {
 
 func (b *Bootstrap) report() *display.Report {
 	r := &display.Report{Above: []string{fmt.Sprintf("Bootstrap of %s: %d replicates, with percentile intervals", b.units, len(b.Draws)+b.Failed), ""}}
-	cells := display.Aligned(b.Estimate, b.StdErr, mapped(b.Intervals, func(i Interval) float64 { return i.Lower }), mapped(b.Intervals, func(i Interval) float64 { return i.Upper }))
+	cells := display.Aligned(b.Estimate, b.StdErr, lists.Map(b.Intervals, func(i Interval) float64 { return i.Lower }), lists.Map(b.Intervals, func(i Interval) float64 { return i.Upper }))
 	r.Labels("", b.Names)
 	lower, upper := percentHeadings(b.level)
 	for k, heading := range []string{"Estimate", "Std. Error", lower, upper} {

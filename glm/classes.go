@@ -7,6 +7,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
 )
@@ -51,7 +52,7 @@ func (m *Model) PredictTableClasses(t *table.Table, options ...PredictOption) (_
 	}
 	n := frame.Spec.Rows
 	p := &ClassPredictions{Levels: m.ResponseLevels(), Likeliest: make([]string, n), Reasons: make([]string, n)}
-	p.Probabilities = mapped(p.Levels, func(string) []float64 { return make([]float64, n) })
+	p.Probabilities = lists.Map(p.Levels, func(string) []float64 { return make([]float64, n) })
 	_, err = s.x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
 		probabilities := s.probabilities(b, s.predictors(b, p.Reasons))
 		for k, column := range probabilities {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -54,7 +55,7 @@ func ScoreTest(a, b *Model) (Test, error) {
 // project returns the weighted sum of squares of a target, and what the model's
 // columns leave of it. It overwrites both slices where the target is not finite.
 func (m *Model) project(target, weights []float64) (total, rest float64, err error) {
-	data := solver.Data{X: m.sample.data.X, Y: target, Weights: weights}
+	data := design.Data{X: m.sample.data.X, Y: target, Weights: weights}
 	for row, value := range target {
 		if value-value != 0 || !(weights[row] > 0) {
 			target[row], weights[row], data.Omit = 0, 0, append(data.Omit, row)
@@ -103,7 +104,7 @@ func (m *Model) contains(small *Model) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	predictors := mapped(s.coef, func(design.Coefficients) []float64 { return make([]float64, len(data.Y)) })
+	predictors := lists.Map(s.coef, func(design.Coefficients) []float64 { return make([]float64, len(data.Y)) })
 	_, err = s.x.Sweep(uncancelled, 0, func(b *design.Block, _ []float64) {
 		for k, u := range s.predictors(b, nil) {
 			copy(predictors[k][b.From:], u)

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/solver"
 )
@@ -20,8 +22,8 @@ var (
 	ErrNotConverged = solver.ErrNotConverged
 	// ErrNoMaximum says that the likelihood keeps rising towards means that the family does not allow.
 	ErrNoMaximum = solver.ErrNoMaximum
-	// ErrNoRows says that a method needs the training rows, which a loaded model does not have.
-	ErrNoRows = errors.New("a loaded model holds no training rows: fit it again to use this")
+	// ErrNoRows says that a method needs the training rows, which a loaded or streamed model does not have.
+	ErrNoRows = errors.New("the model holds no training rows")
 	// ErrNotApplicable says that a method has no meaning for this kind of model.
 	ErrNotApplicable = errors.New("does not apply")
 	// ErrChanged says that a method needs the training predictors, and they are no longer what was fitted.
@@ -49,8 +51,8 @@ func (s *sample) explain(err error) error {
 			return fmt.Errorf("%w: some classes are ruled out by %s, so not every estimate is finite; use a prior, merge classes or levels, or drop a term",
 				separatedClasses{err}, display.Some(culprits))
 		}
-		if least := slices.Min(s.data.Y); len(culprits) == 0 || least == slices.Max(s.data.Y) {
-			return fmt.Errorf("%w: the response is %v in every fitted row, so there is nothing to model", err, s.data.Y[s.firstRow()])
+		if least, most, _ := s.data.ResponseRange(s.ctx); len(culprits) == 0 || least == most {
+			return fmt.Errorf("%w: the response is %v in every fitted row, so there is nothing to model", err, least)
 		}
 		return fmt.Errorf("%w: every response is predicted perfectly by %s, so no estimate is finite; use %s, or drop a term",
 			err, display.Some(culprits), finiteRemedy(s.family))
@@ -82,13 +84,12 @@ func (s *sample) termsOf(columns []int) (labels []string) {
 	return labels
 }
 
-func (s *sample) describeRows(rows []int) string {
-	if len(rows) == 1 {
-		return s.table.Where(rows[0])
+func (s *sample) describeRows(rows solver.Rows) string {
+	switch {
+	case rows.Count == 1:
+		return s.table.Where(rows.List[0])
+	case rows.Count > 7:
+		return fmt.Sprintf("%d rows, of which the first is %s", rows.Count, s.table.Where(rows.List[0]))
 	}
-	numbers := make([]string, len(rows))
-	for i, row := range rows {
-		numbers[i] = fmt.Sprint(row + 1)
-	}
-	return "rows " + display.Some(numbers)
+	return "rows " + display.Some(lists.Map(rows.List, func(row int) string { return strconv.Itoa(row + 1) }))
 }

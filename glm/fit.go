@@ -21,6 +21,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/parallel"
@@ -37,14 +38,19 @@ func Fit(text string, df dataframe.DataFrame, fam family.Family, options ...Opti
 	return FitTable(text, t, fam, options...)
 }
 
-// FitTable fits a formula to a table.
-func FitTable(text string, t *table.Table, fam family.Family, options ...Option) (m *Model, err error) {
+// FitTable fits a formula to a [*table.Table], or to any other source, which it
+// streams: the rows are read once into a compact temporary copy, and need not
+// fit in memory. A streamed model is like a loaded one, and holds no rows.
+func FitTable(text string, source table.Source, fam family.Family, options ...Option) (m *Model, err error) {
 	defer parallel.Catch(&err)
-	r, err := newRequest(text, t, fam, newConfig(options))
+	err = withRequest(text, source, fam, newConfig(options), func(r *request) error {
+		m, err = r.fit()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	return r.fit()
+	return m, nil
 }
 
 // FitMatrix fits y to the columns of x, which are named x1, x2 and so on. It
@@ -93,16 +99,30 @@ func constantColumn(x mat.Matrix) int {
 type request struct {
 	config
 	formula *formula.Formula
-	table   *table.Table
+	table   *table.Table // all the rows, or the header of the spool
+	spool   *table.Spool
 	family  family.Family
 	// incomplete lists rows to drop as if they had a missing value, so that models can be compared.
 	incomplete []int
 }
 
-func newRequest(text string, t *table.Table, fam family.Family, c config) (*request, error) {
-	if t == nil {
-		return nil, errors.New("the table is nil")
+// withRequest lends a function the request for a source.
+func withRequest(text string, source table.Source, fam family.Family, c config, use func(*request) error) error {
+	t, inMemory := source.(*table.Table)
+	if source == nil || inMemory && t == nil {
+		return errors.New("the table is nil")
 	}
+	if !inMemory {
+		return withSpool(text, source, fam, c, use)
+	}
+	r, err := newRequest(text, t, fam, c)
+	if err != nil {
+		return err
+	}
+	return use(r)
+}
+
+func newRequest(text string, t *table.Table, fam family.Family, c config) (*request, error) {
 	if err := c.check(fam); err != nil {
 		return nil, err
 	}
@@ -150,11 +170,15 @@ func (s *sample) fit() (*Model, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	return newModel(s, solution).withCovariance(&s.config)
+	m, err := newModel(s, solution).withCovariance(&s.config)
+	if err != nil || s.spool == nil {
+		return m, err
+	}
+	return m.detached()
 }
 
 // solve fits the sample's kind of model to some of its rows or columns.
-func (s *sample) solve(ctx context.Context, data solver.Data, fam family.Family, settings solver.Settings) (_ *solver.Solution, err error) {
+func (s *sample) solve(ctx context.Context, data design.Data, fam family.Family, settings solver.Settings) (_ *solver.Solution, err error) {
 	if s.net != nil {
 		return s.solveNet(ctx, data)
 	}

@@ -2,6 +2,7 @@ package glm
 
 import (
 	"cmp"
+	"context"
 	"math"
 
 	"github.com/goglm/goglm/design"
@@ -9,6 +10,7 @@ import (
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/solver"
+	"gonum.org/v1/gonum/floats"
 )
 
 type goodness struct {
@@ -41,26 +43,42 @@ func (m *Model) criterion(penalty float64) float64 {
 	return penalty*parameters - 2*m.LogLikelihood()
 }
 
-func (m *Model) measureGoodness() goodness {
-	g := goodness{NullDeviance: display.Number(m.nullDeviance())}
-	s, dist := m.sample, m.family.Distribution()
-	dispersion := 1.0
-	if !dist.FixedDispersion {
-		dispersion = m.Deviance() / float64(m.NumObs())
+// measureGoodness gives NaN for what it cannot measure.
+func (m *Model) measureGoodness(ctx context.Context) (goodness, error) {
+	g := goodness{NullDeviance: display.Number(math.NaN()), LogLikelihood: display.Number(math.NaN())}
+	null, nullErr := m.nullDeviance(ctx)
+	if nullErr == nil {
+		g.NullDeviance = display.Number(null)
 	}
 	if m.family.IsCategorical() {
 		g.LogLikelihood = display.Number(-m.Deviance() / 2)
-		return g
+		return g, ctx.Err()
+	}
+	sums, err := m.sumParts(ctx, 2, func(part *Model, sums []float64) error {
+		own, err := part.logLikelihood()
+		if err == nil {
+			floats.Add(sums, own)
+		}
+		return err
+	})
+	if err == nil {
+		g.LogLikelihood, g.Fractional = display.Number(sums[0]), sums[1] > 0
+	}
+	return g, err
+}
+
+// logLikelihood returns that of the rows in memory, and how many have a count that is not whole.
+func (m *Model) logLikelihood() ([]float64, error) {
+	s, dist, dispersion := m.sample, m.family.Distribution(), 1.0
+	if !dist.FixedDispersion {
+		dispersion = m.Deviance() / float64(m.NumObs())
 	}
 	if m.family.IsLinear() { // this needs no pass over the predictors
 		logWeights := 0.0
-		if s.priorWeights != nil {
-			design.EachRow(0, len(s.priorWeights), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.priorWeights[row]) })
-		}
-		g.LogLikelihood = display.Number((logWeights - float64(m.NumObs())*(1+math.Log(2*math.Pi*dispersion))) / 2)
-		return g
+		design.EachRow(0, len(s.priorWeights), s.data.Omit, func(row int) { logWeights += s.count(row) * math.Log(s.priorWeights[row]) })
+		return []float64{(logWeights - float64(s.observations)*(1+math.Log(2*math.Pi*dispersion))) / 2, 0}, nil
 	}
-	sums, err := m.sumFitted(2, func(row int, fit rowFit, sums []float64) {
+	return m.sumFitted(2, func(row int, fit rowFit, sums []float64) {
 		y, weight, repeats := s.data.Y[row], orOne(s.priorWeights, row), s.count(row)
 		if s.trials != nil {
 			weight, repeats = s.trials[row], repeats*weight
@@ -73,45 +91,51 @@ func (m *Model) measureGoodness() goodness {
 			sums[0] = math.NaN()
 		case dispersion == 0:
 			sums[0] = math.Inf(1)
+		case m.family.IsBinomial() && weight == 1 && (y == 0 || y == 1):
+			sums[0] -= repeats * fit.deviance / 2
 		case m.family.IsBinomial() && fit.mean > 1-1e-6: // 1 - μ has lost its digits, but the deviance has not
 			sums[0] += repeats * (dist.LogDensity(y, y, weight, 1) - math.RoundToEven(weight)*fit.deviance/2)
 		default:
 			sums[0] += repeats * dist.LogDensity(y, fit.mean, weight, dispersion)
 		}
 	})
-	if err != nil {
-		sums = []float64{math.NaN(), 0}
-	}
-	g.LogLikelihood, g.Fractional = display.Number(sums[0]), sums[1] > 0
-	return g
 }
 
-func (m *Model) nullDeviance() float64 {
-	data := m.sample.data
+func (m *Model) nullDeviance(ctx context.Context) (float64, error) {
+	data, _ := m.sample.data.KeepColumns(func(int) bool { return false })
 	if data.X.Intercept && data.Offset != nil || m.family.IsCategorical() {
-		if data.X = (design.Spec{Rows: data.X.Rows, Intercept: data.X.Intercept}); data.X.Intercept {
-			data.X.Columns = 1
-		}
-		null, err := solver.Fit(uncancelled, data, m.family.Known(), solver.Settings{})
+		null, err := solver.Fit(ctx, data, m.family.Known(), solver.Settings{})
 		if err != nil {
-			return math.NaN()
+			return 0, err
 		}
-		return null.Deviance
+		return null.Deviance, nil
 	}
-	eta := data.Offset
-	if eta == nil {
-		eta = make([]float64, len(data.Y))
-	}
-	if data.X.Intercept {
+	totals, err := data.Sum(ctx, 2, 0, func(part *design.Data, sums []float64) error {
 		sum, total := 0.0, 0.0
-		design.EachRow(0, len(data.Y), data.Omit, func(row int) {
-			sum, total = sum+orOne(data.Weights, row)*data.Y[row], total+orOne(data.Weights, row)
+		design.EachRow(0, len(part.Y), part.Omit, func(row int) {
+			sum, total = sum+orOne(part.Weights, row)*part.Y[row], total+orOne(part.Weights, row)
 		})
-		vec.Fill(eta, link.At(m.family.Link(), sum/total))
-	}
-	sums, err := m.sumRows(eta, 1, func(row int, fit rowFit, sums []float64) { sums[0] += orOne(data.Weights, row) * fit.deviance })
+		sums[0], sums[1] = sums[0]+sum, sums[1]+total
+		return nil
+	})
 	if err != nil {
-		return math.NaN()
+		return 0, err
 	}
-	return sums[0]
+	deviance, err := m.sumParts(ctx, 1, func(part *Model, deviance []float64) error {
+		rows := &part.sample.data
+		eta := rows.Offset
+		if eta == nil {
+			eta = make([]float64, len(rows.Y))
+		}
+		if data.X.Intercept {
+			vec.Fill(eta, link.At(m.family.Link(), totals[0]/totals[1]))
+		}
+		own, err := part.sumRows(eta, 1, func(row int, fit rowFit, sums []float64) { sums[0] += orOne(rows.Weights, row) * fit.deviance })
+		floats.Add(deviance[:len(own)], own)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return deviance[0], nil
 }

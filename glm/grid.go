@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/table"
 )
@@ -69,7 +70,7 @@ func (m *Model) Grid(options ...Option) (*Grid, error) {
 		}
 		var crossed [][]setting
 		for _, s := range settings {
-			crossed = append(crossed, mapped(points, func(point []setting) []setting { return append(slices.Clip(point), s) })...)
+			crossed = append(crossed, lists.Map(points, func(point []setting) []setting { return append(slices.Clip(point), s) })...)
 		}
 		points, variables = crossed, append(variables, v)
 		g.Variables, g.Continuous = append(g.Variables, v.Name), append(g.Continuous, v.hasSlope() || v.levels() == nil)
@@ -90,7 +91,7 @@ func (m *Model) Grid(options ...Option) (*Grid, error) {
 
 func (v variable) settings(given []float64, n int) ([]setting, error) {
 	if len(given) > 0 && v.Kind != table.Text {
-		return mapped(given, numberSetting), nil
+		return lists.Map(given, numberSetting), nil
 	}
 	levels := v.levels()
 	switch {
@@ -105,7 +106,7 @@ func (v variable) settings(given []float64, n int) ([]setting, error) {
 // gridPoint makes the interval on the scale of the link, so that it stays within the valid means.
 func (m *Model) gridPoint(point []setting, class string, a average, level float64) GridPoint {
 	p := GridPoint{
-		Labels: mapped(point, func(s setting) string { return s.label }), Values: mapped(point, func(s setting) float64 { return s.number }),
+		Labels: lists.Map(point, func(s setting) string { return s.label }), Values: lists.Map(point, func(s setting) float64 { return s.number }),
 		Class: class, Estimate: a.value, StdErr: m.stdErrOf(average{value: a.value, gradient: a.gradient}),
 	}
 	scale, lo, hi := link.Logit(), math.Inf(-1), math.Inf(1)
@@ -128,15 +129,15 @@ func (m *Model) gridPoint(point []setting, class string, a average, level float6
 func (g *Grid) report() *display.Report {
 	r := &display.Report{Above: []string{"Predictions, averaged over the training rows", ""}}
 	if g.Points[0].Class != "" {
-		r.Labels("class", mapped(g.Points, func(p GridPoint) string { return p.Class }))
+		r.Labels("class", lists.Map(g.Points, func(p GridPoint) string { return p.Class }))
 	}
 	for k, name := range g.Variables {
-		r.Cells(name, mapped(g.Points, func(p GridPoint) string { return p.Labels[k] }))
+		r.Cells(name, lists.Map(g.Points, func(p GridPoint) string { return p.Labels[k] }))
 	}
-	r.Numbers("Estimate", mapped(g.Points, func(p GridPoint) float64 { return p.Estimate }))
-	r.Numbers("Std. Error", mapped(g.Points, func(p GridPoint) float64 { return p.StdErr }))
-	r.Numbers("Lower", mapped(g.Points, func(p GridPoint) float64 { return p.Lower }))
-	r.Numbers("Upper", mapped(g.Points, func(p GridPoint) float64 { return p.Upper }))
+	r.Numbers("Estimate", lists.Map(g.Points, func(p GridPoint) float64 { return p.Estimate }))
+	r.Numbers("Std. Error", lists.Map(g.Points, func(p GridPoint) float64 { return p.StdErr }))
+	r.Numbers("Lower", lists.Map(g.Points, func(p GridPoint) float64 { return p.Lower }))
+	r.Numbers("Upper", lists.Map(g.Points, func(p GridPoint) float64 { return p.Upper }))
 	return r
 }
 
@@ -153,6 +154,6 @@ func (g *Grid) MarshalJSON() ([]byte, error) {
 
 // MarshalJSON writes the point's fields, with null for what does not exist.
 func (p GridPoint) MarshalJSON() ([]byte, error) {
-	return display.Object("labels", p.Labels, "values", mapped(p.Values, func(v float64) display.Number { return display.Number(v) }),
+	return display.Object("labels", p.Labels, "values", lists.Map(p.Values, func(v float64) display.Number { return display.Number(v) }),
 		"class", orNull(p.Class), "estimate", p.Estimate, "std_error", p.StdErr, "lower", p.Lower, "upper", p.Upper)
 }

@@ -43,14 +43,15 @@ func (m *Model) blankRows() []float64 {
 	return values
 }
 
+func (m *Model) quadratic() design.Quadratic { return m.solution.X.Quadratic(m.solution.Covariance) }
+
 // eachLeverage makes one pass, which gives each fitted row its leverage: the
 // diagonal of the hat matrix, for one copy of the row. It calls finish after each block.
-func (m *Model) eachLeverage(ctx context.Context, visit func(row int, fit rowFit, h float64), finish func(*design.Block)) error {
+func (m *Model) eachLeverage(ctx context.Context, quadratic design.Quadratic, visit func(row int, fit rowFit, h float64), finish func(*design.Block)) error {
 	eta, err := m.solution.Eta()
 	if err != nil {
 		return err
 	}
-	quadratic := m.solution.X.Quadratic(m.solution.Covariance)
 	changes, err := m.solution.X.Sweep(ctx, 1, func(b *design.Block, changes []float64) {
 		if !m.solution.BlockUnchanged(b) {
 			changes[0]++
@@ -84,7 +85,7 @@ func (m *Model) Diagnostics() (*Diagnostics, error) {
 	}
 	d := &Diagnostics{m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows(), m.blankRows()}
 	s, dispersion := m.sample, m.Dispersion()
-	if err := m.eachLeverage(uncancelled, func(row int, fit rowFit, h float64) {
+	if err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
 		deviance, pearson, free := s.devianceResidual(row, fit), s.pearsonResidual(row, fit), 1-h
 		if h == 1 {
 			free = math.NaN()
@@ -129,7 +130,7 @@ func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
 		columns[j], rowsOfV[j] = table.NumberColumn(names[j], make([]float64, x.Rows())), x.Arrange(v.Times(unit))
 	}
 	pulls, deviance, df := m.blankRows(), m.Deviance(), float64(m.DFResidual()-1)
-	if err := m.eachLeverage(uncancelled, func(row int, fit rowFit, h float64) {
+	if err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
 		residual, weight := m.sample.devianceResidual(row, fit), m.sample.precision(row)*fit.expected
 		if scaled { // by the dispersion without the row
 			weight *= df / (deviance - residual*residual/(1-h))

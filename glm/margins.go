@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
 )
 
@@ -162,7 +163,7 @@ func (m *Model) averagesAt(ctx context.Context, variables []variable, settings [
 	// If separation has more than one direction, the side on which a new row falls may depend on which is taken.
 	if s := m.solution.Separation; s != nil && len(s.Nulls) > 0 && (len(s.Nulls) > 1 || slices.ContainsFunc(m.Coef(), math.IsNaN)) {
 		for k, a := range averages {
-			if a.infinite > float64(len(s.Rows)) {
+			if a.infinite > float64(s.Rows.Count) {
 				averages[k].value = math.NaN()
 			}
 		}
@@ -175,7 +176,7 @@ func (e *Effects) report() *display.Report {
 	if robust := e.model.est.Robust; robust != "" {
 		r.Above = slices.Insert(r.Above, 1, "Errors: "+robust)
 	}
-	rows := mapped(e.Effects, func(effect Effect) Coefficient { return effect.Coefficient })
+	rows := lists.Map(e.Effects, func(effect Effect) Coefficient { return effect.Coefficient })
 	addCoefficients(r, rows, e.model.reference().letter(), e.level)
 	if e.Skipped != nil {
 		r.Below = append(r.Below, "", "With neither a slope nor a few levels, and so left out: "+display.Some(e.Skipped)+". Use a grid of predictions.")

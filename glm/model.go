@@ -25,9 +25,10 @@ type Model struct {
 	// goodness is worked out on first use, since it takes a pass or a fit of its own.
 	goodness func() goodness
 
-	// A loaded model has neither of these.
+	// A loaded or streamed model has neither of these.
 	sample   *sample
 	solution *solver.Solution
+	streamed bool
 }
 
 // An estimate is what a fit found, less anything per row. It is the saved form of a model.
@@ -105,8 +106,8 @@ func newModel(s *sample, solution *solver.Solution) *Model {
 	}
 	informative := s.observations
 	if found := solution.Separation; found != nil {
-		informative = s.countOmitting(solution.X.Omitted())
-		m.est.Separation = &separation{s.observations - informative, found.Directions, map[int]display.Number{}, found.Nulls}
+		informative -= found.Observations
+		m.est.Separation = &separation{found.Observations, found.Directions, map[int]display.Number{}, found.Nulls}
 		for column, limit := range found.Limits {
 			m.est.Separation.Limits[column] = display.Number(limit)
 		}
@@ -121,7 +122,10 @@ func newModel(s *sample, solution *solver.Solution) *Model {
 		}
 	}
 	m.est.Scale = m.est.Dispersion
-	m.stdErr, m.goodness = m.standardErrors(), sync.OnceValue(m.measureGoodness)
+	m.stdErr, m.goodness = m.standardErrors(), sync.OnceValue(func() goodness {
+		g, _ := m.measureGoodness(uncancelled) // what cannot be measured is NaN
+		return g
+	})
 	return m
 }
 
@@ -259,7 +263,7 @@ func (m *Model) Cov() (*mat.SymDense, error) {
 // NumObs returns the number of fitted rows, each as often as its frequency.
 func (m *Model) NumObs() int { return m.est.Observations }
 
-// NumRows returns the number of input rows, fitted or not. A loaded model has none.
+// NumRows returns the number of input rows, fitted or not. A loaded or streamed model has none.
 func (m *Model) NumRows() int {
 	if m.sample == nil {
 		return 0
@@ -304,19 +308,19 @@ func (m *Model) History() []Iteration { return slices.Clone(m.est.History) }
 // Passes returns the number of passes that the search made over all rows.
 func (m *Model) Passes() int { return m.est.Passes }
 
-// SeparatedRows returns the rows, counted from 0, that are predicted perfectly. A loaded model has none.
+// SeparatedRows returns the rows, counted from 0, that are predicted perfectly. A loaded or streamed model has none.
 func (m *Model) SeparatedRows() []int {
 	if m.solution == nil || m.solution.Separation == nil {
 		return nil
 	}
-	return slices.Clone(m.solution.Separation.Rows)
+	return slices.Clone(m.solution.Separation.Rows.List)
 }
 
 // EdgeRows returns the rows, counted from 0, whose mean lies on a bound, such
-// as a fitted risk of 1 under the log link. A loaded model has none.
+// as a fitted risk of 1 under the log link. A loaded or streamed model has none.
 func (m *Model) EdgeRows() []int {
 	if m.solution == nil || m.solution.Edge == nil {
 		return nil
 	}
-	return slices.Clone(m.solution.Edge.Rows)
+	return slices.Clone(m.solution.Edge.Rows.List)
 }

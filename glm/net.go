@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/suggest"
 	"github.com/goglm/goglm/solver"
@@ -87,7 +88,7 @@ func Bounds(coefficient string, lower, upper float64) Option {
 	}
 }
 
-func (s *sample) solveNet(ctx context.Context, data solver.Data) (*solver.Solution, error) {
+func (s *sample) solveNet(ctx context.Context, data design.Data) (*solver.Solution, error) {
 	if !s.net.hasLambda {
 		return nil, errors.New("the options of a penalty need a lambda: add ElasticNet(lambda, alpha), or use FitPath")
 	}

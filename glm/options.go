@@ -31,6 +31,7 @@ type config struct {
 	prior                        *prior
 	net                          *netConfig
 	covariance                   covariance
+	reading                      []table.Option
 
 	// For methods of a model.
 	level     float64
@@ -79,14 +80,19 @@ func (c *config) check(fam family.Family) error {
 	return c.checkShrinkage(fam)
 }
 
-// prepare returns the table with what the options add to it, and with its
-// columns in the letter case in which the formula and the options name them.
-func (c *config) prepare(t *table.Table, named []string) (_ *table.Table, err error) {
-	named = append(append(named, c.weights, c.frequencies, c.offset), c.covariance.clusters...)
+// namedColumns returns the columns that the options name.
+func (c *config) namedColumns() []string {
+	named := append([]string{c.weights, c.frequencies, c.offset}, c.covariance.clusters...)
 	for _, stated := range c.levels {
 		named = append(named, stated.column)
 	}
-	t = t.Respelled(named)
+	return named
+}
+
+// prepare returns the table with what the options add to it, and with its
+// columns in the letter case in which the formula and the options name them.
+func (c *config) prepare(t *table.Table, named []string) (_ *table.Table, err error) {
+	t = t.Respelled(append(named, c.namedColumns()...))
 	if c.columns != nil {
 		if t, err = t.With(c.columns...); err != nil {
 			return nil, err
@@ -139,6 +145,11 @@ func OffsetValues(offset []float64) Option {
 // for a binomial response the failure.
 func Levels(column string, levels ...string) Option {
 	return func(c *config) { c.levels = append(c.levels, statedLevels{column, slices.Clone(levels)}) }
+}
+
+// ReadOptions says how a streamed source is read, as with [table.Encoding].
+func ReadOptions(options ...table.Option) Option {
+	return func(c *config) { c.reading = append(c.reading, options...) }
 }
 
 // NoIntercept keeps [FitMatrix] from adding an intercept. In a formula, write "- 1".

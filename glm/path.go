@@ -2,6 +2,7 @@ package glm
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/go-gota/gota/dataframe"
@@ -42,8 +43,9 @@ func FitPathMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Opti
 	return FitPathTable(text, t, fam, options...)
 }
 
-// FitPathTable is [FitPath] for a table.
-func FitPathTable(text string, t *table.Table, fam family.Family, options ...Option) (_ *Path, err error) {
+// FitPathTable is [FitPath] for a table, or for a source that it streams as [FitTable] does.
+// A streamed path has no [Folds] and no [Path.Model].
+func FitPathTable(text string, source table.Source, fam family.Family, options ...Option) (p *Path, err error) {
 	defer parallel.Catch(&err)
 	c := newConfig(options)
 	if c.penalised().hasLambda {
@@ -52,10 +54,20 @@ func FitPathTable(text string, t *table.Table, fam family.Family, options ...Opt
 	if c.covariance.kind != "" && (c.covariance.clusters == nil || c.net.folds == 0) {
 		return nil, errors.New("a path has no standard errors to make robust: leave that option out; clusters serve only to form folds")
 	}
-	r, err := newRequest(text, t, fam, c)
+	if _, inMemory := source.(*table.Table); !inMemory && c.net.folds > 0 {
+		return nil, errors.New("cross-validation needs all rows in memory: stream the path with 0 folds, or choose lambda on a sample of the rows")
+	}
+	err = withRequest(text, source, fam, c, func(r *request) error {
+		p, err = r.fitPath()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
+	return p, nil
+}
+
+func (r *request) fitPath() (*Path, error) {
 	s, err := r.bind(false)
 	if err != nil {
 		return nil, err
@@ -153,6 +165,9 @@ func (p *Path) Passes() int { return p.fits.Passes }
 // again, so they must not have changed. Of the options, it heeds [Context] and [Progress].
 func (p *Path) Model(lambda float64, options ...Option) (_ *Model, err error) {
 	defer parallel.Catch(&err)
+	if p.blank.sample.spool != nil {
+		return nil, fmt.Errorf("%w: the path was streamed; fit again with ElasticNet(%v, %v)", ErrNoRows, lambda, p.Alpha())
+	}
 	s, r, net, c := *p.blank.sample, *p.blank.sample.request, *p.blank.sample.net, newConfig(options)
 	s.request, r.net, r.covariance = &r, &net, covariance{}
 	r.ctx, r.settings.Progress = c.ctx, c.settings.Progress

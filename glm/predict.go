@@ -11,6 +11,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
@@ -117,7 +118,7 @@ func (m *Model) newRows(t *table.Table, c predictConfig) (_ *formula.Frame, err 
 			return nil, err
 		}
 	}
-	return m.est.Bound.Build(t.Respelled(mapped(m.Inputs(), func(input formula.Input) string { return input.Name })))
+	return m.est.Bound.Build(t.Respelled(lists.Map(m.Inputs(), func(input formula.Input) string { return input.Name })))
 }
 
 func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Predictions, err error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
 )
@@ -38,7 +39,7 @@ func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, er
 		}
 		return err
 	})
-	return mapped(slices.Collect(slices.Chunk(ends, 2)), func(pair []float64) Interval { return Interval{pair[0], pair[1]} }), err
+	return lists.Map(slices.Collect(slices.Chunk(ends, 2)), func(pair []float64) Interval { return Interval{pair[0], pair[1]} }), err
 }
 
 // A profile is the deviance as one coefficient is held at a value and the others are refitted.
@@ -48,7 +49,7 @@ type profile struct {
 	index, column int
 	quantile      float64
 	x             []float64 // the column
-	data          solver.Data
+	data          design.Data
 	// Each refit starts from the one before, moved as the covariance suggests.
 	start, trend []float64
 }

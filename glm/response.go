@@ -12,6 +12,7 @@ import (
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
+	"gonum.org/v1/gonum/floats"
 )
 
 func (s *sample) readResponse() error {
@@ -27,6 +28,10 @@ func (s *sample) readResponse() error {
 		return s.readLabels(response[0])
 	}
 	column := response[0]
+	if s.data.Fitted() == 0 { // a header, or a part with nothing to fit
+		s.data.Y = make([]float64, s.data.X.Rows)
+		return nil
+	}
 	s.data.Y = s.copyOf(column.Numbers, column.Numbers.At(s.firstRow()))
 	if least, most := vec.Range(s.data.Y); s.family.Check(least) == nil && s.family.Check(most) == nil {
 		return nil
@@ -62,21 +67,17 @@ func (s *sample) readLabels(column *table.Column) error {
 	return nil
 }
 
-// readClasses numbers the levels that the fitted rows have, from 0.
+// readClasses numbers the classes from 0.
 func (s *sample) readClasses(column *table.Column) error {
-	if column.Kind == table.Text && !column.Ordered && s.family.IsOrdinal() && !allNumbers(column.Levels) {
+	if !column.Ordered && s.family.IsOrdinal() && !allNumbers(column.Levels) {
 		return fmt.Errorf("the response %q is text (%s), so an ordinal fit needs its order: state it from low to high, with the Levels option or --levels %s=a,b,c",
 			column.Name, display.Some(quoted(column.Levels)), column.Name)
 	}
-	column = column.AsText()
-	used, classOf := make([]bool, 1+len(column.Levels)), make([]float64, 1+len(column.Levels))
-	design.EachRow(0, len(column.Codes), s.data.Omit, func(row int) { used[column.Codes[row]] = true })
-	for _, code := range marked(used) {
-		classOf[code], s.responseLevels = float64(len(s.responseLevels)), append(s.responseLevels, column.Levels[code-1])
-	}
+	s.responseLevels = column.Levels
 	if n := len(s.responseLevels); n < 2 || n > solver.MaxClasses {
 		return fmt.Errorf("the response %q has %s, and the %s family takes 2 to %d", column.Name, display.Count(n, "level"), s.family.Name(), solver.MaxClasses)
 	}
+	classOf := floats.Span(make([]float64, 1+len(column.Levels)), -1, float64(len(column.Levels)-1))
 	s.data.Y, s.data.Classes = s.copyOf(design.Lookup(column.Codes, classOf), 0), len(s.responseLevels)
 	return nil
 }
@@ -116,8 +117,5 @@ func (s *sample) readSuccessesAndFailures(successes, failures *table.Column) err
 		}
 	}
 	s.data.Y, s.trials, s.data.Omit = y, trials, design.Union(s.data.Omit, empty)
-	if len(s.data.Omit) == len(y) {
-		return errors.New("there are no rows to fit: none has a success or a failure")
-	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/parallel"
@@ -120,99 +121,41 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 }
 
 func (m *Model) independentMeat(ctx context.Context, kind string) (*design.Gram, error) {
-	s := m.sample
-	factors := make([]float64, len(s.data.Y))
-	for row := range factors {
-		factors[row] = s.count(row) * s.precision(row) * s.precision(row)
-	}
-	var leverage []float64
-	switch kind {
-	case "HC1":
-		for row := range factors {
-			factors[row] *= float64(m.NumObs()) / float64(m.DFResidual())
-		}
-	case "HC2", "HC3":
-		err := m.requires(kind, oneMean)
-		if err == nil {
-			leverage = m.blankRows()
-			err = m.eachLeverage(ctx, func(row int, _ rowFit, h float64) { leverage[row] = h }, nil)
-		}
-		if err != nil {
+	if kind == "HC2" || kind == "HC3" {
+		if err := m.requires(kind, oneMean); err != nil {
 			return nil, err
 		}
 	}
-	for row, h := range leverage {
-		if h == 1 {
-			return nil, notApplicable(kind, s.table.Where(row)+" has a leverage of 1, so its residual says nothing; use HC0 or HC1")
-		}
+	quadratic := sync.OnceValue(m.quadratic)
+	meat, err := m.solution.RowMeat(ctx, func(part *solver.Solution) ([]float64, error) {
+		return m.within(part).meatFactors(ctx, kind, quadratic)
+	})
+	if err == nil && m.DFResidual() <= 0 {
+		return nil, notApplicable(kind, "the model has no residual degrees of freedom")
+	}
+	return meat, err
+}
+
+// meatFactors returns what multiplies the square of the score of each row in memory.
+func (m *Model) meatFactors(ctx context.Context, kind string, quadratic func() design.Quadratic) ([]float64, error) {
+	s, scale := m.sample, 1.0
+	if kind == "HC1" {
+		scale = float64(m.NumObs()) / float64(m.DFResidual())
+	}
+	factors := make([]float64, len(s.data.Y))
+	design.EachRow(0, len(factors), s.data.Omit, func(row int) { factors[row] = scale * s.count(row) * s.precision(row) * s.precision(row) })
+	if kind == "HC0" || kind == "HC1" {
+		return factors, nil
+	}
+	err := m.eachLeverage(ctx, quadratic(), func(row int, _ rowFit, h float64) {
 		if factors[row] /= 1 - h; kind == "HC3" {
 			factors[row] /= 1 - h
 		}
+	}, nil)
+	if row := slices.Index(factors, math.Inf(1)); err == nil && row >= 0 {
+		err = notApplicable(kind, s.table.Where(row)+" has a leverage of 1, so its residual says nothing; use HC0 or HC1")
 	}
-	if m.DFResidual() <= 0 {
-		return nil, notApplicable(kind, "the model has no residual degrees of freedom")
-	}
-	return m.solution.RowMeat(ctx, factors)
-}
-
-// clusterCodes numbers the clusters of the fitted rows from 0.
-func (s *sample) clusterCodes(name string) (solver.Clusters, error) {
-	column, err := s.table.Column(name)
-	if err != nil {
-		return solver.Clusters{}, fmt.Errorf("the clusters: %w", err)
-	}
-	column = column.AsText()
-	c, numbers := solver.Clusters{Codes: make([]int32, len(column.Codes))}, make([]int32, 1+len(column.Levels))
-	design.EachRow(0, len(c.Codes), s.data.Omit, func(row int) {
-		code := column.Codes[row]
-		if code == 0 && err == nil {
-			err = s.table.CellError(name, row, "the cluster is missing; fill it in, or remove the row")
-		}
-		if numbers[code] == 0 {
-			c.Count++
-			numbers[code] = int32(c.Count)
-		}
-		c.Codes[row] = numbers[code] - 1
-	})
-	if err == nil && c.Count < 2 {
-		err = fmt.Errorf("the column %q has one cluster, and there must be two or more", name)
-	}
-	return c, err
-}
-
-// clusteredMeat adds the meat of each way, and takes away that of their intersection.
-func (m *Model) clusteredMeat(ctx context.Context, columns []string) (*design.Gram, string, error) {
-	var ways []solver.Clusters
-	var labels []string
-	for _, name := range columns {
-		way, err := m.sample.clusterCodes(name)
-		if err != nil {
-			return nil, "", err
-		}
-		ways, labels = append(ways, way), append(labels, fmt.Sprintf("%s (%d clusters)", name, way.Count))
-	}
-	if len(ways) == 2 {
-		both, numbers := solver.Clusters{Codes: make([]int32, len(ways[0].Codes))}, map[[2]int32]int32{}
-		design.EachRow(0, len(both.Codes), m.sample.data.Omit, func(row int) {
-			pair := [2]int32{ways[0].Codes[row], ways[1].Codes[row]}
-			number, seen := numbers[pair]
-			if !seen {
-				number = int32(len(numbers))
-				numbers[pair] = number
-			}
-			both.Codes[row] = number
-		})
-		both.Count = len(numbers)
-		ways = append(ways, both)
-	}
-	meat := design.NewOuterSum(len(m.est.Coef))
-	for k, way := range ways {
-		weight := math.Copysign(float64(way.Count)/float64(way.Count-1), float64(1-k))
-		if err := m.solution.AddClusterMeat(ctx, meat, way, weight); err != nil {
-			return nil, "", err
-		}
-	}
-	return meat.Gram(), "clustered by " + strings.Join(labels, " and "), nil
+	return factors, err
 }
 
 func (m *Model) serialMeat(ctx context.Context, lags int) (*design.Gram, error) {

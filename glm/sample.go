@@ -2,6 +2,7 @@ package glm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
-	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
 )
 
@@ -21,8 +21,11 @@ type sample struct {
 	bound *formula.Bound
 	frame *formula.Frame
 	// data.Weights is the product of these three, each of which may be nil.
-	data                         solver.Data
+	data                         design.Data
 	priorWeights, counts, trials []float64
+
+	// unweighed lists the rows whose weight or frequency is missing.
+	unweighed []int
 
 	responseLevels        []string
 	observations, dropped int
@@ -31,50 +34,69 @@ type sample struct {
 // bind evaluates the formula and checks the response and the weights. With an
 // error it still returns the sample, if the frame was built.
 func (r *request) bind(trustNumbers bool) (*sample, error) {
-	s := &sample{request: r}
-	var zero []int
-	missing, reserved := r.incomplete, slices.Clone(r.covariance.clusters)
-	for _, source := range []struct {
-		column, role string
-		values       *[]float64
-	}{{r.weights, "weight", &s.priorWeights}, {r.frequencies, "frequency", &s.counts}} {
-		if source.column == "" {
-			continue
-		}
-		values, err := r.readWeights(source.column, source.role, &zero, &missing)
-		if err != nil {
-			return nil, err
-		}
-		*source.values, reserved = values, append(reserved, source.column)
-	}
-	if r.offset != "" {
-		reserved = append(reserved, r.offset)
-	}
-	omit := design.Union(zero, missing)
-	var err error
-	s.bound, s.frame, err = r.formula.Bind(r.table, formula.Options{
-		Context: r.ctx, Omit: omit, Reserved: reserved, Frequencies: s.counts, TrustNumbers: trustNumbers,
-	})
+	s, err := r.weigh()
 	if err != nil {
 		return nil, err
 	}
-	s.data = solver.Data{X: s.frame.Spec, Counts: s.counts, Omit: design.Union(omit, s.frame.Missing)}
+	options := s.bindOptions()
+	if options.TrustNumbers = trustNumbers; r.spool != nil {
+		err = s.bindParts(options)
+	} else if s.bound, s.frame, err = r.formula.Bind(r.table, options); err == nil {
+		err = s.readFrame()
+	}
+	switch {
+	case s.frame == nil:
+		return nil, err
+	case err == nil && s.observations == 0: // the formula has refused every other cause
+		return s, errors.New("there are no rows to fit: none has a success or a failure")
+	}
+	return s, err
+}
+
+// weigh returns the sample of the request's table, with only its weights and the rows that they leave out.
+func (r *request) weigh() (s *sample, err error) {
+	s = &sample{request: r, unweighed: r.incomplete}
+	var zero []int
+	if r.weights != "" {
+		s.priorWeights, err = r.readWeights(r.weights, "weight", &zero, &s.unweighed)
+	}
+	if r.frequencies != "" && err == nil {
+		s.counts, err = r.readWeights(r.frequencies, "frequency", &zero, &s.unweighed)
+	}
+	s.data.Omit = design.Union(zero, s.unweighed)
+	return s, err
+}
+
+func (s *sample) bindOptions() formula.Options {
+	return formula.Options{
+		Context: s.ctx, Omit: s.data.Omit, Frequencies: s.counts, Classes: s.family.IsCategorical(),
+		Reserved: append([]string{s.weights, s.frequencies, s.offset}, s.covariance.clusters...),
+	}
+}
+
+// readFrame completes the sample, once it has its frame.
+func (s *sample) readFrame() error {
+	s.data = design.Data{X: s.frame.Spec, Counts: s.counts, Omit: design.Union(s.data.Omit, s.frame.Missing)}
 	if err := s.readResponse(); err != nil {
-		return s, err
+		return err
 	}
 	if s.frame.Offset != nil {
 		s.data.Offset = s.copyOf(s.frame.Offset, 0)
 	}
 	s.combineWeights()
-	for _, row := range design.Union(missing, s.frame.Missing) {
+	for _, row := range design.Union(s.unweighed, s.frame.Missing) {
 		if count := s.count(row); math.IsNaN(count) {
 			s.dropped++
 		} else {
 			s.dropped += int(count)
 		}
 	}
-	s.observations = s.countOmitting(s.data.Omit)
-	return s, nil
+	s.observations = s.data.Fitted()
+	if s.counts != nil {
+		s.observations = 0
+		design.EachRow(0, len(s.counts), s.data.Omit, func(row int) { s.observations += int(s.counts[row]) })
+	}
+	return nil
 }
 
 // readWeights copies a column of weights, and adds its zero and missing rows to two sorted lists.
@@ -117,6 +139,9 @@ func (s *sample) copyOf(numbers table.Numbers, filler float64) []float64 {
 
 // packed returns the same rows in the form that is quickest to read, for work of many passes.
 func (s *sample) packed(ctx context.Context) (_ *sample, err error) {
+	if s.spool != nil {
+		return s, nil
+	}
 	packed := *s
 	packed.data.X, err = s.data.X.Packed(ctx)
 	return &packed, err
@@ -149,13 +174,3 @@ func orOne(values []float64, row int) float64 {
 
 // count returns the number of rows that a row stands for.
 func (s *sample) count(row int) float64 { return orOne(s.counts, row) }
-
-// countOmitting returns the number of observations outside a sorted list of rows.
-func (s *sample) countOmitting(omit []int) int {
-	if s.counts == nil {
-		return len(s.data.Y) - len(omit)
-	}
-	total := 0.0
-	design.EachRow(0, len(s.counts), omit, func(row int) { total += s.counts[row] })
-	return int(total)
-}

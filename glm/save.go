@@ -15,6 +15,7 @@ import (
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/files"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/solver"
@@ -201,7 +202,7 @@ func (e *estimate) consistent(fam family.Family) bool {
 }
 
 func columnsOf(vectors ...design.Sparse) []int {
-	return mapped(slices.Concat(vectors...), func(e design.Entry) int { return e.Column })
+	return lists.Map(slices.Concat(vectors...), func(e design.Entry) int { return e.Column })
 }
 
 func allBelow(indexes []int, limit int) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
@@ -28,7 +29,7 @@ func (m *Model) newScorer(frame *formula.Frame, omit []int) (*scorer, error) {
 	}
 	s := &scorer{x: x, shape: m.shape(), offset: frame.Offset, guards: m.guards()}
 	s.coef = s.shape.Arrange(x, m.est.Coef)
-	s.arranged = mapped(s.guards, func(g guard) design.Coefficients { return x.Arrange(g.coef) })
+	s.arranged = lists.Map(s.guards, func(g guard) design.Coefficients { return x.Arrange(g.coef) })
 	return s, nil
 }
 

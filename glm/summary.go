@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Summary is a model's results for reading: as text, as HTML and as JSON.
@@ -131,7 +132,7 @@ func (s *Summary) report() *display.Report {
 	}
 	if m.est.Covariance == nil {
 		r.Labels("", m.Names())
-		r.Numbers("Estimate", mapped(s.coefficients, func(c Coefficient) float64 { return c.Estimate }))
+		r.Numbers("Estimate", lists.Map(s.coefficients, func(c Coefficient) float64 { return c.Estimate }))
 	} else {
 		addCoefficients(r, s.coefficients, m.reference().letter(), level)
 	}
@@ -171,14 +172,6 @@ func (m *Model) estimator() string {
 	return ""
 }
 
-func mapped[T, U any](items []T, f func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
-}
-
 // addCoefficients adds R's table of estimates, and their intervals if a level is given.
 func addCoefficients(r *display.Report, rows []Coefficient, letter string, level float64) {
 	names, columns := make([]string, len(rows)), make([][]float64, 6)
@@ -198,7 +191,7 @@ func addCoefficients(r *display.Report, rows []Coefficient, letter string, level
 		r.Cells(lower, cells[0])
 		r.Cells(upper, cells[1])
 	}
-	r.Cells(letter+" value", mapped(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
+	r.Cells(letter+" value", lists.Map(columns[4], func(x float64) string { return display.Fixed(x, 3) }))
 	r.PValues("Pr(>|"+letter+"|)", columns[5])
 	r.Below = append(r.Below, "---", display.Legend)
 }
@@ -235,7 +228,7 @@ func (m *Model) Notes() (notes []string) {
 	if m.est.Degenerate != nil {
 		names := m.Names()
 		notes = append(notes, fmt.Sprintf("The robust variance of %s is not positive, so it has no standard error. Too few rows or clusters bear on it.",
-			display.Some(mapped(m.est.Degenerate, func(j int) string { return names[j] }))))
+			display.Some(lists.Map(m.est.Degenerate, func(j int) string { return names[j] }))))
 	}
 	if p := m.family.Parameter(); p.Estimated && math.IsInf(p.Value, 1) {
 		notes = append(notes, "The counts are not overdispersed, so theta is infinite and this is the Poisson fit.")

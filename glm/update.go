@@ -9,6 +9,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 )
 
@@ -131,7 +132,7 @@ func moves(terms, scope []formula.Term) (changes []string) {
 	for _, t := range droppable(terms) {
 		changes = append(changes, "- "+t.Label)
 	}
-	present := mapped(terms, termKey)
+	present := lists.Map(terms, termKey)
 	absent := slices.DeleteFunc(scope, func(t formula.Term) bool { return slices.Contains(present, termKey(t)) })
 	for _, t := range absent {
 		if !slices.ContainsFunc(absent, func(part formula.Term) bool { return within(part, t) }) {
@@ -144,7 +145,7 @@ func moves(terms, scope []formula.Term) (changes []string) {
 func (s *Selection) report() *display.Report {
 	r := &display.Report{Below: []string{"", "Selected: " + s.Model.Formula()}}
 	r.Labels("Step", append([]string{"start"}, s.Changes[1:]...))
-	r.Cells(s.criterion, mapped(s.Criteria, func(x float64) string { return display.Fixed(x, 2) }))
+	r.Cells(s.criterion, lists.Map(s.Criteria, func(x float64) string { return display.Fixed(x, 2) }))
 	return r
 }
 

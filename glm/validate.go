@@ -77,15 +77,15 @@ func (m *Model) CrossValidate(folds int, options ...Option) (*Validation, error)
 }
 
 func (m *Model) drawFolds(c *config, folds int) ([]int, error) {
-	units, name, err := m.units(c)
+	units, err := m.units(c)
 	if err != nil {
 		return nil, err
 	}
-	if folds < 2 || folds > units.Count {
-		return nil, fmt.Errorf("cannot make %d folds of %d %s: ask for 2 or more, such as 10", folds, units.Count, name)
+	if folds < 2 || folds > units.count {
+		return nil, fmt.Errorf("cannot make %d folds of %d %s: ask for 2 or more, such as 10", folds, units.count, units.name)
 	}
-	order, fold := stream(c.seed, 0).Perm(units.Count), slices.Repeat([]int{-1}, len(units.Codes))
-	design.EachRow(0, len(fold), m.sample.data.Omit, func(row int) { fold[row] = order[units.Codes[row]] % folds })
+	order, fold := stream(c.seed, 0).Perm(units.count), slices.Repeat([]int{-1}, len(units.codes))
+	design.EachRow(0, len(fold), m.sample.data.Omit, func(row int) { fold[row] = order[units.codes[row]] % folds })
 	return fold, nil
 }
 

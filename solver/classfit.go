@@ -16,6 +16,7 @@ import (
 type classFit struct {
 	*fit
 	Classes
+	totals []float64 // the weight of each class
 }
 
 func (f classFit) objective(x *design.Matrix) *classLikelihood {
@@ -45,8 +46,7 @@ func (f classFit) search(x *design.Matrix) *search {
 
 // fromShares starts with no slopes, and with intercepts that give each class its share of the rows.
 func (f classFit) fromShares() []float64 {
-	totals, beta := make([]float64, f.Count), make([]float64, f.Size())
-	f.eachRow(func(row int) { totals[int(f.Y[row])] += f.weight(row) })
+	totals, beta := f.totals, make([]float64, f.Size())
 	all, below := 0.0, 0.0
 	for _, total := range totals {
 		all += total
@@ -94,7 +94,7 @@ func (f classFit) climb() (*point, error) {
 }
 
 func (f *fit) fitClasses() (*Solution, error) {
-	c := classFit{f, Classes{f.Classes, f.x.Columns(), f.family.IsOrdinal(), f.family.Link()}}
+	c := classFit{fit: f, Classes: Classes{f.Classes, f.x.Columns(), f.family.IsOrdinal(), f.family.Link()}}
 	if err := c.check(); err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (f *fit) fitClasses() (*Solution, error) {
 		}
 		solution := f.solution(attempt{at: at, inverse: inverse}, basis, c.skipped())
 		solution.Shape = c.Classes
-		solution.Eta = func() ([]float64, error) { return nil, errors.New("a categorical model has no one linear predictor") }
+		solution.predictors = func(*likelihood) ([]float64, error) { return nil, errNoPredictor }
 		solution.Unchanged = func(ctx context.Context) error {
 			sum, err := c.objective(f.x).Pass(ctx, at.beta, NoCurvature)
 			if err == nil && !(math.Abs(sum.Deviance-at.Deviance) <= 1e-10*at.Deviance) {
@@ -128,27 +128,27 @@ func (f *fit) fitClasses() (*Solution, error) {
 			}
 			return err
 		}
-		l, arranged, pairs := c.objective(f.x), c.Arrange(f.x, at.beta), c.pairs()
-		solution.scores = func(b *design.Block) [][]float64 {
-			t := l.terms(b, arranged, len(pairs))
-			l.evaluate(t, l.Y[b.From:][:b.Len], pairs, false)
-			return t.score
-		}
+		solution.classScores = c.objective(f.x).scores(at.beta)
+		solution.attach(f.likelihood)
 		return solution, nil
 	}
 }
 
-func (f classFit) check() error {
+func (f *classFit) check() (err error) {
 	dense := f.Size()
 	if f.Ordinal {
 		dense -= len(f.x.Layout().Outer)
 	}
-	seen := make([]bool, max(f.Count, 0))
-	f.eachRow(func(row int) { seen[int(f.Y[row])] = true })
+	f.totals, err = f.sum(max(f.Count, 0), func(p *likelihood, totals []float64) error {
+		p.eachRow(func(row int) { totals[int(p.Y[row])] += p.weight(row) })
+		return nil
+	})
 	switch {
+	case err != nil:
+		return err
 	case f.Count < 2 || f.Count > MaxClasses:
 		return fmt.Errorf("the response has %d classes, and a fit takes 2 to %d; merge some, or use a family for numbers", f.Count, MaxClasses)
-	case slices.Contains(seen, false):
+	case slices.Contains(f.totals, 0):
 		return errors.New("a class of the response has no rows")
 	case dense > design.MaxInner:
 		return fmt.Errorf("the model has %d coefficients, and the limit is %d; merge classes or levels, or drop a term", dense, design.MaxInner)

@@ -33,9 +33,8 @@ func (l *classLikelihood) terms(b *design.Block, beta []design.Coefficients, pai
 	t := classTerms{u: take(len(beta)), score: take(len(beta)), curvature: take(pairs), logProbability: take(1)[0], spare: take(spare)}
 	for k, u := range t.u {
 		b.Predict(b.Vector(etaVector), beta[k])
-		if copy(u, b.Vector(etaVector)); l.Offset != nil {
-			vec.AddScaled(u, u, l.OffsetSign(), l.Offset[b.From:])
-		}
+		copy(u, b.Vector(etaVector))
+		addOffset(u, b, l.OffsetSign())
 		for _, row := range b.Omitted { // any predictors in order will do
 			u[row-b.From] = float64(k) / float64(l.Count)
 		}
@@ -128,6 +127,19 @@ func (l *classLikelihood) evaluateOrdinal(t classTerms, y []float64, cautious bo
 	}
 }
 
+// scores returns the function that gives the score of each row of a block, for each linear predictor.
+func (l *classLikelihood) scores(beta []float64) func(*design.Block) [][]float64 {
+	arranged, pairs := l.Arrange(l.x, beta), l.pairs()
+	if !l.Ordinal { // it has no need of room for them
+		pairs = nil
+	}
+	return func(b *design.Block) [][]float64 {
+		t := l.terms(b, arranged, len(pairs))
+		l.evaluate(t, b.Y(), pairs, false)
+		return t.score
+	}
+}
+
 // Pass always gives the observed information, from which the standard errors come too.
 func (l *classLikelihood) Pass(ctx context.Context, beta []float64, curvature Curvature) (*Sum, error) {
 	x, arranged, pairs := l.x, l.Arrange(l.x, beta), l.pairs()
@@ -138,8 +150,8 @@ func (l *classLikelihood) Pass(ctx context.Context, beta []float64, curvature Cu
 	}
 	flat, err := x.Sweep(ctx, size, func(b *design.Block, sum []float64) {
 		t := l.terms(b, arranged, len(pairs))
-		l.evaluate(t, l.Y[b.From:][:b.Len], pairs, curvature == Cautious)
-		weights, weighted := l.weights(b), b.Vector(scoreVector)
+		l.evaluate(t, b.Y(), pairs, curvature == Cautious)
+		weights, weighted := weightsOf(b), b.Vector(scoreVector)
 		weigh := func(v []float64) []float64 {
 			vec.Mul(weighted[:b.Len], v, weights)
 			b.Blank(weighted)

@@ -26,9 +26,9 @@ func (c Classes) margin(class, rival int) (plus, minus int, exists bool) {
 
 // eachMargin visits the margins of a block's rows.
 func (f classFit) eachMargin(b *design.Block, visit func(number, i, rival, plus, minus int)) {
-	f.eachRowIn(b.From, b.From+b.Len, func(row int) {
+	design.EachRow(b.From, b.From+b.Len, b.Omitted, func(row int) {
 		for rival := range f.Count {
-			if plus, minus, exists := f.margin(int(f.Y[row]), rival); exists {
+			if plus, minus, exists := f.margin(int(b.Data().Y[row]), rival); exists {
 				visit(row*f.Count+rival, row-b.From, rival, plus, minus)
 			}
 		}
@@ -41,11 +41,11 @@ func (f classFit) checkSeparation(at *point, thorough bool) error {
 	if f.penalty.Prior != nil {
 		return nil
 	}
-	suspects, err := f.suspects(at, thorough && (at == nil || f.isSmall()))
-	if err != nil || len(suspects) == 0 {
+	suspects, err := f.suspects(at, thorough)
+	if err != nil {
 		return err
 	}
-	space, err := narrow(f.ctx, suspects, f.nullSpace)
+	space, err := inquiry{f.ctx, f.x, f.Count, f.Size()}.narrow(suspects, f.nulls)
 	if err != nil || space == nil {
 		return err
 	}
@@ -56,34 +56,37 @@ func (f classFit) checkSeparation(at *point, thorough bool) error {
 	return &SeparationError{culprits(limits, direction, f.Column, f.X.Intercept), []design.Sparse{direction}}
 }
 
-func (f classFit) suspects(at *point, all bool) (numbers []int, err error) {
+func (f classFit) suspects(at *point, all bool) (*design.Set, error) {
 	beta := make([]float64, f.Size())
 	if at != nil {
 		beta = at.beta
 	}
-	l, arranged, byBlock := f.objective(f.x), f.Arrange(f.x, beta), make([][]int, len(f.Y)/vec.Lanes+1)
-	_, err = f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
-		t := l.terms(b, arranged, f.Count)
-		p, rarest := t.curvature, 1.0
-		f.Probabilities(p, t.u, t.spare)
-		for _, probabilities := range p {
-			least, _ := vec.Range(probabilities)
-			rarest = min(rarest, least)
-		}
-		const vanished = 1e-7
-		if found := &byBlock[b.From/vec.Lanes]; all || !(rarest > vanished) {
-			f.eachMargin(b, func(number, i, rival, _, _ int) {
-				if all || !(p[rival][i] > vanished) {
-					*found = append(*found, number)
-				}
-			})
-		}
+	l, arranged := f.objective(f.x), f.Arrange(f.x, beta)
+	return f.x.Select(f.ctx, func(part *design.Matrix) ([]int, error) {
+		byBlock := make([][]int, part.Rows()/vec.Lanes+1)
+		_, err := part.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
+			t := l.terms(b, arranged, f.Count)
+			p, rarest := t.curvature, 1.0
+			f.Probabilities(p, t.u, t.spare)
+			for _, probabilities := range p {
+				least, _ := vec.Range(probabilities)
+				rarest = min(rarest, least)
+			}
+			const vanished = 1e-7
+			if found := &byBlock[b.From/vec.Lanes]; all || !(rarest > vanished) {
+				f.eachMargin(b, func(number, i, rival, _, _ int) {
+					if all || !(p[rival][i] > vanished) {
+						*found = append(*found, number)
+					}
+				})
+			}
+		})
+		return slices.Concat(byBlock...), err
 	})
-	return slices.Concat(byBlock...), err
 }
 
-// nullSpace returns the directions that move no margin but the suspects, or nil if there is none.
-func (f classFit) nullSpace(suspects []int) (*nullSpace, error) {
+// innocentGram returns the sum of the squares of the margins that are not suspects.
+func (f classFit) innocentGram(suspects *design.Set) (*design.Gram, error) {
 	pairs, size := f.pairs(), f.x.GramSize()
 	placeOf := make([]int, f.Count*f.Count)
 	for n, pair := range pairs {
@@ -93,10 +96,8 @@ func (f classFit) nullSpace(suspects []int) (*nullSpace, error) {
 		for n := range pairs {
 			clear(b.Vector(n))
 		}
-		next, _ := slices.BinarySearch(suspects, b.From*f.Count)
 		f.eachMargin(b, func(number, i, _, plus, minus int) {
-			if next < len(suspects) && suspects[next] == number {
-				next++
+			if suspects.Has(b.Data().Index, number) {
 				return
 			}
 			for k, pair := range [3][2]int{{plus, plus}, {minus, minus}, {max(plus, minus), min(plus, minus)}} {
@@ -112,43 +113,70 @@ func (f classFit) nullSpace(suspects []int) (*nullSpace, error) {
 	if err != nil {
 		return nil, err
 	}
-	factor, err := f.gram(f.x, sums).Cholesky(f.ctx, f.skipped(), 1e-11)
-	if err != nil || len(factor.Lost) == 0 {
-		return nil, err
-	}
-	basis, nulls := f.basis(f.x.Basis()), make([]design.Alias, len(factor.Lost))
-	return newNullSpace(suspects, nulls, f.Size(), func(k int, moves []float64) error {
-		null := factor.Residual(factor.Lost[k])
-		nulls[k].Null = design.SparseOf(withoutNoise(basis.Raw(null), 1e-13))
-		err := f.marginMoves(moves, suspects, null)
-		withoutNoise(moves, 1e-10)
-		return err
-	})
+	return f.gram(f.x, sums), nil
 }
 
-// marginMoves sets how far a direction, in working coefficients, moves each of some margins.
-func (f classFit) marginMoves(moves []float64, margins []int, direction []float64) error {
-	l, arranged := f.objective(f.x), f.Arrange(f.x, direction)
-	l.Offset = nil
-	_, err := f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
-		t := l.terms(b, arranged, 0)
-		clear(t.logProbability)
-		u := append([][]float64{t.logProbability}, t.u...) // with zeros for no predictor
+// nulls returns the directions that move no margin but the suspects.
+func (f classFit) nulls(suspects *design.Set) ([]design.Alias, mover, error) {
+	gram, err := f.innocentGram(suspects)
+	if err != nil {
+		return nil, nil, err
+	}
+	factor, err := gram.Cholesky(f.ctx, f.skipped(), 1e-11)
+	if err != nil || len(factor.Lost) == 0 {
+		return nil, nil, err
+	}
+	basis, nulls := f.basis(f.x.Basis()), make([]design.Alias, len(factor.Lost))
+	arranged := make([][]design.Coefficients, len(nulls))
+	for k, column := range factor.Lost {
+		null := factor.Residual(column)
+		raw := basis.Raw(null)
+		nulls[k].Null, arranged[k] = design.SparseOf(zeroBelow(raw, 1e-13*largest(raw))), f.Arrange(f.x, null)
+	}
+	sizes, err := f.x.Sum(f.ctx, len(nulls), len(nulls), func(part *design.Matrix, sizes []float64) (err error) {
+		margins := suspects.In(part.Data().Index)
+		moves := make([]float64, len(margins))
+		for k := 0; k < len(sizes) && err == nil; k++ {
+			err = f.marginMoves(part, moves, margins, arranged[k])
+			sizes[k] = max(sizes[k], largest(moves))
+		}
+		return err
+	})
+	return nulls, func(part *design.Matrix, margins []int, k int, moves []float64) error {
+		err := f.marginMoves(part, moves, margins, arranged[k])
+		zeroBelow(moves, 1e-10*sizes[k])
+		return err
+	}, err
+}
+
+// marginMoves sets how far a direction moves each of some margins.
+func (f classFit) marginMoves(part *design.Matrix, moves []float64, margins []int, direction []design.Coefficients) error {
+	if len(margins) == 0 {
+		return nil
+	}
+	_, err := part.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
+		clear(b.Vector(0)) // for no predictor
+		for k, coefficients := range direction {
+			b.Predict(b.Vector(k+1), coefficients)
+		}
 		first, _ := slices.BinarySearch(margins, b.From*f.Count)
 		for k := first; k < len(margins) && margins[k] < (b.From+b.Len)*f.Count; k++ {
-			row := margins[k] / f.Count
-			plus, minus, _ := f.margin(int(f.Y[row]), margins[k]%f.Count)
-			moves[k] = u[plus+1][row-b.From] - u[minus+1][row-b.From]
+			i := margins[k]/f.Count - b.From
+			plus, minus, _ := f.margin(int(b.Y()[i]), margins[k]%f.Count)
+			moves[k] = b.Vector(plus + 1)[i] - b.Vector(minus + 1)[i]
 		}
 	})
 	return err
 }
 
-// withoutNoise zeroes the values that are below a share of the largest.
-func withoutNoise(values []float64, share float64) []float64 {
+func largest(values []float64) float64 {
 	least, most := vec.Range(values)
+	return max(-least, most, 0)
+}
+
+func zeroBelow(values []float64, noise float64) []float64 {
 	for i, v := range values {
-		if math.Abs(v) < share*max(-least, most) {
+		if math.Abs(v) < noise {
 			values[i] = 0
 		}
 	}

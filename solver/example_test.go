@@ -14,7 +14,7 @@ import (
 // Counts of 3·2ˣ have the coefficients log 3 and log 2.
 func ExampleFit() {
 	x := design.Spec{Rows: 3, Columns: 2, Intercept: true, Dense: []design.Dense{{Column: 1, Values: table.Floats{0, 1, 2}}}}
-	solution, err := solver.Fit(context.Background(), solver.Data{X: x, Y: []float64{3, 6, 12}}, family.Poisson(), solver.Settings{})
+	solution, err := solver.Fit(context.Background(), design.Data{X: x, Y: []float64{3, 6, 12}}, family.Poisson(), solver.Settings{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -26,16 +26,16 @@ func (f firth) Pass(ctx context.Context, beta []float64, _ Curvature) (*Sum, err
 	if err != nil {
 		return nil, err
 	}
-	quadratic := f.x.Quadratic(inverse)
-	adjustment, err := f.sweep(ctx, false, func(b *design.Block, _, r, bend []float64) bool {
-		eta := f.eta[b.From:][:b.Len]
+	quadratic, arranged := f.x.Quadratic(inverse), f.x.Arrange(beta)
+	adjustment, err := f.sweep(ctx, false, always[filler](func(b *design.Block, _, r, bend []float64) bool {
+		eta := f.predict(b, arranged)
 		b.Variances(b.Vector(spareVector), quadratic)
 		f.family.Link().Bend(bend, eta)
-		vec.Mul(r, f.weights(b), f.evaluate(b, eta, false).Expected)
+		vec.Mul(r, weightsOf(b), f.evaluate(b, eta, false).Expected)
 		vec.Mul(r, r, b.Vector(spareVector))
 		vec.Mul(r, r, bend)
 		return true
-	})
+	}))
 	if err != nil || math.IsInf(adjustment.Deviance, 1) {
 		return adjustment, err
 	}

@@ -23,19 +23,20 @@ type fit struct {
 	log      *journal
 	mean     float64 // a valid mean near the average response
 
-	skip         []bool
-	aliases      []design.Alias
-	reduced      bool // aliasing has been settled
-	patient      bool
-	reweighings  int
-	resume       starter // where a change of basis left off
-	separation   *Separation
-	edge         *Edge
-	edgeDeviance float64 // of the rows on the edge
+	skip              []bool
+	aliases           []design.Alias
+	reduced           bool // aliasing has been settled
+	patient           bool
+	reweighings       int
+	resume            starter // where a change of basis left off
+	separation        *Separation
+	separated, onEdge *design.Set
+	edge              *Edge
+	edgeDeviance      float64 // of the rows on the edge
 }
 
 // Fit maximises the likelihood of a GLM.
-func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (_ *Solution, err error) {
+func Fit(ctx context.Context, data design.Data, fam family.Family, settings Settings) (_ *Solution, err error) {
 	defer parallel.Catch(&err)
 	f, err := newFit(ctx, data, fam, settings)
 	if err != nil {
@@ -49,14 +50,13 @@ func Fit(ctx context.Context, data Data, fam family.Family, settings Settings) (
 		return nil, f.explain(a.at, f.x.Basis(), err)
 	}
 	solution := f.solution(a, f.x.Basis(), f.skip)
-	f.addRows(solution, a.at)
-	if f.digitsAtRisk(a.at, solution) {
+	if err = f.addRows(solution, a.at); err == nil && f.digitsAtRisk(a.at, solution) {
 		err = f.refine(a.at, solution)
 	}
 	return solution, err
 }
 
-func newFit(ctx context.Context, data Data, fam family.Family, settings Settings) (*fit, error) {
+func newFit(ctx context.Context, data design.Data, fam family.Family, settings Settings) (*fit, error) {
 	settings = settings.withDefaults(fam.IsCanonical() && !fam.Parameter().Estimated)
 	if err := cmp.Or(fam.Validate(), settings.Method.Validate()); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 	if start := settings.Start; start != nil && (len(start) != size || !vec.Finite(start)) {
 		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients", len(start), size)
 	}
-	x, err := data.matrix(settings.Prior)
+	x, err := centred(data, settings.Prior)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +76,7 @@ func newFit(ctx context.Context, data Data, fam family.Family, settings Settings
 		likelihood: newLikelihood(data, x, fam), ctx: ctx, settings: settings,
 		log: &journal{progress: settings.Progress}, skip: make([]bool, x.Columns()),
 	}
+	f.records = data.Parts == nil
 	f.resetSkip()
 	if settings.Prior != nil {
 		f.penalty, f.reduced = penalty{settings.Prior, 1}, true // a prior tells aliased columns apart
@@ -130,7 +131,9 @@ func (f *fit) newSearch(l *likelihood) *search {
 }
 
 // isSmall reports whether passes are so quick that care counts for more than their number.
-func (d *Data) isSmall() bool { return float64(d.X.Rows)*float64(d.X.Columns) <= 200_000 }
+func isSmall(d *design.Data) bool { return float64(d.Rows())*float64(d.X.Columns) <= 200_000 }
+
+func (f *fit) isSmall() bool { return isSmall(&f.Data) }
 
 // climb searches from each start in turn until one converges. Where the
 // likelihood may have several summits and passes are cheap, it tries them all.
@@ -144,7 +147,6 @@ func (f *fit) climb() (best *point, failure error) {
 		starts, f.resume = slices.Insert(starts, 0, f.resume), nil
 	}
 	tryAll := !f.family.IsConcave() && f.isSmall() && f.settings.Start == nil && !resumed
-	var bestEta []float64
 	failure = errOutside
 	for _, start := range starts {
 		at, err := f.climbFrom(start)
@@ -154,16 +156,13 @@ func (f *fit) climb() (best *point, failure error) {
 		case err == nil && !tryAll:
 			return at, nil
 		case err == nil && (failure != nil || at.Deviance < best.Deviance*(1-1e-9)):
-			best, failure, bestEta = at, nil, slices.Clone(f.eta)
+			best, failure = at, nil
 		case err == nil || failure == nil || errors.Is(err, errOutside):
 		case !f.patient && !tryAll: // a remedy is likelier to help than another start
 			return at, err
 		case best == nil || at != nil && at.Deviance < best.Deviance:
 			best, failure = at, err
 		}
-	}
-	if failure == nil {
-		copy(f.eta, bestEta)
 	}
 	return best, failure
 }

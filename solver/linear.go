@@ -15,10 +15,10 @@ func (f *fit) leastSquares() (*point, error) {
 	if f.hasPlainIntercept() {
 		centre = f.typical
 	}
-	at, err := f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
-		vec.Shift(target, f.Y[b.From:], centre)
-		copy(w, f.weights(b))
-	})
+	at, err := f.regress(f.likelihood, always[aim](func(b *design.Block, target, w []float64) {
+		vec.Shift(target, b.Y(), centre)
+		copy(w, weightsOf(b))
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (f *fit) leastSquares() (*point, error) {
 		return s.run(at)
 	}
 	at.beta, at.step, at.decrement, at.Deviance, at.Pearson = beta, make([]float64, len(beta)), 0, residual, residual
-	f.eta = nil
+	f.latest, f.eta = nil, nil
 	return at, f.log.record(at)
 }
 
@@ -51,7 +51,7 @@ func (f *fit) digitsAtRisk(at *point, s *Solution) bool {
 	if !f.x.Basis().IsCentring() {
 		return true
 	}
-	rounding := (at.Noise + epsilon*epsilon*at.Deviance) / float64(len(f.Y))
+	rounding := (at.Noise + epsilon*epsilon*at.Deviance) / float64(f.Rows())
 	for j, coefficient := range f.x.Basis().Coefficients(len(s.Coef)) {
 		if math.Sqrt(rounding*s.Covariance.Between(coefficient, coefficient)) > 1e-13*math.Abs(s.Coef[j]) {
 			return true
@@ -63,29 +63,47 @@ func (f *fit) digitsAtRisk(at *point, s *Solution) bool {
 // refine corrects a least-squares solution by residuals and scores that are
 // summed from the raw columns in twice the precision.
 func (f *fit) refine(at *point, s *Solution) error {
-	var x design.Sparse
 	for range 2 {
-		score, squares := make([]exact.Sum, len(s.Coef)), 0.0
-		f.eachRow(func(row int) {
-			residual := exact.Sum{High: f.Y[row]}
-			if f.Offset != nil {
-				residual.AddProduct(-1, f.Offset[row])
-			}
-			x = f.X.AppendRow(x[:0], row)
-			for _, e := range x {
-				residual.AddProduct(-e.Value, s.Coef[e.Column])
-			}
-			f.eta[row] = f.Y[row] - residual.Value()
-			squares += f.weight(row) * residual.Value() * residual.Value()
-			for _, e := range x {
-				score[e.Column].AddScaled(f.weight(row)*e.Value, residual)
-			}
-		})
-		working := f.x.Basis().Products(score)
+		parts, err := f.x.Collect(f.ctx, func(part *design.Matrix) ([]float64, error) { return f.on(part).exactSums(s.Coef), f.ctx.Err() })
+		if err != nil {
+			return err
+		}
+		sums := make([]exact.Sum, len(s.Coef)+1)
+		for i := 0; i < len(parts); i += 2 {
+			sums[i/2%len(sums)].AddScaled(1, exact.Sum{High: parts[i], Low: parts[i+1]})
+		}
+		working := f.x.Basis().Products(sums[1:])
 		step := at.factor.Solve(working)
 		vec.AddScaled(s.Coef, s.Coef, 1, f.x.Basis().Raw(step))
-		s.Deviance = max(squares-vec.Dot(working, step), 0)
+		s.Deviance = max(sums[0].Value()-vec.Dot(working, step), 0)
 		s.Pearson = s.Deviance
 	}
-	return f.ctx.Err()
+	return nil
+}
+
+// exactSums returns both halves of the residual sum of squares, and of the score of each raw column.
+func (l *likelihood) exactSums(coef []float64) (halves []float64) {
+	var x design.Sparse
+	sums := make([]exact.Sum, len(coef)+1)
+	l.eachRow(func(row int) {
+		residual := exact.Sum{High: l.Y[row]}
+		if l.Offset != nil {
+			residual.AddProduct(-1, l.Offset[row])
+		}
+		x = l.X.AppendRow(x[:0], row)
+		for _, e := range x {
+			residual.AddProduct(-e.Value, coef[e.Column])
+		}
+		if l.eta != nil {
+			l.eta[row] = l.Y[row] - residual.Value()
+		}
+		sums[0].High += l.weight(row) * residual.Value() * residual.Value()
+		for _, e := range x {
+			sums[1+e.Column].AddScaled(l.weight(row)*e.Value, residual)
+		}
+	})
+	for _, sum := range sums {
+		halves = append(halves, sum.High, sum.Low)
+	}
+	return halves
 }

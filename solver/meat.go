@@ -9,28 +9,35 @@ import (
 
 // The meat of a sandwich covariance is the variance of the score, estimated from its terms.
 
-// prepareScores must come before any call of scores.
-func (s *Solution) prepareScores() (err error) {
-	if !s.Family.IsCategorical() {
-		_, err = s.Eta()
-	}
-	return err
+// sweepScores is [design.Matrix.SweepParts] with the scores of each block.
+func (s *Solution) sweepScores(ctx context.Context, size int, prepare func(part *Solution) (scoreVisitor, error)) ([]float64, error) {
+	return s.X.SweepParts(ctx, size, 0, func(rows *design.Matrix) (design.Visitor, error) {
+		part := s.within(rows)
+		scores, err := part.scores()
+		if err != nil {
+			return nil, err
+		}
+		visit, err := prepare(part)
+		return func(b *design.Block, sum []float64) { visit(b, scores(b), sum) }, err
+	})
 }
 
-// RowMeat returns the sum of factors[i]·uᵢuᵢᵀ, where uᵢ is the score of row i at a weight of one.
-func (s *Solution) RowMeat(ctx context.Context, factors []float64) (*design.Gram, error) {
-	if err := s.prepareScores(); err != nil {
-		return nil, err
-	}
+type scoreVisitor func(b *design.Block, scores [][]float64, sum []float64)
+
+// RowMeat returns the sum of fᵢuᵢuᵢᵀ, where uᵢ is the score of row i at a weight of one, and fᵢ its factor.
+func (s *Solution) RowMeat(ctx context.Context, factorsOf func(part *Solution) ([]float64, error)) (*design.Gram, error) {
 	pairs, size := s.Shape.pairs(), s.X.GramSize()
-	sums, err := s.X.Sweep(ctx, len(pairs)*size, func(b *design.Block, sum []float64) {
-		scores, w := s.scores(b), b.Vector(curvatureVector)
-		for n, pair := range pairs {
-			vec.Mul(w[:b.Len], scores[pair[0]], scores[pair[1]])
-			vec.Mul(w[:b.Len], w, factors[b.From:])
-			b.Blank(w)
-			b.AddGram(sum[n*size:], w)
-		}
+	sums, err := s.sweepScores(ctx, len(pairs)*size, func(part *Solution) (scoreVisitor, error) {
+		factors, err := factorsOf(part)
+		return func(b *design.Block, scores [][]float64, sum []float64) {
+			w := b.Vector(curvatureVector)
+			for n, pair := range pairs {
+				vec.Mul(w[:b.Len], scores[pair[0]], scores[pair[1]])
+				vec.Mul(w[:b.Len], w, factors[b.From:])
+				b.Blank(w)
+				b.AddGram(sum[n*size:], w)
+			}
+		}, err
 	})
 	if err != nil {
 		return nil, err
@@ -38,48 +45,54 @@ func (s *Solution) RowMeat(ctx context.Context, factors []float64) (*design.Gram
 	return s.Shape.gram(s.X, sums), nil
 }
 
-// Clusters gives each row a code below Count.
+// Clusters gives each row of a part a code below Count.
 type Clusters struct {
-	Codes []int32
 	Count int
+	Codes func(part *design.Data) ([]int32, error)
 }
 
-// EachRowAlone returns a cluster for each row that is not omitted.
-func EachRowAlone(rows int, omit []int) Clusters {
-	c := Clusters{Codes: make([]int32, rows)}
-	design.EachRow(0, rows, omit, func(row int) {
-		c.Codes[row] = int32(c.Count)
+// EachRowAlone returns a cluster for each row in memory that is not omitted.
+func EachRowAlone(data *design.Data) (c Clusters) {
+	codes := make([]int32, len(data.Y))
+	design.EachRow(0, len(codes), data.Omit, func(row int) {
+		codes[row] = int32(c.Count)
 		c.Count++
 	})
+	c.Codes = func(*design.Data) ([]int32, error) { return codes, nil }
 	return c
 }
 
 // mostSums bounds the memory of the sums by cluster. More clusters take more sweeps.
-const mostSums = 8 << 20
+func (s *Solution) mostSums() int {
+	if s.rows.Parts != nil {
+		return 1 << 20
+	}
+	return 8 << 20
+}
 
 // eachClusterScore visits the total score of each cluster, in order.
 func (s *Solution) eachClusterScore(ctx context.Context, c Clusters, visit func(score []float64)) error {
-	if err := s.prepareScores(); err != nil {
-		return err
-	}
 	width, predictors := s.X.ScoreSize(), s.Shape.Predictors()
 	if width == 0 {
 		return nil
 	}
-	batch, joined := min(c.Count, max(1, mostSums/(width*predictors))), make([]float64, width*predictors)
+	batch, joined := min(c.Count, max(1, s.mostSums()/(width*predictors))), make([]float64, width*predictors)
 	tableSize := (batch + 1) * width // with a row for the clusters of other batches
 	for first := 0; first < c.Count; first += batch {
-		sums, err := s.X.Sweep(ctx, predictors*tableSize, func(b *design.Block, sum []float64) {
-			var codes [design.BlockRows]int32
-			for i, code := range c.Codes[b.From:][:b.Len] {
-				codes[i] = int32(min(uint(int(code)-first), uint(batch)))
-			}
-			for k, score := range s.scores(b) {
-				r := b.Vector(scoreVector)
-				vec.Mul(r[:b.Len], score, s.weights(b))
-				b.Blank(r)
-				b.AddScoreByCode(sum[k*tableSize:][:tableSize], codes[:b.Len], r)
-			}
+		sums, err := s.sweepScores(ctx, predictors*tableSize, func(part *Solution) (scoreVisitor, error) {
+			clusters, err := c.Codes(part.X.Data())
+			return func(b *design.Block, scores [][]float64, sum []float64) {
+				var codes [design.BlockRows]int32
+				for i, code := range clusters[b.From:][:b.Len] {
+					codes[i] = int32(min(uint(int(code)-first), uint(batch)))
+				}
+				for k, score := range scores {
+					r := b.Vector(scoreVector)
+					vec.Mul(r[:b.Len], score, weightsOf(b))
+					b.Blank(r)
+					b.AddScoreByCode(sum[k*tableSize:][:tableSize], codes[:b.Len], r)
+				}
+			}, err
 		})
 		if err != nil {
 			return err
@@ -97,27 +110,4 @@ func (s *Solution) eachClusterScore(ctx context.Context, c Clusters, visit func(
 // AddClusterMeat adds weight·uuᵀ for the total score u of each cluster.
 func (s *Solution) AddClusterMeat(ctx context.Context, meat *design.OuterSum, c Clusters, weight float64) error {
 	return s.eachClusterScore(ctx, c, func(score []float64) { meat.Add(score, weight) })
-}
-
-// SerialMeat returns Newey and West's meat. Two rows that are l apart share
-// lags + 1 - l windows of lags + 1 rows, so summing over windows gives Bartlett's weights.
-func (s *Solution) SerialMeat(ctx context.Context, lags int) (*design.Gram, error) {
-	meat, window := design.NewOuterSum(len(s.Coef)), make([]float64, len(s.Coef))
-	var recent [][]float64
-	leave := func() {
-		vec.AddScaled(window, window, -1, recent[0])
-		recent = recent[1:]
-	}
-	err := s.eachClusterScore(ctx, EachRowAlone(s.X.Rows(), s.omitted), func(score []float64) {
-		if recent = append(recent, score); len(recent) > lags+1 {
-			leave()
-		}
-		vec.AddScaled(window, window, 1, score)
-		meat.Add(window, 1/float64(lags+1))
-	})
-	for len(recent) > 1 {
-		leave()
-		meat.Add(window, 1/float64(lags+1))
-	}
-	return meat.Gram(), err
 }

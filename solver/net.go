@@ -53,9 +53,9 @@ type NetPath struct {
 }
 
 // FitNetPath follows an elastic net from large λ to small.
-func FitNetPath(ctx context.Context, data Data, fam family.Family, net Net, settings Settings) (_ *NetPath, err error) {
+func FitNetPath(ctx context.Context, data design.Data, fam family.Family, net Net, settings Settings) (_ *NetPath, err error) {
 	defer parallel.Catch(&err)
-	if !data.isSmall() {
+	if !isSmall(&data) {
 		settings.Tolerance = cmp.Or(settings.Tolerance, PathTolerance)
 	}
 	f, err := newNetFit(ctx, data, fam, net, settings)
@@ -84,7 +84,7 @@ func FitNetPath(ctx context.Context, data Data, fam family.Family, net Net, sett
 
 // FitNet fits an elastic net at one λ. The solution has no covariance, and its
 // X has only the columns that were in play.
-func FitNet(ctx context.Context, data Data, fam family.Family, net Net, lambda float64, settings Settings) (_ *Solution, err error) {
+func FitNet(ctx context.Context, data design.Data, fam family.Family, net Net, lambda float64, settings Settings) (_ *Solution, err error) {
 	defer parallel.Catch(&err)
 	net.Lambdas = []float64{lambda}
 	f, err := newNetFit(ctx, data, fam, net, settings)
@@ -95,27 +95,31 @@ func FitNet(ctx context.Context, data Data, fam family.Family, net Net, lambda f
 		return nil, f.explain(err)
 	}
 	set, beta := f.search.set, f.search.beta
-	set.pearson = !fam.Distribution().FixedDispersion
+	set.pearson, set.records = !fam.Distribution().FixedDispersion, data.Parts == nil
 	sum, err := set.pass(ctx, beta, NoCurvature)
 	if err != nil {
 		return nil, err
 	}
 	coef := f.rawCoefficients()
 	s := &Solution{
-		Coef: coef, Skipped: make([]bool, len(coef)), X: set.x, Family: fam,
+		Coef: coef, Skipped: make([]bool, len(coef)), Family: fam,
 		Shape:    Classes{Count: max(2, f.copies), Columns: data.X.Columns, Link: fam.Link()},
 		Deviance: sum.Deviance, Pearson: sum.Pearson, Rank: float64(len(design.SparseOf(coef))),
 		Method: CoordinateDescent, History: f.log.history, Passes: f.log.passes,
 	}
-	s.Eta = func() ([]float64, error) {
-		if set.classes != nil {
-			return nil, errors.New("a categorical model has no one linear predictor")
+	s.predictors = func(part *likelihood) ([]float64, error) {
+		switch {
+		case set.classes != nil:
+			return nil, errNoPredictor
+		case set.records:
+			return set.eta, nil
 		}
-		return set.eta, nil
+		return part.predictors(context.Background(), beta)
 	}
+	s.attach(set.likelihood)
 	s.Unchanged = func(ctx context.Context) error {
 		again, rows := *set, *set.likelihood
-		rows.eta, again.likelihood = nil, &rows
+		rows.records, again.likelihood = false, &rows
 		now, err := again.pass(ctx, beta, NoCurvature)
 		if err == nil && now.Deviance != sum.Deviance {
 			return ErrChanged
@@ -125,7 +129,7 @@ func FitNet(ctx context.Context, data Data, fam family.Family, net Net, lambda f
 	return s, nil
 }
 
-func (n Net) validate(data Data, fam family.Family, settings Settings) error {
+func (n Net) validate(data design.Data, fam family.Family, settings Settings) error {
 	if err := fam.Validate(); err != nil {
 		return err
 	}
@@ -161,7 +165,7 @@ func (n Net) validate(data Data, fam family.Family, settings Settings) error {
 }
 
 // restraints returns each column's, on the scale of half the deviance.
-func (n Net) restraints(data Data, deviations []float64, weight float64) ([]restraint, error) {
+func (n Net) restraints(data design.Data, deviations []float64, weight float64) ([]restraint, error) {
 	restraints, first, total := make([]restraint, data.X.Columns), 0, 0.0
 	if data.X.Intercept {
 		first, restraints[0] = 1, restraint{lower: math.Inf(-1), upper: math.Inf(1)}

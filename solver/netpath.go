@@ -25,7 +25,7 @@ const (
 type netFit struct {
 	Net
 	ctx      context.Context
-	data     Data
+	data     design.Data
 	family   family.Family
 	settings Settings
 	log      *journal
@@ -48,7 +48,7 @@ type netFit struct {
 }
 
 // newNetFit fits the columns that have no penalty.
-func newNetFit(ctx context.Context, data Data, fam family.Family, net Net, settings Settings) (*netFit, error) {
+func newNetFit(ctx context.Context, data design.Data, fam family.Family, net Net, settings Settings) (*netFit, error) {
 	if err := net.validate(data, fam, settings); err != nil {
 		return nil, err
 	}
@@ -84,16 +84,10 @@ func (f *netFit) denseSize() int {
 }
 
 func (f *netFit) standardise() error {
-	weights, total := f.data.Weights, 0.0
-	if weights == nil {
-		weights = make([]float64, len(f.data.Y))
-		vec.Fill(weights, 1)
-	}
-	design.EachRow(0, len(weights), f.data.Omit, func(row int) { total += weights[row] })
-	if total == 0 {
+	if f.data.Fitted() == 0 {
 		return errors.New("there are no rows to fit")
 	}
-	means, deviations, err := f.data.X.Moments(f.ctx, weights, f.data.Omit)
+	total, means, deviations, err := f.data.Moments(f.ctx)
 	if err != nil {
 		return err
 	}
@@ -110,11 +104,7 @@ func (f *netFit) standardise() error {
 // fitNull fits the intercept, and then the other columns that have no penalty.
 func (f *netFit) fitNull() error {
 	if !f.family.IsCategorical() {
-		null := f.data
-		null.X, null.Drop = design.Spec{Rows: null.X.Rows}, nil
-		if f.data.X.Intercept {
-			null.X.Columns, null.X.Intercept = 1, true
-		}
+		null, _ := f.data.KeepColumns(func(int) bool { return false })
 		start, err := newFit(f.ctx, null, f.family, Settings{})
 		if err != nil {
 			return err
@@ -164,9 +154,8 @@ func (f *netFit) solve(lambda float64) (err error) {
 
 // bringIntoPlay starts a search on the columns that keep accepts.
 func (f *netFit) bringIntoPlay(keep func(column int) bool) error {
-	data, width := f.data, f.data.X.Columns
-	var columns []int
-	data.X, columns = data.X.KeepColumns(keep)
+	width := f.data.X.Columns
+	data, columns := f.data.KeepColumns(keep)
 	set, err := newWorkingSet(data, columns, f.centres, f.family, f.typical)
 	if err != nil {
 		return err
@@ -186,16 +175,12 @@ func (f *netFit) bringIntoPlay(keep func(column int) bool) error {
 
 // measureEntry takes the score of the columns that are out of play.
 func (f *netFit) measureEntry() error {
-	residuals, err := f.search.set.residuals(f.ctx, f.search.beta)
+	all, err := f.search.set.wholeScores(f.ctx, f.search.beta, f.centres)
 	if err != nil {
 		return err
 	}
 	f.entry = make([]float64, len(f.inPlay))
-	for _, residual := range residuals {
-		scores, err := f.data.X.ColumnProducts(f.ctx, residual, f.centres, f.data.Omit)
-		if err != nil {
-			return err
-		}
+	for scores := range slices.Chunk(all, max(1, len(f.entry))) {
 		for j, score := range scores {
 			if r := f.restraints[j]; r.size > 0 && (score > 0 && r.upper > 0 || score < 0 && r.lower < 0) {
 				f.entry[j] = max(f.entry[j], math.Abs(score)/r.size)
@@ -282,7 +267,7 @@ func (f *netFit) sequence() ([]float64, error) {
 		return nil, errors.New("there is no path, since no penalised column can lower the deviance: check that the response and the predictors vary")
 	}
 	ratio := 1e-4
-	if len(f.data.Y)-len(f.data.Omit) < len(f.inPlay)-1 {
+	if f.data.Fitted() < len(f.inPlay)-1 {
 		ratio = 0.01
 	}
 	lambdas := make([]float64, cmp.Or(f.Count, 100))

@@ -3,13 +3,14 @@ package solver
 import (
 	"context"
 
+	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/parallel"
 )
 
 // DevianceOn returns the deviance of some rows at each λ of the path, and their
 // total weight. A deviance is +Inf where the fit gives a row an invalid mean.
-func (p *NetPath) DevianceOn(ctx context.Context, data Data, fam family.Family, rows []int) (deviance []float64, weight float64, err error) {
+func (p *NetPath) DevianceOn(ctx context.Context, data design.Data, fam family.Family, rows []int) (deviance []float64, weight float64, err error) {
 	defer parallel.Catch(&err)
 	width := data.X.Columns
 	used := make([]bool, width)
@@ -25,7 +26,7 @@ func (p *NetPath) DevianceOn(ctx context.Context, data Data, fam family.Family, 
 		return picked
 	}
 	spec, columns := data.X.KeepColumns(func(column int) bool { return used[column] })
-	part := Data{X: spec.CopyRows(rows), Y: pick(data.Y), Weights: pick(data.Weights), Offset: pick(data.Offset), Classes: data.Classes}
+	part := design.Data{X: spec.CopyRows(rows), Y: pick(data.Y), Weights: pick(data.Weights), Offset: pick(data.Offset), Classes: data.Classes}
 	set, err := newWorkingSet(part, columns, make([]float64, width), fam, 0)
 	if err != nil {
 		return nil, 0, err

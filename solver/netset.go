@@ -7,6 +7,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/vec"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A workingSet is the likelihood of some of a design's columns, as a function
@@ -19,7 +20,7 @@ type workingSet struct {
 }
 
 // netCopies returns the number of penalised coefficients for each column.
-func netCopies(data Data, fam family.Family) int {
+func netCopies(data design.Data, fam family.Family) int {
 	if fam.IsCategorical() {
 		return data.Classes
 	}
@@ -27,7 +28,7 @@ func netCopies(data Data, fam family.Family) int {
 }
 
 // newWorkingSet takes data whose design has just the given columns, and the centres of all columns.
-func newWorkingSet(data Data, columns []int, centres []float64, fam family.Family, typical float64) (*workingSet, error) {
+func newWorkingSet(data design.Data, columns []int, centres []float64, fam family.Family, typical float64) (*workingSet, error) {
 	var basis design.Basis
 	for _, d := range data.X.Dense {
 		if centre := centres[columns[d.Column]]; centre != 0 {
@@ -37,7 +38,7 @@ func newWorkingSet(data Data, columns []int, centres []float64, fam family.Famil
 	if size := data.Classes * len(columns); fam.IsCategorical() && size > design.MaxInner {
 		return nil, fmt.Errorf("%d coefficients are in play, and the limit is %d; raise lambda or alpha, or merge classes or levels", size, design.MaxInner)
 	}
-	x, err := design.New(data.X, basis, data.Omit)
+	x, err := data.Matrix(basis)
 	if err != nil {
 		return nil, err
 	}
@@ -126,28 +127,31 @@ func (w *workingSet) blockScores(contrasts []float64) func(*design.Block) [][]fl
 			return [][]float64{w.evaluate(b, w.predict(b, arranged), false).Score}
 		}
 	}
-	arranged := w.classes.Arrange(w.x, contrasts)
-	return func(b *design.Block) [][]float64 {
-		t := w.classes.terms(b, arranged, 0)
-		w.classes.evaluate(t, w.Y[b.From:][:b.Len], nil, false)
-		return t.score
-	}
+	return w.classes.scores(contrasts)
 }
 
-// residuals returns the weighted score of each row, for each class or for the one linear predictor.
-func (w *workingSet) residuals(ctx context.Context, beta []float64) ([][]float64, error) {
-	residuals, scoresOf := make([][]float64, netCopies(w.Data, w.family)), w.blockScores(w.contrasts(beta))
-	for k := range residuals {
-		residuals[k] = make([]float64, len(w.Y))
-	}
-	_, err := w.x.Sweep(ctx, 0, func(b *design.Block, _ []float64) {
-		scores, weights, first := scoresOf(b), w.weights(b), residuals[0][b.From:][:b.Len]
-		for k, score := range scores {
-			r := residuals[len(residuals)-len(scores)+k][b.From:][:b.Len]
-			if vec.Mul(r, score, weights); w.classes != nil {
-				vec.AddScaled(first, first, -1, r)
-			}
+// wholeScores returns the score of every centred column, in play or not, for each class or for the one linear predictor.
+func (w *workingSet) wholeScores(ctx context.Context, beta, centres []float64) ([]float64, error) {
+	copies, scoresOf := netCopies(w.Data, w.family), w.blockScores(w.contrasts(beta))
+	return w.x.Sum(ctx, copies*len(centres), 0, func(part *design.Matrix, sum []float64) error {
+		residuals := make([][]float64, copies)
+		for k := range residuals {
+			residuals[k] = make([]float64, part.Rows())
 		}
+		_, err := part.Sweep(ctx, 0, func(b *design.Block, _ []float64) {
+			scores, weights, first := scoresOf(b), weightsOf(b), residuals[0][b.From:][:b.Len]
+			for k, score := range scores {
+				r := residuals[copies-len(scores)+k][b.From:][:b.Len]
+				if vec.Mul(r, score, weights); w.classes != nil {
+					vec.AddScaled(first, first, -1, r)
+				}
+			}
+		})
+		for k := 0; k < copies && err == nil; k++ {
+			var products []float64
+			products, err = part.Data().Whole.ColumnProducts(ctx, residuals[k], centres, part.Data().Omit)
+			floats.Add(sum[k*len(centres):][:len(centres)], products)
+		}
+		return err
 	})
-	return residuals, err
 }

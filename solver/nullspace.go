@@ -2,8 +2,6 @@ package solver
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,50 +9,33 @@ import (
 	"github.com/goglm/goglm/internal/vec"
 )
 
-// maxConeSize bounds suspects × free directions, which is the memory of the search for separation.
-const maxConeSize = 100_000_000
-
-// A nullSpace holds the directions that move no row but the suspects. Its cone
-// has a row for each suspect, signed so that a positive move is towards its bound.
+// A nullSpace holds the directions that move no row but the suspects. Its cone has a
+// row for each suspect that stands witness, signed so that a positive move is towards its bound.
 type nullSpace struct {
 	cone
-	suspects []int
+	suspects *design.Set
 	nulls    []design.Alias
 	basis    orthonormal // whose coordinates the cone uses, so that units and offsets do not flatten it
-	lengths  []float64   // of the rows, before they were scaled
 	columns  int
+
+	// Once the suspects are proven separated: a point inside the cone, and the
+	// multiples of the null vectors that it stands for, which move each suspect by one or more.
+	inside, multiples []float64
 }
 
-func (f *fit) newNullSpace(suspects []int, nulls []design.Alias) (*nullSpace, error) {
-	r, full := f.runoff(), make([]float64, f.x.Columns())
-	var x design.Sparse
-	return newNullSpace(suspects, nulls, len(full), func(k int, moves []float64) error {
-		clear(full)
-		nulls[k].Null.AddTo(full, 1)
-		for i, row := range suspects {
-			x = f.X.AppendRow(x[:0], row)
-			move, size := x.Dot(full)
-			if moves[i] = move * float64(r.side(f.Y[row])); math.Abs(move) <= 1e-13*size {
-				moves[i] = 0
-			}
-		}
-		return f.ctx.Err()
-	})
-}
-
-// newNullSpace takes a function that says how far the k'th null vector moves each suspect towards its bound.
-func newNullSpace(suspects []int, nulls []design.Alias, columns int, movesOf func(k int, moves []float64) error) (*nullSpace, error) {
-	n, k := len(suspects), len(nulls)
-	if float64(n)*float64(k) > maxConeSize {
-		return nil, fmt.Errorf("%w: %d rows may be predicted perfectly, in up to %d ways, which is too many to decide; merge levels or use a prior", ErrNotConverged, n, k)
-	}
-	s := &nullSpace{cone: cone{make([][]float64, n, n+1), k}, suspects: suspects, nulls: nulls, lengths: make([]float64, n), columns: columns}
+func newNullSpace(witnesses []witness, nulls []design.Alias, columns int) *nullSpace {
+	n, k := len(witnesses), len(nulls)
+	s := &nullSpace{cone: cone{make([][]float64, n, n+1), k}, nulls: nulls, columns: columns}
 	moves := make([]float64, n)
 	for j := range nulls {
-		if err := movesOf(j, moves); err != nil {
-			return nil, err
+		for i, w := range witnesses {
+			moves[i] = w.moves()[j]
 		}
-		s.basis.add(moves)
+		// A sample may miss the rows that tell a null vector from the others.
+		if s.basis.add(moves); s.basis.r[j][j] <= 1e-14*math.Sqrt(vec.Dot(moves, moves)) {
+			clear(s.basis.q[j])
+			s.basis.r[j][j] = 1
+		}
 	}
 	elements := make([]float64, n*k)
 	for i := range s.rows {
@@ -62,32 +43,21 @@ func newNullSpace(suspects []int, nulls []design.Alias, columns int, movesOf fun
 		for j, q := range s.basis.q {
 			s.rows[i][j] = q[i]
 		}
-		if s.lengths[i] = normalise(s.rows[i]); s.lengths[i] < 1e-14 {
+		if normalise(s.rows[i]) < 1e-14 {
 			clear(s.rows[i])
 		}
 	}
 	s.basis.q = nil
-	return s, nil
+	return s
 }
 
 // limits returns a direction that separates every suspect, and the limit of
 // each coefficient that it involves. If rough, a few of the rows stand for all:
 // what they force is forced, but they may not force all that is.
 func (s *nullSpace) limits(ctx context.Context, rough bool) (design.Sparse, map[int]float64, error) {
-	u, _, err := s.interior(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if u == nil {
-		return nil, nil, errSlow
-	}
-	shortest := math.Inf(1)
-	for i, z := range s.rows {
-		shortest = min(shortest, s.lengths[i]*vec.Dot(z, u))
-	}
 	direction, parts := make([]float64, s.columns), map[int][]float64{}
-	for k, multiple := range s.basis.solve(u) {
-		s.nulls[k].Null.AddTo(direction, multiple/shortest)
+	for k, multiple := range s.multiples {
+		s.nulls[k].Null.AddTo(direction, multiple)
 		for _, e := range s.nulls[k].Null {
 			if parts[e.Column] == nil {
 				parts[e.Column] = make([]float64, s.size)
@@ -104,7 +74,7 @@ func (s *nullSpace) limits(ctx context.Context, rough bool) (design.Sparse, map[
 	}
 	limits := map[int]float64{}
 	for column, part := range parts {
-		forced, err := judge.forces(ctx, s.basis.solveTransposed(part), u)
+		forced, err := judge.forces(ctx, s.basis.solveTransposed(part), s.inside)
 		if err != nil && !isSetback(err) {
 			return nil, nil, err
 		}
@@ -113,29 +83,6 @@ func (s *nullSpace) limits(ctx context.Context, rough bool) (design.Sparse, map[
 		}
 	}
 	return design.SparseOf(direction), limits, nil
-}
-
-// narrow returns the null space of just the suspects that are separated, or nil
-// if none is. Each round proves it afresh, with the others held at exactly zero.
-func narrow(ctx context.Context, suspects []int, spaceOf func(suspects []int) (*nullSpace, error)) (*nullSpace, error) {
-	for len(suspects) > 0 {
-		space, err := spaceOf(suspects)
-		if err != nil || space == nil {
-			return nil, err
-		}
-		strict, err := space.strictRows(ctx)
-		if errors.Is(err, errSlow) { // rounding has it going in circles, so there is no proof
-			break
-		}
-		if err != nil || len(strict) == len(suspects) {
-			return space, err
-		}
-		for k, i := range strict {
-			strict[k] = suspects[i]
-		}
-		suspects = strict
-	}
-	return nil, nil
 }
 
 // culprits returns the columns that every direction needs or, if none but the intercept is, those that one uses.

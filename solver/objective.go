@@ -5,6 +5,9 @@
 // gonum/optimize see nothing else. [Fit] runs them and deals with what can go
 // wrong: no valid start, aliased columns, lost digits, separation, and a
 // maximum on the edge of the valid means.
+//
+// The solver keeps nothing for each row but bits, and learns of the rows only through
+// sums over their parts. So the same code fits rows in memory, on disk and on many machines.
 package solver
 
 import (
@@ -43,6 +46,8 @@ type Sum struct {
 	Pearson float64
 	// Noise is the Newton decrement that rounding alone can cause.
 	Noise float64
+
+	least, most float64 // the range of η
 }
 
 // A Method is a route to the maximum. All end with full Newton steps.
@@ -134,7 +139,7 @@ func (e *SeparationError) Unwrap() error { return ErrSeparation }
 // A NoMaximumError says that the likelihood keeps rising as the means of some
 // rows go to a limit, zero or infinity, that they cannot take.
 type NoMaximumError struct {
-	Rows []int
+	Rows Rows
 	Mean float64
 	// Coef is the last iterate, at which those means are all but there.
 	Coef []float64

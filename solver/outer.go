@@ -1,7 +1,6 @@
 package solver
 
 import (
-	"context"
 	"fmt"
 	"math"
 
@@ -37,7 +36,7 @@ func (f *fit) maximiseInTurn() (attempt, error) {
 			}
 			return a, err
 		}
-		f.settings.Tolerance, f.edge, f.edgeDeviance, f.reweighings = wanted, nil, 0, 0
+		f.settings.Tolerance, f.edge, f.onEdge, f.edgeDeviance, f.reweighings = wanted, nil, nil, 0, 0
 		f.resume = func() ([]float64, *metric, error) { return a.at.beta, nil, nil }
 	}
 	return attempt{}, setback(fmt.Sprintf("the family's parameter was still moving after %d rounds", outerRounds))
@@ -45,10 +44,10 @@ func (f *fit) maximiseInTurn() (attempt, error) {
 
 // outerUpdate returns a function that updates the estimate and reports its relative change, or nil.
 func (f *fit) outerUpdate() func(attempt) (float64, error) {
-	var estimate func(context.Context) (family.Parameter, error)
+	var estimate func(beta []float64) (family.Parameter, error)
 	switch p := f.family.Parameter(); {
 	case p.Estimated && p.Name == "theta":
-		estimate = f.newThetaEstimator().estimate
+		estimate = f.estimateTheta
 	case p.Estimated:
 		estimate = (&powerEstimator{fit: f}).estimate
 	}
@@ -59,7 +58,11 @@ func (f *fit) outerUpdate() func(attempt) (float64, error) {
 	first, lastAt, lastGap := f.penalty.strength, math.NaN(), math.NaN()
 	return func(a attempt) (change float64, err error) {
 		if weighs {
-			dispersion := a.at.Pearson / (f.observations() - f.penalty.effectiveRank(f.x.Basis(), a.inverse, f.skip))
+			observations, err := f.observations()
+			if err != nil {
+				return 0, err
+			}
+			dispersion := a.at.Pearson / (observations - f.penalty.effectiveRank(f.x.Basis(), a.inverse, f.skip))
 			if !(dispersion > 1e-12*first) || math.IsInf(dispersion, 0) {
 				return 0, fmt.Errorf("%w: the rows can be fitted exactly, so there is no dispersion to weigh the prior against; use a family with a fixed one, or fewer terms", ErrNoMaximum)
 			}
@@ -75,37 +78,11 @@ func (f *fit) outerUpdate() func(attempt) (float64, error) {
 		if estimate == nil {
 			return change, nil
 		}
-		p, err := estimate(f.ctx)
+		p, err := estimate(a.at.beta)
 		if old := f.family.Parameter().Value; err == nil && p.Value != old {
 			change = max(change, math.Abs(math.Log(p.Value/old)))
 		}
 		f.family = f.family.WithParameter(p)
 		return change, err
 	}
-}
-
-// count returns the number of rows that a row stands for.
-func (l *likelihood) count(row int) float64 {
-	if l.Counts == nil {
-		return 1
-	}
-	return l.Counts[row]
-}
-
-func (l *likelihood) observations() (total float64) {
-	l.eachRow(func(row int) { total += l.count(row) })
-	return total
-}
-
-// means returns the means of the latest pass.
-func (l *likelihood) means(dst []float64) []float64 {
-	if dst == nil {
-		dst = make([]float64, len(l.eta))
-	}
-	var slopes [1024]float64
-	for from := 0; from < len(dst); from += len(slopes) {
-		n := min(len(slopes), len(dst)-from)
-		l.family.Link().Mean(dst[from:][:n], slopes[:n], l.eta[from:][:n])
-	}
-	return dst
 }

@@ -10,30 +10,11 @@ import (
 	"github.com/goglm/goglm/link"
 )
 
-// Data are the rows of a fit.
-type Data struct {
-	X design.Spec
-	// Y has a valid response in every row, the omitted ones too.
-	Y []float64
-	// Weights and Offset may be nil. Weights are positive but in omitted rows.
-	Weights, Offset []float64
-	// Counts, which may be nil, is the number of rows that each stands for. It is a factor of Weights.
-	Counts []float64
-	// Classes is the number of classes of a categorical response, which Y numbers from 0.
-	Classes int
-	// Drop lists columns that are held at zero.
-	Drop []int
-	// Omit lists, in order, the rows that take no part.
-	Omit []int
-	// Unused lists more such rows, whose values are finite. They cost less to leave out.
-	Unused []int
-}
-
 const epsilon = 0x1p-52
 
 // likelihood is the objective of a GLM.
 type likelihood struct {
-	Data
+	design.Data
 	x      *design.Matrix
 	family family.Family
 
@@ -44,7 +25,9 @@ type likelihood struct {
 	barrier  barrier
 	penalty  penalty
 
-	eta []float64 // of the latest pass
+	// If records is set, each pass leaves its β and its η here.
+	records     bool
+	latest, eta []float64
 }
 
 // The block's scratch vectors.
@@ -56,7 +39,7 @@ const (
 	spareVector
 )
 
-func newLikelihood(data Data, x *design.Matrix, fam family.Family) *likelihood {
+func newLikelihood(data design.Data, x *design.Matrix, fam family.Family) *likelihood {
 	l := &likelihood{Data: data, x: x, family: fam}
 	if fam.IsCategorical() {
 		return l
@@ -70,26 +53,34 @@ func newLikelihood(data Data, x *design.Matrix, fam family.Family) *likelihood {
 
 // The places of the scalars in a pass's flat sum. The score and the information follow.
 const (
-	devianceAt = iota
+	aboveAt = iota // how far η gets from the typical one
+	belowAt
+	devianceAt
 	pearsonAt
 	noiseAt
 	scalars = vec.Lanes
+	peaks   = devianceAt
 )
 
 // Pass is the fused pass: each block is read once, and serves η, the family's terms and both products.
 func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvature) (*Sum, error) {
-	if l.eta == nil {
+	if l.records && l.eta == nil {
 		l.eta = make([]float64, len(l.Y))
 	}
+	l.latest = beta
 	arranged := l.x.Arrange(beta)
-	sum, err := l.sweep(ctx, curvature != NoCurvature, func(b *design.Block, sum, r, w []float64) bool {
+	sum, err := l.sweep(ctx, curvature != NoCurvature, always[filler](func(b *design.Block, sum, r, w []float64) bool {
 		eta := l.predict(b, arranged)
-		copy(l.eta[b.From:], eta)
-		if least, most := vec.Range(eta); !(least > l.lo && most < l.hi) {
+		if l.records {
+			copy(l.eta[b.From:], eta)
+		}
+		least, most := vec.Range(eta)
+		if !(least > l.lo && most < l.hi) {
 			return false
 		}
-		terms, weights := l.evaluate(b, eta, curvature == Observed || curvature == Cautious), l.weights(b)
-		l.barrier.add(terms, b.From, eta, l.lo, l.hi)
+		sum[aboveAt], sum[belowAt] = max(sum[aboveAt], most-l.typical), max(sum[belowAt], l.typical-least)
+		terms, weights := l.evaluate(b, eta, curvature == Observed || curvature == Cautious), weightsOf(b)
+		l.barrier.add(terms, b, eta, l.lo, l.hi)
 		sum[devianceAt] += vec.Dot(terms.Deviance, weights)
 		if l.pearson {
 			sum[pearsonAt] += vec.Dot(terms.Pearson, weights)
@@ -110,33 +101,43 @@ func (l *likelihood) Pass(ctx context.Context, beta []float64, curvature Curvatu
 			}
 		}
 		return true
-	})
+	}))
 	if err == nil {
 		l.penalty.add(sum, l.x.Basis(), beta)
 	}
 	return sum, err
 }
 
-// sweep adds up Xᵀr and, if asked, XᵀWX, for the r and w that fill gives each
-// block. Fill returns false for a block outside the domain.
-func (l *likelihood) sweep(ctx context.Context, gram bool, fill func(b *design.Block, sum, r, w []float64) bool) (*Sum, error) {
+// A filler sets a block's r and w, or returns false for a block outside the domain.
+type filler func(b *design.Block, sum, r, w []float64) bool
+
+// always prepares the same for every part.
+func always[T any](same T) func(*design.Matrix) (T, error) {
+	return func(*design.Matrix) (T, error) { return same, nil }
+}
+
+// sweep adds up Xᵀr and, if asked, XᵀWX.
+func (l *likelihood) sweep(ctx context.Context, gram bool, prepare func(part *design.Matrix) (filler, error)) (*Sum, error) {
 	gramAt := scalars + l.x.ScoreSize()
 	size := gramAt
 	if gram {
 		size += l.x.GramSize()
 	}
-	flat, err := l.x.Sweep(ctx, size, func(b *design.Block, sum []float64) {
-		r, w := b.Vector(scoreVector), b.Vector(curvatureVector)
-		if !fill(b, sum, r[:b.Len], w[:b.Len]) {
-			sum[devianceAt] = math.Inf(1)
-			return
-		}
-		b.Blank(r)
-		b.AddScore(sum[scalars:], r)
-		if gram {
-			b.Blank(w)
-			b.AddGram(sum[gramAt:], w)
-		}
+	flat, err := l.x.SweepParts(ctx, size, peaks, func(part *design.Matrix) (design.Visitor, error) {
+		fill, err := prepare(part)
+		return func(b *design.Block, sum []float64) {
+			r, w := b.Vector(scoreVector), b.Vector(curvatureVector)
+			if !fill(b, sum, r[:b.Len], w[:b.Len]) {
+				sum[devianceAt] = math.Inf(1)
+				return
+			}
+			b.Blank(r)
+			b.AddScore(sum[scalars:], r)
+			if gram {
+				b.Blank(w)
+				b.AddGram(sum[gramAt:], w)
+			}
+		}, err
 	})
 	if err != nil {
 		return nil, err
@@ -145,6 +146,7 @@ func (l *likelihood) sweep(ctx context.Context, gram bool, fill func(b *design.B
 		return &Sum{Deviance: math.Inf(1)}, nil
 	}
 	sum := &Sum{Deviance: max(flat[devianceAt], 0), Pearson: flat[pearsonAt], Noise: flat[noiseAt], Score: l.x.Score(flat[scalars:])}
+	sum.least, sum.most = l.typical-flat[belowAt], l.typical+flat[aboveAt]
 	if gram {
 		sum.Information = l.x.Gram(flat[gramAt:])
 	}
@@ -155,32 +157,29 @@ func (l *likelihood) sweep(ctx context.Context, gram bool, fill func(b *design.B
 func (l *likelihood) predict(b *design.Block, beta design.Coefficients) []float64 {
 	b.Predict(b.Vector(etaVector), beta)
 	eta := b.Vector(etaVector)[:b.Len]
-	if l.Offset != nil {
-		vec.AddScaled(eta, eta, 1, l.Offset[b.From:])
-	}
+	addOffset(eta, b, 1)
 	for _, row := range b.Omitted {
 		eta[row-b.From] = l.typical
 	}
 	return eta
 }
 
-// weights returns the block's prior weights, with zeros in the omitted rows.
-func (l *likelihood) weights(b *design.Block) []float64 {
+func addOffset(eta []float64, b *design.Block, sign float64) {
+	if offset := b.Data().Offset; offset != nil {
+		vec.AddScaled(eta, eta, sign, offset[b.From:])
+	}
+}
+
+// weightsOf returns the block's prior weights, with zeros in the omitted rows.
+func weightsOf(b *design.Block) []float64 {
 	w := b.Vector(weightVector)[:b.Len]
-	if l.Weights == nil {
+	if weights := b.Data().Weights; weights == nil {
 		vec.Fill(w, 1)
 	} else {
-		copy(w, l.Weights[b.From:])
+		copy(w, weights[b.From:])
 	}
 	b.Blank(w)
 	return w
-}
-
-func (l *likelihood) weight(row int) float64 {
-	if l.Weights == nil {
-		return 1
-	}
-	return l.Weights[row]
 }
 
 func (l *likelihood) evaluate(b *design.Block, eta []float64, observed bool) *family.Terms {
@@ -189,13 +188,6 @@ func (l *likelihood) evaluate(b *design.Block, eta []float64, observed bool) *fa
 		terms = new(family.Terms)
 		b.Local = terms
 	}
-	l.family.Evaluate(terms, l.Y[b.From:][:b.Len], eta, family.Extras{Observed: observed, Pearson: l.pearson})
+	l.family.Evaluate(terms, b.Y(), eta, family.Extras{Observed: observed, Pearson: l.pearson})
 	return terms
-}
-
-// eachRow calls visit for each row that takes part, in order.
-func (l *likelihood) eachRow(visit func(row int)) { l.eachRowIn(0, len(l.Y), visit) }
-
-func (l *likelihood) eachRowIn(from, to int, visit func(row int)) {
-	design.EachRow(from, to, l.x.Omitted(), visit)
 }

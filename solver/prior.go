@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/design"
-	"github.com/goglm/goglm/internal/vec"
 )
 
 // A Prior is an independent Gaussian on each raw coefficient.
@@ -59,29 +58,34 @@ func (p penalty) effectiveRank(basis design.Basis, inverse *design.Covariance, s
 // weighPrior starts with the dispersion of the rows about their mean.
 func (f *fit) weighPrior() error {
 	lo, hi := f.family.Means()
-	if least, most := vec.Range(f.Y); f.X.Intercept && (most <= lo || least >= hi) {
+	least, most, err := f.ResponseRange(f.ctx)
+	if err != nil {
+		return err
+	}
+	if f.X.Intercept && (most <= lo || least >= hi) {
 		return new(SeparationError) // the intercept has no prior to hold it
 	}
-	if f.pearson {
-		variance, squares := make([]float64, 2), 0.0
-		f.family.Distribution().Variance(variance[:1], variance[1:], []float64{f.mean})
-		f.eachRow(func(row int) { squares += f.weight(row) * (f.Y[row] - f.mean) * (f.Y[row] - f.mean) })
-		f.penalty.strength = squares / variance[0] / f.observations()
+	if !f.pearson {
+		return nil
 	}
-	return nil
+	variance := make([]float64, 2)
+	f.family.Distribution().Variance(variance[:1], variance[1:], []float64{f.mean})
+	squares, err := f.total(func(p *likelihood, row int) float64 { return p.weight(row) * (p.Y[row] - f.mean) * (p.Y[row] - f.mean) })
+	if err != nil {
+		return err
+	}
+	observations, err := f.observations()
+	f.penalty.strength = squares / variance[0] / observations
+	return err
 }
 
-// matrix centres the columns. Slopes within the levels of a factor stay
+// centred centres the columns. Slopes within the levels of a factor stay
 // as they are under a prior, and where the levels' dummies may have been dropped.
-func (d Data) matrix(prior *Prior) (*design.Matrix, error) {
+func centred(d design.Data, prior *Prior) (*design.Matrix, error) {
 	spec := d.X
 	if prior != nil || d.Drop != nil {
 		spec.Groups = slices.DeleteFunc(slices.Clone(spec.Groups), func(g design.Group) bool { return g.Slope != nil })
 	}
 	spec.Intercept = spec.Intercept && !slices.Contains(d.Drop, 0)
-	x, err := design.New(d.X, design.Centred(spec), d.Omit)
-	if err != nil {
-		return nil, err
-	}
-	return x.Omitting(d.Unused), nil
+	return d.Matrix(design.Centred(spec))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
@@ -64,7 +63,13 @@ func (f *fit) remedy(a *attempt) (again bool, err error) {
 			return again, err
 		}
 	}
-	if failed || f.nearBound(a.at) {
+	suspect := failed
+	if !failed {
+		if suspect, err = f.nearBound(a.at); err != nil {
+			return false, err
+		}
+	}
+	if suspect {
 		if again, err := f.separate(a.at, failed); again || err != nil {
 			return again, err
 		}
@@ -77,7 +82,10 @@ func (f *fit) remedy(a *attempt) (again bool, err error) {
 			return false, err
 		}
 	}
-	if (!failed || f.reweighings == 0) && f.mayLieOnEdge(a.failure) {
+	if suspect, err = f.mayLieOnEdge(a); err != nil {
+		return false, err
+	}
+	if suspect {
 		if at, inverse, err := f.maximiseOnEdge(); !isSetback(err) || !failed {
 			*a = attempt{at: at, inverse: inverse}
 			return false, err
@@ -96,18 +104,24 @@ func (f *fit) checkVanishing(at *point) error {
 	if takesNegatives := f.family.Check(-1) == nil; !takesNegatives || f.family.Link() != link.Log() {
 		return nil
 	}
-	if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
+	rows, err := f.rowsAt(at.beta, func(y, eta float64) bool { return eta < math.Log(1e-9*math.Abs(y)) })
+	if err != nil {
 		return err
 	}
-	rows := f.rowsWhere(func(row int) bool { return f.eta[row] < math.Log(1e-9*math.Abs(f.Y[row])) })
-	if !slices.ContainsFunc(rows, func(row int) bool { return f.Y[row] < 0 }) {
-		return nil
+	negative, err := f.rowsWhere(func(p *likelihood, row int) bool { return rows.Has(p.Index, row) && p.Y[row] < 0 })
+	if err != nil || negative.Len() == 0 {
+		return err
 	}
 	_, free, err := f.x.Omitting(rows).Reduce(f.ctx, f.skip)
 	if err == nil && len(free) > 0 {
-		return &NoMaximumError{rows, 0, f.x.Basis().Raw(at.beta)}
+		return f.noMaximum(rows, 0, at.beta)
 	}
 	return err
+}
+
+func (f *fit) noMaximum(rows *design.Set, mean float64, beta []float64) error {
+	listed, err := f.list(rows)
+	return cmp.Or[error](err, &NoMaximumError{listed, mean, f.x.Basis().Raw(beta)})
 }
 
 // collinear reports whether the variance inflation is more than XᵀWX can bear: its inverse loses as many digits.
@@ -128,10 +142,10 @@ func (f *fit) reduce() (changed bool, err error) {
 	f.reduced = true
 	if len(aliases) > 0 && f.separation != nil {
 		// They may be aliased only for want of the separated rows, so judge on all rows and start over.
-		if x, err = f.matrix(nil); err != nil {
+		if x, err = centred(f.Data, nil); err != nil {
 			return false, err
 		}
-		f.x, f.separation = x, nil
+		f.x, f.separation, f.separated = x, nil, nil
 		f.resetSkip()
 		if _, err := f.reduce(); err != nil {
 			return false, err
@@ -152,21 +166,31 @@ func (f *fit) reweigh(at *point, failure error) error {
 		return nil
 	}
 	f.patient = true
-	weights := make([]float64, len(f.Y))
-	if at == nil {
-		f.eachRow(func(row int) { weights[row] = f.weight(row) })
-	} else {
-		if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
-			return err
+	weights := func(part *design.Matrix) ([]float64, error) { return part.Data().Weights, nil }
+	if at != nil {
+		rowsOf := f.workingRows(at.beta)
+		f.resume = f.fromPredictors(rowsOf)
+		weights = func(part *design.Matrix) ([]float64, error) {
+			rows, err := rowsOf(part)
+			return rows.weights, err
 		}
-		var terms family.Terms
-		f.family.Evaluate(&terms, f.Y, f.eta, family.Extras{})
-		f.eachRow(func(row int) { weights[row] = f.weight(row) * terms.Expected[row] })
-		f.resume = f.fromPredictors(slices.Clone(f.eta), weights)
 	}
 	x, err := f.x.Orthogonalise(f.ctx, f.skip, weights)
 	if err == nil {
 		f.x = x
 	}
 	return err
+}
+
+// workingRows gives η and the weights of IRLS at a β of the present basis, also once that has changed.
+func (f *fit) workingRows(beta []float64) func(*design.Matrix) (weighted, error) {
+	then := *f.likelihood
+	return remembered(&then, func(p *likelihood) (weighted, error) {
+		eta, err := p.predictors(f.ctx, beta)
+		var terms family.Terms
+		weights := make([]float64, len(eta))
+		p.family.Evaluate(&terms, p.Y, eta, family.Extras{})
+		p.eachRow(func(row int) { weights[row] = p.weight(row) * terms.Expected[row] })
+		return weighted{eta, weights}, err
+	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
 
@@ -12,7 +13,9 @@ import (
 // keeps rising as β runs off along a direction that moves their means onto
 // their responses and leaves all other rows as they are.
 type Separation struct {
-	Rows []int
+	Rows Rows
+	// Observations counts them, each as often as its frequency.
+	Observations int
 	// Directions are raw coefficients. Each runs off infinitely faster than the
 	// next, and moves the η of the rows that it separates by one or more.
 	Directions []design.Sparse
@@ -58,63 +61,60 @@ func (r runoff) side(y float64) int {
 // nearBound reports whether a converged fit may hide separation. If a direction
 // d separates, then d·score is a sum of terms |rᵢ||xᵢ·d|, and is at most
 // √decrement·‖d‖. So some row has a squared Pearson residual below the decrement.
-func (f *fit) nearBound(at *point) bool {
+func (f *fit) nearBound(at *point) (bool, error) {
 	r := f.runoff()
 	if !r.possible() {
-		return false
+		return false, nil
 	}
-	lightest := 1.0
-	if f.Weights != nil {
-		least := uint64(math.MaxUint64) // positive numbers are ordered as their bits, and zero wraps around
-		for _, w := range f.Weights {
-			least = min(least, math.Float64bits(w)-1)
-		}
-		lightest = math.Float64frombits(least + 1)
-	}
+	lightest, err := f.lightest()
 	var terms family.Terms
-	least, most := f.etaRange()
 	for _, end := range []struct {
 		y   float64
 		way int
 	}{{r.lowest, r.down}, {r.highest, r.up}} {
-		if eta := []float64{least, 0, most}[1+end.way]; end.way != 0 {
+		if eta := []float64{at.least, 0, at.most}[1+end.way]; end.way != 0 {
 			f.family.Evaluate(&terms, []float64{end.y}, []float64{eta}, family.Extras{})
 			if lightest*terms.Deviance[0] <= 100*max(at.decrement, at.Noise) {
-				return true
+				return true, err
 			}
 		}
 	}
-	return false
+	return false, err
+}
+
+// lightest returns the least weight that is not zero.
+func (f *fit) lightest() (float64, error) {
+	if f.Weights == nil {
+		return 1, nil
+	}
+	weights, err := f.Collect(f.ctx, func(part *design.Data) ([]float64, error) {
+		least := uint64(math.MaxUint64) // positive numbers are ordered as their bits, and zero wraps around
+		for _, w := range part.Weights {
+			least = min(least, math.Float64bits(w)-1)
+		}
+		return []float64{math.Float64frombits(least + 1)}, nil
+	})
+	least, _ := vec.Range(weights)
+	return least, err
 }
 
 // suspects returns the rows that may be separated: those that the fit has all
 // but reached, and those that its next step carries on towards their bound.
-func (f *fit) suspects(at *point) ([]int, error) {
-	if _, err := f.Pass(f.ctx, at.beta, NoCurvature); err != nil {
-		return nil, err
-	}
-	moves, err := f.x.Times(f.ctx, at.step)
-	if err != nil {
-		return nil, err
-	}
-	r, marked := f.runoff(), make([]bool, len(f.Y))
-	_, err = f.x.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
-		for i, deviance := range f.evaluate(b, f.eta[b.From:][:b.Len], false).Deviance {
-			row := b.From + i
-			side := float64(r.side(f.Y[row]))
-			marked[row] = side != 0 && (side*moves[row] > 0.01 || deviance < 1e-7 || f.weight(row)*deviance <= 100*at.Noise)
-		}
+func (f *fit) suspects(at *point) (*design.Set, error) {
+	r, beta, step := f.runoff(), f.x.Arrange(at.beta), f.x.Arrange(at.step)
+	return f.x.Select(f.ctx, func(part *design.Matrix) ([]int, error) {
+		p, marked := f.on(part), make([]bool, part.Rows())
+		_, err := part.Sweep(f.ctx, 0, func(b *design.Block, _ []float64) {
+			moves := b.Vector(spareVector)
+			b.Predict(moves, step)
+			for i, deviance := range f.evaluate(b, f.predict(b, beta), false).Deviance {
+				row := b.From + i
+				side := float64(r.side(p.Y[row]))
+				marked[row] = side != 0 && (side*moves[i] > 0.01 || deviance < 1e-7 || p.weight(row)*deviance <= 100*at.Noise)
+			}
+		})
+		return p.rowsThat(func(row int) bool { return marked[row] }), err
 	})
-	return f.rowsWhere(func(row int) bool { return marked[row] }), err
-}
-
-func (f *fit) rowsWhere(test func(row int) bool) (rows []int) {
-	f.eachRow(func(row int) {
-		if test(row) {
-			rows = append(rows, row)
-		}
-	})
-	return rows
 }
 
 // separate looks for separated rows near a point, which may be nil, and leaves
@@ -138,19 +138,20 @@ func (f *fit) separate(at *point, thorough bool) (changed bool, err error) {
 			return changed, err
 		}
 	}
-	return f.separateAmong(f.rowsWhere(func(row int) bool { return r.side(f.Y[row]) != 0 }))
+	suspects, err := f.rowsWhere(func(p *likelihood, row int) bool { return r.side(p.Y[row]) != 0 })
+	if err != nil {
+		return false, err
+	}
+	return f.separateAmong(suspects)
 }
 
 // separateAmong decides exactly which of the suspects are separated by a
 // direction that leaves all other rows as they are, and leaves those out.
-func (f *fit) separateAmong(suspects []int) (changed bool, err error) {
+func (f *fit) separateAmong(suspects *design.Set) (changed bool, err error) {
 	var rest *design.Matrix
-	space, err := narrow(f.ctx, suspects, func(suspects []int) (_ *nullSpace, err error) {
-		var nulls []design.Alias
-		if rest, nulls, err = f.x.Omitting(suspects).Reduce(f.ctx, f.skip); err != nil || len(nulls) == 0 {
-			return nil, err
-		}
-		return f.newNullSpace(suspects, nulls)
+	space, err := inquiry{f.ctx, f.x, 1, f.x.Columns()}.narrow(suspects, func(suspects *design.Set) (nulls []design.Alias, _ mover, err error) {
+		rest, nulls, err = f.x.Omitting(suspects).Reduce(f.ctx, f.skip)
+		return nulls, f.rowMoves(nulls), err
 	})
 	if err != nil || space == nil {
 		return false, err
@@ -158,8 +159,24 @@ func (f *fit) separateAmong(suspects []int) (changed bool, err error) {
 	return true, f.acceptSeparation(rest, space)
 }
 
+func (f *fit) rowMoves(nulls []design.Alias) mover {
+	r := f.runoff()
+	return func(part *design.Matrix, rows []int, k int, moves []float64) error {
+		var x design.Sparse
+		data, null := part.Data(), nulls[k].Null.Full(part.Columns())
+		for i, row := range rows {
+			x = data.X.AppendRow(x[:0], row)
+			move, size := x.Dot(null)
+			if moves[i] = move * float64(r.side(data.Y[row])); math.Abs(move) <= 1e-13*size {
+				moves[i] = 0
+			}
+		}
+		return f.ctx.Err()
+	}
+}
+
 func (f *fit) acceptSeparation(rest *design.Matrix, space *nullSpace) error {
-	direction, limits, err := space.limits(f.ctx, len(rest.Omitted()) == rest.Rows())
+	direction, limits, err := space.limits(f.ctx, rest.Fitted() == 0)
 	if err != nil {
 		return err
 	}
@@ -171,12 +188,12 @@ func (f *fit) acceptSeparation(rest *design.Matrix, space *nullSpace) error {
 	return f.checkRowsRemain()
 }
 
-func (f *fit) addSeparation(rows []int, direction design.Sparse, limits map[int]float64) *Separation {
+func (f *fit) addSeparation(rows *design.Set, direction design.Sparse, limits map[int]float64) *Separation {
 	if f.separation == nil {
 		f.separation = &Separation{Limits: map[int]float64{}}
 	}
 	s := f.separation
-	s.Rows, s.Directions = design.Union(s.Rows, rows), append(s.Directions, direction)
+	f.separated, s.Directions = f.separated.Plus(rows), append(s.Directions, direction)
 	for column, limit := range limits {
 		if _, known := s.Limits[column]; !known {
 			s.Limits[column] = limit
@@ -186,7 +203,7 @@ func (f *fit) addSeparation(rows []int, direction design.Sparse, limits map[int]
 }
 
 func (f *fit) checkRowsRemain() error {
-	if len(f.x.Omitted()) < f.x.Rows() {
+	if f.x.Fitted() > 0 {
 		return nil
 	}
 	s := f.separation

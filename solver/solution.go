@@ -2,7 +2,9 @@ package solver
 
 import (
 	"context"
+	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/goglm/goglm/design"
@@ -31,8 +33,6 @@ type Solution struct {
 	Eta func() ([]float64, error)
 	// Unchanged makes a pass, and returns ErrChanged if X is no longer what was fitted.
 	Unchanged func(context.Context) error
-	// BlockUnchanged is the same test for one block of X, of a model with one linear predictor. It takes the first scratch vector.
-	BlockUnchanged func(*design.Block) bool
 
 	Deviance, Pearson float64
 	// Rank counts the coefficients that were estimated, each less the share that a prior decides.
@@ -46,11 +46,14 @@ type Solution struct {
 	History []Iteration
 	Passes  int
 
-	// scores returns, for each linear predictor, the derivative of each row's log-likelihood at a weight of one.
-	scores  func(b *design.Block) [][]float64
-	weights func(b *design.Block) []float64
-	omitted []int // the rows that the data left out
+	rows *likelihood
+	// predictors gives the η of a part, and classScores stands in for it where a row has several.
+	predictors  func(part *likelihood) ([]float64, error)
+	classScores func(b *design.Block) [][]float64
+	arranged    func() design.Coefficients
 }
+
+var errNoPredictor = errors.New("a categorical model has no one linear predictor")
 
 func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution {
 	beta := a.at.beta
@@ -63,53 +66,113 @@ func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution 
 		Deviance: a.at.Deviance - a.at.Penalty, Pearson: a.at.Pearson, Rank: f.penalty.effectiveRank(basis, a.inverse, skipped),
 		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
 		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
-		weights: f.weights, omitted: f.Omit,
 	}
+}
+
+// attach gives the solution its rows, or one part of them.
+func (s *Solution) attach(rows *likelihood) {
+	s.X, s.rows = rows.x, rows
+	s.Eta = sync.OnceValues(func() ([]float64, error) { return s.predictors(rows) })
+}
+
+// within returns the solution on one part of its rows.
+func (s *Solution) within(part *design.Matrix) *Solution {
+	if s.rows.Parts == nil {
+		return s
+	}
+	own := *s
+	own.attach(s.rows.on(part))
+	return &own
+}
+
+// Sum adds up what visits to the solution on each part of its rows add into sum. Only there can Eta be called.
+func (s *Solution) Sum(ctx context.Context, size int, visit func(part *Solution, sum []float64) error) ([]float64, error) {
+	return s.X.Sum(ctx, size, 0, func(part *design.Matrix, sum []float64) error { return visit(s.within(part), sum) })
+}
+
+// BlockUnchanged is the test of Unchanged for one block of X, in a model with one linear predictor. It takes the first scratch vector.
+func (s *Solution) BlockUnchanged(b *design.Block) bool {
+	eta, _ := s.Eta()
+	now := s.rows.predict(b, s.arranged())
+	vec.AddScaled(now, now, -1, eta[b.From:])
+	b.Blank(now)
+	return largest(now) <= 1e-8*max(largest(eta[b.From:][:b.Len]), math.Abs(s.rows.typical))
+}
+
+// scores returns the function that gives, for each linear predictor, the
+// derivative of the log-likelihood of each row of a block at a weight of one.
+func (s *Solution) scores() (func(b *design.Block) [][]float64, error) {
+	if s.classScores != nil {
+		return s.classScores, nil
+	}
+	eta, err := s.Eta()
+	return func(b *design.Block) [][]float64 {
+		return [][]float64{s.rows.evaluate(b, eta[b.From:][:b.Len], false).Score}
+	}, err
 }
 
 // addRows gives a solution with one linear predictor its access to the rows.
-func (f *fit) addRows(s *Solution, at *point) {
-	if f.separation != nil {
+func (f *fit) addRows(s *Solution, at *point) (err error) {
+	// Rows in memory may change, so their η is kept, but for a least-squares fit that has never needed it.
+	if f.eta != nil && (f.edge != nil || !slices.Equal(f.latest, at.beta)) {
+		f.eta, err = f.predictors(f.ctx, at.beta)
+	}
+	s.Unchanged = func(ctx context.Context) error { return f.checkUnchanged(ctx, at) }
+	s.arranged = sync.OnceValue(func() design.Coefficients { return f.x.Arrange(at.beta) })
+	s.predictors = func(p *likelihood) (eta []float64, err error) {
+		if eta = p.eta; eta == nil && f.records {
+			err = s.Unchanged(context.Background())
+		}
+		if eta == nil && err == nil {
+			eta, err = p.predictors(context.Background(), at.beta)
+		}
+		if err != nil {
+			return nil, err
+		}
+		f.putOnEdge(p, eta)
 		r := f.runoff()
-		for _, row := range f.separation.Rows {
-			f.eta[row] = math.Inf(r.side(f.Y[row]))
+		for _, row := range f.separated.In(p.Index) {
+			eta[row] = math.Inf(r.side(p.Y[row]))
 		}
+		return eta, nil
 	}
-	s.Unchanged = func(ctx context.Context) error {
-		_, err := f.repeatPass(ctx, at)
-		return err
+	s.attach(f.likelihood)
+	if f.edge != nil && err == nil {
+		f.edge.Rows, err = f.list(f.onEdge)
 	}
-	s.Eta = sync.OnceValues(func() ([]float64, error) {
-		if f.eta != nil {
-			return f.eta, nil
-		}
-		return f.repeatPass(context.Background(), at)
-	})
-	arranged := sync.OnceValue(func() design.Coefficients { return f.x.Arrange(at.beta) })
-	s.BlockUnchanged = func(b *design.Block) bool {
-		eta, _ := s.Eta()
-		now := f.predict(b, arranged())
-		vec.AddScaled(now, now, -1, eta[b.From:])
-		b.Blank(now)
-		lo, hi := vec.Range(eta[b.From:][:b.Len])
-		least, most := vec.Range(now)
-		return max(-least, most) <= 1e-8*max(-lo, hi, math.Abs(f.typical))
+	if f.separation != nil && err == nil {
+		err = f.countSeparated()
 	}
-	s.scores = func(b *design.Block) [][]float64 {
-		eta, _ := s.Eta()
-		return [][]float64{f.evaluate(b, eta[b.From:][:b.Len], false).Score}
+	return err
+}
+
+func (f *fit) putOnEdge(p *likelihood, eta []float64) {
+	for _, row := range f.onEdge.In(p.Index) {
+		eta[row] = f.bound(eta[row])
 	}
 }
 
-// repeatPass reads X again, and returns η if it gives the same deviance as before.
-func (f *fit) repeatPass(ctx context.Context, at *point) ([]float64, error) {
-	again := *f.likelihood
-	if again.eta = nil; f.edge != nil {
-		again.x = f.x.Omitting(f.edge.Rows)
+func (f *fit) countSeparated() (err error) {
+	if f.separation.Rows, err = f.list(f.separated); err != nil {
+		return err
 	}
+	observations, err := first(f.sum(1, func(p *likelihood, sum []float64) error {
+		for _, row := range f.separated.In(p.Index) {
+			sum[0] += p.count(row)
+		}
+		return nil
+	}))
+	f.separation.Observations = int(observations)
+	return err
+}
+
+// checkUnchanged reads X again, which must give the same deviance as before.
+func (f *fit) checkUnchanged(ctx context.Context, at *point) error {
+	again := *f.likelihood
+	again.x, again.records = f.x.Omitting(f.onEdge), false
 	sum, err := again.Pass(ctx, at.beta, NoCurvature)
 	if err == nil && !(math.Abs(sum.Deviance+f.edgeDeviance-at.Deviance) <= 1e-10*at.Deviance+math.Sqrt(sum.Noise*at.Deviance)) {
-		err = ErrChanged
+		return ErrChanged
 	}
-	return again.eta, err
+	return err
 }

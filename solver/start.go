@@ -3,10 +3,12 @@ package solver
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
+	"github.com/goglm/goglm/table"
 )
 
 // A starter proposes working coefficients, and perhaps a metric for the first
@@ -14,45 +16,56 @@ import (
 type starter func() ([]float64, *metric, error)
 
 // meanResponse returns a valid mean near the average response.
-func (l *likelihood) meanResponse() (float64, error) {
-	var sums [2]float64
-	var ones [design.BlockRows]float64
-	vec.Fill(ones[:min(len(ones), len(l.Y))], 1)
-	for from := 0; from < len(l.Y); from += len(ones) {
-		y, weights := l.Y[from:min(from+len(ones), len(l.Y))], ones[:]
-		if l.Weights != nil {
-			weights = l.Weights[from:]
+func (f *fit) meanResponse() (float64, error) {
+	const largest, weighted, total = 0, 1, 2
+	sums, err := f.Sum(f.ctx, 3, 1, func(part *design.Data, sums []float64) error {
+		var ones [design.BlockRows]float64
+		vec.Fill(ones[:min(len(ones), len(part.Y))], 1)
+		for from := 0; from < len(part.Y); from += len(ones) {
+			y, weights := part.Y[from:min(from+len(ones), len(part.Y))], ones[:]
+			if part.Weights != nil {
+				weights = part.Weights[from:]
+			}
+			sums[weighted] += vec.Dot(y, weights)
+			sums[total] += vec.Dot(ones[:len(y)], weights)
 		}
-		sums[0] += vec.Dot(y, weights)
-		sums[1] += vec.Dot(ones[:len(y)], weights)
+		_, most := vec.Range(part.Y[:min(len(part.Y), 1000)])
+		sums[largest] = max(sums[largest], most)
+		return nil
+	})
+	if err != nil {
+		return 0, err
 	}
-	_, largest := vec.Range(l.Y[:min(len(l.Y), 1000)])
-	lo, hi := l.family.Means()
-	for _, mu := range []float64{sums[0] / sums[1], largest / 2, (lo + hi) / 2, lo + 1, hi - 1, 1} {
-		if eta := link.At(l.family.Link(), mu); mu > lo && mu < hi && eta > l.lo && eta < l.hi {
+	lo, hi := f.family.Means()
+	for _, mu := range []float64{sums[weighted] / sums[total], sums[largest] / 2, (lo + hi) / 2, lo + 1, hi - 1, 1} {
+		if eta := link.At(f.family.Link(), mu); mu > lo && mu < hi && eta > f.lo && eta < f.hi {
 			return mu, nil
 		}
 	}
 	return 0, ErrNoStart
 }
 
+// An aim sets a block's target η and weights.
+type aim func(b *design.Block, target, w []float64)
+
 // regress returns the coefficients that fit a target η by weighted least squares,
 // as the step from zero. The point's deviance is the target's weighted sum of squares.
-func (f *fit) regress(l *likelihood, fill func(b *design.Block, target, w []float64)) (*point, error) {
+func (f *fit) regress(l *likelihood, prepare func(part *design.Matrix) (aim, error)) (*point, error) {
 	if l == f.likelihood {
 		f.log.countPass()
 	}
-	sum, err := l.sweep(f.ctx, true, func(b *design.Block, sum, r, w []float64) bool {
-		target := b.Vector(etaVector)[:b.Len]
-		fill(b, target, w)
-		if l.Offset != nil {
-			vec.AddScaled(target, target, -1, l.Offset[b.From:])
-		}
-		b.Blank(target)
-		vec.Mul(r, target, w)
-		b.Blank(r)
-		sum[devianceAt] += vec.Dot(r, target)
-		return true
+	sum, err := l.sweep(f.ctx, true, func(part *design.Matrix) (filler, error) {
+		fill, err := prepare(part)
+		return func(b *design.Block, sum, r, w []float64) bool {
+			target := b.Vector(etaVector)[:b.Len]
+			fill(b, target, w)
+			addOffset(target, b, -1)
+			b.Blank(target)
+			vec.Mul(r, target, w)
+			b.Blank(r)
+			sum[devianceAt] += vec.Dot(r, target)
+			return true
+		}, err
 	})
 	if err != nil {
 		return nil, err
@@ -88,8 +101,8 @@ func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 		pull = 0.5 / max(1, f.mean)
 	}
 	lo, hi := f.family.Means()
-	return stepOf(f.regress(l, func(b *design.Block, target, w []float64) {
-		y, mu := l.Y[b.From:][:b.Len], b.Vector(spareVector)[:b.Len]
+	return stepOf(f.regress(l, always[aim](func(b *design.Block, target, w []float64) {
+		y, mu := b.Y(), b.Vector(spareVector)[:b.Len]
 		vec.Scale(mu, y, 1-pull)
 		vec.Shift(mu, mu, -pull*f.mean)
 		f.family.Link().Predictor(target, mu)
@@ -99,10 +112,10 @@ func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 			}
 		}
 		terms := l.evaluate(b, target, false)
-		vec.Mul(w, l.weights(b), terms.Expected)
+		vec.Mul(w, weightsOf(b), terms.Expected)
 		vec.Div(mu, terms.Score, terms.Expected)
 		vec.AddScaled(target, target, 1, mu)
-	}))
+	})))
 }
 
 // fromDiscriminant starts a logistic fit at Fisher's linear discriminant: the first
@@ -110,11 +123,11 @@ func (f *fit) fromResponses(l *likelihood) ([]float64, *metric, error) {
 // for rare events, where the first step can overshoot and must be checked.
 func (f *fit) fromDiscriminant(l *likelihood) ([]float64, *metric, error) {
 	variance := f.mean * (1 - f.mean)
-	at, err := f.regress(l, func(b *design.Block, target, w []float64) {
-		vec.Shift(target, l.Y[b.From:][:b.Len], f.mean)
+	at, err := f.regress(l, always[aim](func(b *design.Block, target, w []float64) {
+		vec.Shift(target, b.Y(), f.mean)
 		vec.Scale(target, target, 1/variance)
-		vec.Scale(w, l.weights(b), variance)
-	})
+		vec.Scale(w, weightsOf(b), variance)
+	}))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,12 +138,18 @@ func (f *fit) fromDiscriminant(l *likelihood) ([]float64, *metric, error) {
 	return at.step, nil, nil
 }
 
+// A weighted has an η and a weight for each row of a part.
+type weighted struct{ eta, weights []float64 }
+
 // fromPredictors starts at a given η, which carries a fit over to another basis.
-func (f *fit) fromPredictors(eta, weights []float64) starter {
+func (f *fit) fromPredictors(of func(part *design.Matrix) (weighted, error)) starter {
 	return func() ([]float64, *metric, error) {
-		return stepOf(f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
-			copy(target, eta[b.From:])
-			copy(w, weights[b.From:])
+		return stepOf(f.regress(f.likelihood, func(part *design.Matrix) (aim, error) {
+			rows, err := of(part)
+			return func(b *design.Block, target, w []float64) {
+				copy(target, rows.eta[b.From:])
+				copy(w, rows.weights[b.From:])
+			}, err
 		}))
 	}
 }
@@ -143,13 +162,13 @@ func (f *fit) fromUser() ([]float64, *metric, error) {
 	if f.x.Basis().IsCentring() && zeroWhereSkipped(f.settings.Start, f.skip) {
 		return uncentred(f.x.Basis(), f.settings.Start), nil, nil
 	}
-	eta, ones := make([]float64, len(f.Y)), make([]float64, len(f.Y))
-	f.X.Combination(design.SparseOf(f.settings.Start)).Read(eta, 0, 0)
-	if f.Offset != nil {
-		vec.AddScaled(eta, eta, 1, f.Offset)
-	}
-	vec.Fill(ones, 1)
-	return f.fromPredictors(eta, ones)()
+	return f.fromPredictors(func(part *design.Matrix) (weighted, error) {
+		eta := table.ReadAll(part.Spec().Combination(design.SparseOf(f.settings.Start)))
+		if offset := part.Data().Offset; offset != nil {
+			vec.AddScaled(eta, eta, 1, offset)
+		}
+		return weighted{eta, slices.Repeat([]float64{1}, len(eta))}, nil
+	})()
 }
 
 // uncentred turns raw coefficients into working ones. Centring moves the
@@ -184,10 +203,10 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 		beta[0] = f.typical
 		return beta, nil, nil
 	}
-	beta, _, err := stepOf(f.regress(f.likelihood, func(_ *design.Block, target, w []float64) {
+	beta, _, err := stepOf(f.regress(f.likelihood, always[aim](func(_ *design.Block, target, w []float64) {
 		vec.Fill(target, f.typical)
 		vec.Fill(w, 1)
-	}))
+	})))
 	margin := min(f.typical-f.lo, f.hi-f.typical) / 2
 	for round := 0; err == nil && round < 100; round, margin = round+1, margin*0.8 {
 		var sum *Sum
@@ -197,13 +216,14 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 		if math.IsInf(margin, 1) {
 			break
 		}
-		beta, _, err = stepOf(f.regress(f.likelihood, func(b *design.Block, target, w []float64) {
-			for i, eta := range f.eta[b.From:][:b.Len] {
+		arranged := f.x.Arrange(beta)
+		beta, _, err = stepOf(f.regress(f.likelihood, always[aim](func(b *design.Block, target, w []float64) {
+			for i, eta := range f.predict(b, arranged) {
 				if target[i], w[i] = min(max(eta, f.lo+margin), f.hi-margin), 1; eta > f.lo+2*margin && eta < f.hi-2*margin {
 					w[i] = 1e-4
 				}
 			}
-		}))
+		})))
 	}
 	if err == nil {
 		err = errOutside
@@ -216,11 +236,8 @@ func (f *fit) fromConstant() ([]float64, *metric, error) {
 // event fails to converge at once, and costs little.
 func (f *fit) fromSample() ([]float64, *metric, error) {
 	on := func(x *design.Matrix) *likelihood {
-		if f.eta == nil { // for the sample to share
-			f.eta = make([]float64, len(f.Y))
-		}
 		sample := *f.likelihood
-		sample.x = x
+		sample.x, sample.records = x, false
 		return &sample
 	}
 	return f.sampled(f.x.Columns(),

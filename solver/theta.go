@@ -6,60 +6,70 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 )
 
-// A thetaEstimator maximises the negative binomial likelihood in θ, for fixed means.
-type thetaEstimator struct {
-	*fit
-	// The gamma functions depend on the response alone, so they are summed over its distinct values.
-	values, totals []float64
-	mu, w          []float64
-}
-
 // hugeTheta is the θ, as a multiple of the mean, past which no sample could tell it from infinity.
 const hugeTheta = 1e7
 
-func (f *fit) newThetaEstimator() *thetaEstimator {
-	return &thetaEstimator{fit: f, w: make([]float64, len(f.Y))}
+// counts are the rows of a part, as the likelihood of θ sees them.
+type counts struct {
+	y, mu, w []float64
+	// The gamma functions depend on the response alone, so they are summed over its distinct values.
+	values, totals []float64
 }
 
-func (t *thetaEstimator) tally() {
-	clear(t.w)
-	small, others := make([]float64, 1024), map[float64]float64{}
-	t.eachRow(func(row int) {
-		y, w := t.Y[row], t.weight(row)
-		if t.w[row] = w; y < float64(len(small)) && y == float64(int(y)) {
-			small[int(y)] += w
-		} else {
-			others[y] += w
+func (f *fit) countsAt(beta []float64) func(*design.Matrix) (counts, error) {
+	return remembered(f.likelihood, func(p *likelihood) (counts, error) {
+		mu, err := f.means(p, beta)
+		c := counts{y: p.Y, mu: mu, w: make([]float64, len(p.Y))}
+		small, others := make([]float64, 1024), map[float64]float64{}
+		p.eachRow(func(row int) {
+			y, w := p.Y[row], p.weight(row)
+			if c.w[row] = w; y < float64(len(small)) && y == float64(int(y)) {
+				small[int(y)] += w
+			} else {
+				others[y] += w
+			}
+		})
+		for y, total := range small {
+			if total > 0 {
+				others[float64(y)] = total
+			}
 		}
+		c.values = slices.Sorted(maps.Keys(others))
+		c.totals = lists.Map(c.values, func(y float64) float64 { return others[y] })
+		return c, err
 	})
-	for y, total := range small {
-		if total > 0 {
-			others[float64(y)] = total
-		}
-	}
-	t.values, t.totals = slices.Sorted(maps.Keys(others)), nil
-	for _, y := range t.values {
-		t.totals = append(t.totals, others[y])
-	}
 }
 
-func (t *thetaEstimator) estimate(ctx context.Context) (family.Parameter, error) {
-	p := t.family.Parameter()
-	if t.mu = t.means(t.mu); math.IsInf(p.Value, 1) {
-		t.tally()
-		// The score for 1/θ at zero decides whether there is overdispersion, and gives a start.
-		excess, squares := 0.0, 0.0
-		for row, w := range t.w {
-			y, mu := t.Y[row], t.mu[row]
-			excess, squares = excess+w*((y-mu)*(y-mu)-y), squares+w*mu*mu
+// estimateTheta maximises the negative binomial likelihood in θ, for the means at β.
+func (f *fit) estimateTheta(beta []float64) (family.Parameter, error) {
+	p, countsOf := f.family.Parameter(), f.countsAt(beta)
+	sumPair := func(add func(c counts) (first, second float64, err error)) (float64, float64, error) {
+		sums, err := f.sum(2, func(part *likelihood, sums []float64) error {
+			c, err := countsOf(part.x)
+			if err != nil {
+				return err
+			}
+			first, second, err := add(c)
+			sums[0], sums[1] = sums[0]+first, sums[1]+second
+			return err
+		})
+		if err != nil {
+			return 0, 0, err
 		}
-		if p.StdErr = math.NaN(); !(excess*hugeTheta*t.mean > squares) {
-			return p, nil
+		return sums[0], sums[1], nil
+	}
+	if math.IsInf(p.Value, 1) {
+		// The score for 1/θ at zero decides whether there is overdispersion, and gives a start.
+		excess, squares, err := sumPair(counts.overdispersion)
+		if p.StdErr = math.NaN(); !(excess*hugeTheta*f.mean > squares) {
+			return p, err
 		}
 		p.Value = squares / excess
 	}
@@ -67,7 +77,7 @@ func (t *thetaEstimator) estimate(ctx context.Context) (family.Parameter, error)
 	at, lo, hi := math.Log(p.Value), math.Inf(-1), math.Inf(1)
 	for range outerRounds {
 		theta := math.Exp(at)
-		score, information, err := t.derivatives(ctx, theta)
+		score, information, err := sumPair(func(c counts) (float64, float64, error) { return c.derivatives(f.ctx, theta) })
 		if err != nil {
 			return p, err
 		}
@@ -87,7 +97,7 @@ func (t *thetaEstimator) estimate(ctx context.Context) (family.Parameter, error)
 		if at += step; at <= lo || at >= hi {
 			at = (lo + hi) / 2
 		}
-		if lo > math.Log(hugeTheta*t.mean) {
+		if lo > math.Log(hugeTheta*f.mean) {
 			p.Value, p.StdErr = math.Inf(1), math.NaN()
 			return p, nil
 		}
@@ -95,14 +105,22 @@ func (t *thetaEstimator) estimate(ctx context.Context) (family.Parameter, error)
 	return p, setback("theta does not settle")
 }
 
+func (c counts) overdispersion() (excess, squares float64, _ error) {
+	for row, w := range c.w {
+		y, mu := c.y[row], c.mu[row]
+		excess, squares = excess+w*((y-mu)*(y-mu)-y), squares+w*mu*mu
+	}
+	return excess, squares, nil
+}
+
 // derivatives returns the score and the observed information for θ.
-func (t *thetaEstimator) derivatives(ctx context.Context, theta float64) (score, information float64, err error) {
+func (c counts) derivatives(ctx context.Context, theta float64) (score, information float64, err error) {
 	const task, piece = 1 << 15, 256
-	sums, err := parallel.Sum(ctx, (len(t.mu)+task-1)/task, 2, func(k int, sums []float64) error {
+	sums, err := parallel.Sum(ctx, (len(c.mu)+task-1)/task, 2, func(k int, sums []float64) error {
 		var first, second [piece]float64
-		for from, end := k*task, min((k+1)*task, len(t.mu)); from < end; from += piece {
+		for from, end := k*task, min((k+1)*task, len(c.mu)); from < end; from += piece {
 			n := min(piece, end-from)
-			y, mu, w, a, b := t.Y[from:][:n], t.mu[from:][:n], t.w[from:][:n], first[:n], second[:n]
+			y, mu, w, a, b := c.y[from:][:n], c.mu[from:][:n], c.w[from:][:n], first[:n], second[:n]
 			vec.Scale(a, mu, 1/theta)
 			vec.Log1p(a, a)
 			sums[0] -= vec.Dot(w, a)
@@ -120,9 +138,9 @@ func (t *thetaEstimator) derivatives(ctx context.Context, theta float64) (score,
 	if err != nil {
 		return 0, 0, err
 	}
-	for i, y := range t.values {
+	for i, y := range c.values {
 		first, second := polygammaRise(theta, y)
-		sums[0], sums[1] = sums[0]+t.totals[i]*first, sums[1]-t.totals[i]*second
+		sums[0], sums[1] = sums[0]+c.totals[i]*first, sums[1]-c.totals[i]*second
 	}
 	return sums[0], sums[1], nil
 }

@@ -34,7 +34,14 @@ const Accuracy = 1e-5
 
 // Fit fits the problem with goglm, under default settings unless options are given.
 func (p *Problem) Fit(options ...glm.Option) (*glm.Model, error) {
-	columns := []*table.Column{table.NumberColumn("y", p.Y)}
+	return p.fitFrom(func(t *table.Table) table.Source { return t }, options...)
+}
+
+func (p *Problem) fitFrom(source func(*table.Table) table.Source, options ...glm.Option) (*glm.Model, error) {
+	columns := []*table.Column{table.NumberColumn("y", p.Y), table.NumberColumn("w", p.Weights)}
+	if options = append(options, glm.Weights("w")); slices.Min(p.Offset) < 0 {
+		columns, options = append(columns, table.NumberColumn("o", p.Offset)), append(options, glm.Offset("o"))
+	}
 	for j, values := range p.Numbers {
 		columns = append(columns, table.NumberColumn(fmt.Sprint("x", j), values))
 	}
@@ -51,11 +58,7 @@ func (p *Problem) Fit(options ...glm.Option) (*glm.Model, error) {
 	if err := errors.Join(tableErr, familyErr, linkErr); err != nil {
 		return nil, err
 	}
-	options = append(options, glm.WeightValues(p.Weights))
-	if slices.Min(p.Offset) < 0 {
-		options = append(options, glm.OffsetValues(p.Offset))
-	}
-	return glm.FitTable("y ~ .", t, fam.WithLink(l), options...)
+	return glm.FitTable("y ~ .", source(t), fam.WithLink(l), options...)
 }
 
 // Judge fits the problem and checks the answer. The error says what was wrong, or why the fit failed.
@@ -135,7 +138,7 @@ func (p *Problem) verifyModel(m *glm.Model) (Outcome, error) {
 // verifyUnbounded checks that the coefficients are a maximum once the named means may take their limit.
 func (p *Problem) verifyUnbounded(e *solver.NoMaximumError) error {
 	rows, x := p.AllRows(), p.X()
-	for _, row := range e.Rows {
+	for _, row := range e.Rows.List {
 		eta, size := times(x, row, e.Coef)
 		mean := math.Pow(eta, 1/exponents[p.Link])
 		if p.Link == "log" {
@@ -146,7 +149,7 @@ func (p *Problem) verifyUnbounded(e *solver.NoMaximumError) error {
 		}
 	}
 	if lo, _ := p.bounds(); math.IsInf(lo, -1) { // the rows have run off, and no longer count
-		rows = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(e.Rows, row) })
+		rows = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(e.Rows.List, row) })
 	}
 	_, _, err := p.VerifyMaximum(e.Coef, rows, 1e-3)
 	return err

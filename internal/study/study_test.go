@@ -2,11 +2,15 @@ package study
 
 import (
 	"flag"
+	"fmt"
+	"math"
 	"slices"
 	"testing"
 
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/streamtest"
 	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
 )
 
 var (
@@ -37,6 +41,29 @@ func TestNoSolverIsWrong(t *testing.T) {
 			if outcome, err := Draw(seed).Judge(glm.Solver(method)); outcome == Wrong {
 				t.Errorf("%v by %s: %v", Draw(seed), method, err)
 			}
+		}
+	}
+}
+
+// Separation, edges and lost digits take other sums when the rows come in parts.
+func TestStreamedFitsEndAsThoseInMemory(t *testing.T) {
+	for seed := *first; seed < *first+*problems/2; seed++ {
+		p := Draw(seed)
+		want, wantErr := p.Fit()
+		got, err := p.fitFrom(func(t *table.Table) table.Source { return streamtest.Chunks(t, 0, 1+seed%5, 9, t.Rows()) })
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) {
+			t.Errorf("%v: got the error %v, want %v", p, err, wantErr)
+		}
+		if err != nil || wantErr != nil {
+			continue
+		}
+		for j, c := range want.Coefficients() {
+			if other := got.Coef()[j]; math.Abs(other-c.Estimate) > 1e-8*(math.Abs(c.Estimate)+c.StdErr) {
+				t.Errorf("%v: %s is %v, not %v", p, c.Name, other, c.Estimate)
+			}
+		}
+		if !(math.Abs(got.Deviance()-want.Deviance()) <= 1e-8*want.Deviance()+1e-12) || !slices.Equal(got.Notes(), want.Notes()) {
+			t.Errorf("%v: got the deviance %v and %v, want %v and %v", p, got.Deviance(), got.Notes(), want.Deviance(), want.Notes())
 		}
 	}
 }

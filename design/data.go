@@ -1,0 +1,185 @@
+package design
+
+import (
+	"context"
+	"slices"
+
+	"github.com/goglm/goglm/internal/team"
+	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/table"
+)
+
+// Data are the rows of a fit. They lie in memory, unless Parts is set.
+type Data struct {
+	X Spec
+	// Y has a valid response in every row, the omitted ones too.
+	Y []float64
+	// Weights and Offset may be nil. Weights are positive but in omitted rows.
+	Weights, Offset []float64
+	// Counts, which may be nil, is the number of rows that each stands for. It is a factor of Weights.
+	Counts []float64
+	// Classes is the number of classes of a categorical response, which Y numbers from 0.
+	Classes int
+	// Drop lists columns that are held at zero.
+	Drop []int
+	// Omit lists, in order, the rows that take no part.
+	Omit []int
+	// Unused lists more such rows, whose values are finite. They cost less to leave out.
+	Unused []int
+	// Whole is X as it was before [Data.KeepColumns].
+	Whole *Spec
+
+	// Parts, unless nil, has the rows. The fields above then have one row, of typical values.
+	Parts *Parts
+	// In a part, Index is its place among the parts, First the number of its
+	// first row among all rows, and Local whatever its maker wants to find again.
+	Index, First int
+	Local        any
+}
+
+// Parts are rows that are read a run at a time. All have the same columns and cells.
+type Parts struct {
+	Count int
+	// Visit lends a function the k'th part, unless it has no row to fit. Visits may overlap.
+	Visit func(k int, visit func(part *Data) error) error
+	// Team, unless nil, has more parts in other processes.
+	Team team.Team
+	// Rows and Fitted count the rows of the whole team, with and without the omitted ones.
+	Rows, Fitted int
+}
+
+// Rows returns the number of rows, the omitted ones included.
+func (d *Data) Rows() int {
+	if d.Parts != nil {
+		return d.Parts.Rows
+	}
+	return d.X.Rows
+}
+
+// Fitted returns the number of rows that take part.
+func (d *Data) Fitted() int {
+	if d.Parts != nil {
+		return d.Parts.Fitted
+	}
+	return d.X.Rows - len(d.Omit) - len(d.Unused)
+}
+
+// Team returns the team that shares the rows, or nil.
+func (d *Data) Team() team.Team {
+	if d.Parts == nil {
+		return nil
+	}
+	return d.Parts.Team
+}
+
+// NumParts returns the number of parts in this process.
+func (d *Data) NumParts() int {
+	if d.Parts == nil {
+		return 1
+	}
+	return d.Parts.Count
+}
+
+// Sum returns the total of what visits to each part add into sum, which has
+// size elements. Of the first peaks it keeps the largest, or zero. Data in memory are one part.
+func (d *Data) Sum(ctx context.Context, size, peaks int, visit func(part *Data, sum []float64) error) ([]float64, error) {
+	return team.Sum(ctx, d.Team(), d.NumParts(), size, peaks, func(k int, sum []float64) error {
+		if d.Parts == nil {
+			return visit(d, sum)
+		}
+		return d.Parts.Visit(k, func(part *Data) error { return visit(part, sum) })
+	})
+}
+
+// Collect joins what a function gives for each part, in the order of the rows. It is for a few numbers a part.
+func (d *Data) Collect(ctx context.Context, take func(part *Data) ([]float64, error)) ([]float64, error) {
+	if d.Parts == nil {
+		return take(d)
+	}
+	taken := make([][]float64, d.Parts.Count)
+	if _, err := d.Sum(ctx, 0, 0, func(part *Data, _ []float64) (err error) {
+		taken[part.Index], err = take(part)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	all, err := team.Gather(ctx, d.Parts.Team, slices.Concat(taken...))
+	return slices.Concat(all...), err
+}
+
+// ResponseRange returns the least and the greatest response.
+func (d *Data) ResponseRange(ctx context.Context) (least, most float64, err error) {
+	ends, err := d.Collect(ctx, func(part *Data) ([]float64, error) {
+		least, most := vec.Range(part.Y)
+		return []float64{least, most}, nil
+	})
+	least, most = vec.Range(ends)
+	return least, most, err
+}
+
+// KeepColumns returns the data with the columns that [Spec.KeepColumns] gives, and none dropped.
+func (d Data) KeepColumns(keep func(column int) bool) (_ Data, columns []int) {
+	if d.Parts != nil {
+		accepted, parts, visit := make([]bool, d.X.Columns), *d.Parts, d.Parts.Visit
+		for column := range accepted {
+			accepted[column] = (column > 0 || !d.X.Intercept) && keep(column)
+		}
+		parts.Visit = func(k int, use func(*Data) error) error {
+			return visit(k, func(part *Data) error {
+				kept, _ := part.KeepColumns(func(column int) bool { return accepted[column] })
+				return use(&kept)
+			})
+		}
+		d.Parts = &parts
+	}
+	whole := d.X
+	d.X, columns = whole.KeepColumns(keep)
+	d.Whole, d.Drop = &whole, nil
+	return d, columns
+}
+
+// Centre gives the one row of data in parts a typical value of each number, from a few of the parts.
+func (d *Data) Centre(ctx context.Context) error {
+	const probes = 5
+	d.X.Dense, d.X.Groups = slices.Clone(d.X.Dense), slices.Clone(d.X.Groups)
+	own := d.X.numbers()
+	found, err := d.everyNth(max(1, d.Parts.Count/probes)).Collect(ctx, func(part *Data) (centres []float64, _ error) {
+		for _, values := range part.X.numbers() {
+			centres = append(centres, middle(*values))
+		}
+		return centres, nil
+	})
+	for j, values := range own {
+		var centres table.Floats
+		for i := j; i < len(found); i += len(own) {
+			centres = append(centres, found[i])
+		}
+		*values = table.Floats{middle(centres)}
+	}
+	return err
+}
+
+// numbers points to each dense column and slope.
+func (s Spec) numbers() (all []*table.Numbers) {
+	for j := range s.Dense {
+		all = append(all, &s.Dense[j].Values)
+	}
+	for k, g := range s.Groups {
+		if g.Slope != nil {
+			all = append(all, &s.Groups[k].Slope)
+		}
+	}
+	return all
+}
+
+// everyNth returns the data with only one part in so many.
+func (d *Data) everyNth(n int) *Data {
+	some, parts := *d, *d.Parts
+	some.Parts, parts.Visit = &parts, func(k int, visit func(*Data) error) error {
+		if k%n != n/2 {
+			return nil
+		}
+		return d.Parts.Visit(k, visit)
+	}
+	return &some
+}

@@ -1,0 +1,176 @@
+package glm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/team"
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+)
+
+// clusterKeys gives each fitted row of a part a number that only its own cluster has.
+type clusterKeys func(part *design.Data) ([]float64, error)
+
+// sampleOf returns the sample of one part of the rows.
+func (s *sample) sampleOf(part *design.Data) *sample {
+	if own, ok := part.Local.(*sample); ok {
+		return own
+	}
+	return s
+}
+
+// clustersOf numbers the clusters of a column from 0.
+func (s *sample) clustersOf(ctx context.Context, name string) (solver.Clusters, error) {
+	c, err := s.numberClusters(ctx, func(part *design.Data) ([]float64, error) {
+		t := s.sampleOf(part).table
+		column, err := t.Column(name)
+		if err != nil {
+			return nil, fmt.Errorf("the clusters: %w", err)
+		}
+		var keys []float64
+		if column.Kind == table.Text {
+			keys = lists.Map(column.Codes, func(code int32) float64 {
+				if code == 0 {
+					return math.NaN()
+				}
+				return float64(code)
+			})
+		} else {
+			keys = table.ReadAll(column.Numbers)
+		}
+		for _, row := range part.Omit {
+			keys[row] = 0
+		}
+		if row := slices.IndexFunc(keys, math.IsNaN); row >= 0 {
+			return nil, t.CellError(name, row, "the cluster is missing; fill it in, or remove the row")
+		}
+		return keys, nil
+	})
+	if err == nil && c.Count < 2 {
+		err = fmt.Errorf("the column %q has one cluster, and there must be two or more", name)
+	}
+	return c, err
+}
+
+// crossed returns the clusters of the rows that share one in both ways.
+func (s *sample) crossed(ctx context.Context, a, b solver.Clusters) (solver.Clusters, error) {
+	return s.numberClusters(ctx, func(part *design.Data) ([]float64, error) {
+		first, err := a.Codes(part)
+		second, secondErr := b.Codes(part)
+		if err = cmp.Or(err, secondErr); err != nil {
+			return nil, err
+		}
+		keys := make([]float64, len(first))
+		for row := range keys {
+			keys[row] = float64(first[row])*float64(b.Count) + float64(second[row])
+		}
+		return keys, nil
+	})
+}
+
+// numberClusters numbers the distinct keys in their order.
+func (s *sample) numberClusters(ctx context.Context, keysOf clusterKeys) (solver.Clusters, error) {
+	var mu sync.Mutex
+	var numbers numbering
+	var whole []float64
+	if _, err := s.data.Sum(ctx, 0, 0, func(part *design.Data, _ []float64) error {
+		keys, err := keysOf(part)
+		mu.Lock()
+		defer mu.Unlock()
+		design.EachRow(0, len(keys), part.Omit, func(row int) { numbers.set(keys[row], 1) })
+		if whole = keys; s.spool != nil && len(numbers.others) > table.MaxLabels {
+			return fmt.Errorf("there are more than the %d clusters that a streamed fit takes; use larger clusters, or HC0 for clusters of one row", table.MaxLabels)
+		}
+		return err
+	}); err != nil {
+		return solver.Clusters{}, err
+	}
+	distinct, err := team.Union(ctx, s.data.Team(), numbers.keys())
+	for i, key := range distinct {
+		numbers.set(key, int32(i))
+	}
+	c := solver.Clusters{Count: len(distinct), Codes: func(part *design.Data) ([]int32, error) {
+		keys, err := keysOf(part)
+		return lists.Map(keys, numbers.get), err
+	}}
+	if s.spool == nil {
+		codes := lists.Map(whole, numbers.get)
+		c.Codes = func(*design.Data) ([]int32, error) { return codes, nil }
+	}
+	return c, err
+}
+
+// A numbering is a map that needs no hashing for small whole keys, as most are.
+type numbering struct {
+	small  []int32
+	others map[float64]int32
+}
+
+func (n *numbering) set(key float64, number int32) {
+	if k := int(key); uint(k) <= table.MaxLabels && float64(k) == key {
+		if k >= len(n.small) {
+			n.small = append(n.small, make([]int32, k+1-len(n.small))...)
+		}
+		n.small[k] = number
+		return
+	}
+	if n.others == nil {
+		n.others = map[float64]int32{}
+	}
+	n.others[key] = number
+}
+
+func (n *numbering) get(key float64) int32 {
+	if k := int(key); uint(k) < uint(len(n.small)) && float64(k) == key {
+		return n.small[k]
+	}
+	return n.others[key]
+}
+
+// keys returns those that are set, the small ones if they are not zero.
+func (n *numbering) keys() []float64 {
+	keys := slices.Collect(maps.Keys(n.others))
+	for k, number := range n.small {
+		if number != 0 {
+			keys = append(keys, float64(k))
+		}
+	}
+	return keys
+}
+
+// clusteredMeat adds the meat of each way, and takes away that of their intersection.
+func (m *Model) clusteredMeat(ctx context.Context, columns []string) (*design.Gram, string, error) {
+	var ways []solver.Clusters
+	var labels []string
+	for _, name := range columns {
+		way, err := m.sample.clustersOf(ctx, name)
+		if err != nil {
+			return nil, "", err
+		}
+		ways, labels = append(ways, way), append(labels, fmt.Sprintf("%s (%d clusters)", name, way.Count))
+	}
+	if len(ways) == 2 {
+		both, err := m.sample.crossed(ctx, ways[0], ways[1])
+		if err != nil {
+			return nil, "", err
+		}
+		ways = append(ways, both)
+	}
+	meat := design.NewOuterSum(len(m.est.Coef))
+	for k, way := range ways {
+		weight := math.Copysign(float64(way.Count)/float64(way.Count-1), float64(1-k))
+		if err := m.solution.AddClusterMeat(ctx, meat, way, weight); err != nil {
+			return nil, "", err
+		}
+	}
+	return meat.Gram(), "clustered by " + strings.Join(labels, " and "), nil
+}

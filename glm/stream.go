@@ -1,0 +1,143 @@
+package glm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/team"
+	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
+	"gonum.org/v1/gonum/floats"
+)
+
+// withSpool reads the columns that a fit needs into a temporary copy, which lasts while use runs.
+func withSpool(text string, source table.Source, fam family.Family, c config, use func(*request) error) error {
+	if err := c.check(fam); err != nil {
+		return err
+	}
+	if c.columns != nil {
+		return errors.New("a streamed source takes no values for each row: name a column of it with Weights, Frequencies or Offset")
+	}
+	parsed, err := formula.Parse(text)
+	if err != nil {
+		return err
+	}
+	spool, err := table.NewSpool(c.ctx, source, append(slices.Clip(c.reading), c.selection(parsed))...)
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	r, err := newRequest(text, spool.Header(), fam, c)
+	if err != nil {
+		return err
+	}
+	r.spool = spool
+	err = use(r)
+	return cmp.Or(spool.Unchanged(), err)
+}
+
+// selection reads only the columns that the formula and the options use, in any letter case.
+func (c *config) selection(parsed *formula.Formula) table.Option {
+	return table.Select(func(header []string) []string {
+		otherCase := slices.DeleteFunc(parsed.Names(), func(name string) bool { return slices.Contains(header, name) })
+		return slices.Concat(parsed.Columns(header), otherCase, c.namedColumns())
+	})
+}
+
+// NeededColumns returns the option that reads only the columns which a fit of a formula needs.
+func NeededColumns(text string, options ...Option) (table.Option, error) {
+	parsed, err := formula.Parse(text)
+	c := newConfig(options)
+	return c.selection(parsed), err
+}
+
+// visitPart lends a function the weighed sample of one part of the spool.
+func (r *request) visitPart(k int, visit func(part *sample) error) error {
+	return r.spool.Visit(k, func(t *table.Table) (err error) {
+		own := *r
+		if own.table, err = r.prepare(t, r.formula.Names()); err != nil {
+			return err
+		}
+		part, err := own.weigh()
+		if err != nil {
+			return err
+		}
+		return visit(part)
+	})
+}
+
+// bindParts completes the sample of a spool's header, and gives it the parts.
+func (s *sample) bindParts(options formula.Options) (err error) {
+	var frameOf formula.Framer
+	s.bound, s.frame, frameOf, err = s.formula.BindParts(s.table, options, formula.Parts{
+		Count: s.spool.Parts(),
+		Visit: func(k int, visit func(*table.Table, formula.Options) error) error {
+			return s.visitPart(k, func(part *sample) error { return visit(part.table, part.bindOptions()) })
+		},
+	})
+	if err != nil {
+		return err
+	}
+	s.data.Omit = []int{0}
+	if err := s.readFrame(); err != nil {
+		return err
+	}
+	visitWhole := func(k int, visit func(part *sample) error) error {
+		return s.visitPart(k, func(part *sample) (err error) {
+			if part.frame, err = frameOf(k, part.table); err == nil {
+				err = part.readFrame()
+			}
+			if err != nil {
+				return err
+			}
+			part.bound, part.data.Index, part.data.First, part.data.Local = s.bound, k, part.table.First(), part
+			return visit(part)
+		})
+	}
+	parts := &design.Parts{Count: s.spool.Parts(), Team: team.From(s.ctx), Rows: s.spool.Rows()}
+	parts.Visit = func(k int, visit func(*design.Data) error) error {
+		return visitWhole(k, func(part *sample) error {
+			if part.observations == 0 {
+				return nil
+			}
+			return visit(&part.data)
+		})
+	}
+	counts, err := team.Sum(s.ctx, parts.Team, parts.Count, 3, 0, func(k int, counts []float64) error {
+		return visitWhole(k, func(part *sample) error {
+			floats.Add(counts, []float64{float64(part.data.Fitted()), float64(part.observations), float64(part.dropped)})
+			return nil
+		})
+	})
+	if err != nil {
+		return err
+	}
+	s.data.Parts, parts.Fitted, s.observations, s.dropped = parts, int(counts[0]), int(counts[1]), int(counts[2])
+	return s.data.Centre(s.ctx)
+}
+
+// within returns the model with one part of its rows in place of all.
+func (m *Model) within(part *solver.Solution) *Model {
+	own := *m
+	own.solution, own.sample = part, m.sample.sampleOf(part.X.Data())
+	return &own
+}
+
+// sumParts adds up what visits to the model on each part of its rows add into sum.
+func (m *Model) sumParts(ctx context.Context, size int, visit func(part *Model, sum []float64) error) ([]float64, error) {
+	return m.solution.Sum(ctx, size, func(part *solver.Solution, sum []float64) error { return visit(m.within(part), sum) })
+}
+
+// detached returns a streamed model that no longer needs its rows.
+func (m *Model) detached() (*Model, error) {
+	measured, err := m.measureGoodness(m.sample.ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{est: m.est, family: m.family, stdErr: m.stdErr, goodness: func() goodness { return measured }, streamed: true}, nil
+}

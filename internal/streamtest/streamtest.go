@@ -1,0 +1,115 @@
+// Package streamtest cuts tables into chunks and shares them among goroutines, for tests.
+package streamtest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/parallel"
+	"github.com/goglm/goglm/internal/team"
+	"github.com/goglm/goglm/table"
+)
+
+// Chunks returns the rows of t between each cut and the next. Each chunk has only
+// its own levels, and all but the very first have their columns in reverse.
+func Chunks(t *table.Table, cuts ...int) table.Source {
+	return table.Chunks(func() (*table.Table, error) {
+		if len(cuts) < 2 {
+			return nil, io.EOF
+		}
+		from, to := cuts[0], cuts[1]
+		cuts = cuts[1:]
+		var columns []*table.Column
+		for _, name := range t.Names() {
+			c, err := t.Column(name)
+			if err != nil {
+				return nil, err
+			}
+			columns = append(columns, slice(c, from, to))
+		}
+		if from > 0 {
+			slices.Reverse(columns)
+		}
+		return table.New(columns...)
+	})
+}
+
+func slice(c *table.Column, from, to int) *table.Column {
+	if c.Kind != table.Text {
+		return &table.Column{Name: c.Name, Kind: c.Kind, Numbers: table.Floats(table.ReadAll(c.Numbers)[from:to])}
+	}
+	labels := append([]string{""}, c.Levels...)
+	return table.TextColumn(c.Name, lists.Map(c.Codes[from:to], func(code int32) string { return labels[code] }))
+}
+
+// Together runs the members of a team, and returns the error of the first to fail.
+func Together(members int, run func(ctx context.Context, rank int) error) error {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	// Each member has a channel from every member, with room for a round.
+	mail := make([][]chan any, members)
+	for to := range mail {
+		for range members {
+			mail[to] = append(mail[to], make(chan any, 2))
+		}
+	}
+	var running sync.WaitGroup
+	for rank := range members {
+		running.Go(func() {
+			if err := run(team.With(ctx, member{rank, mail}), rank); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	running.Wait()
+	return context.Cause(ctx)
+}
+
+type member struct {
+	rank int
+	mail [][]chan any
+}
+
+func (m member) Rank() int { return m.rank }
+
+func exchange[T any](ctx context.Context, m member, own T) (all []T, err error) {
+	for to := range m.mail {
+		select {
+		case m.mail[to][m.rank] <- own:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	for _, from := range m.mail[m.rank] {
+		select {
+		case message := <-from:
+			value, ok := message.(T)
+			if all = append(all, value); !ok {
+				return nil, errors.New("the members are out of step")
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return all, nil
+}
+
+func (m member) Add(ctx context.Context, values []float64, peaks int) ([]float64, error) {
+	all, err := exchange(ctx, m, slices.Clone(values))
+	if err != nil {
+		return nil, err
+	}
+	total := slices.Clone(all[0])
+	for _, part := range all[1:] {
+		parallel.Fold(total, part, peaks)
+	}
+	return total, nil
+}
+
+func (m member) Gather(ctx context.Context, own []byte) ([][]byte, error) {
+	return exchange(ctx, m, own)
+}
