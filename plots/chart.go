@@ -3,6 +3,7 @@ package plots
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"math"
 	"slices"
 
@@ -35,9 +36,13 @@ func NewChart(title, xLabel, yLabel string) *Chart {
 // Figure returns the chart as it stands.
 func (c *Chart) Figure() (*Figure, error) { return Panels(1, c) }
 
-// SVG draws the chart, so that a notebook shows it by itself. If the chart has a mistake it is empty, and String says why.
+// SVG draws the chart, so that a notebook shows it by itself. If the chart has a mistake, it draws the message.
 func (c *Chart) SVG() string {
-	figure, _ := c.Figure()
+	figure, err := c.Figure()
+	if err != nil {
+		return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="700pt" height="20pt"><text y="16" fill="#D55E00" font-family="sans-serif">%s</text></svg>`,
+			html.EscapeString(printable(err.Error())))
+	}
 	return figure.SVG()
 }
 

@@ -2,6 +2,7 @@ package plots
 
 import (
 	"bytes"
+	"html"
 	"image/png"
 	"math"
 	"math/rand/v2"
@@ -79,6 +80,9 @@ func TestMistakesAreErrors(t *testing.T) {
 	} {
 		if _, err := c.Figure(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)
+		}
+		if !strings.Contains(html.UnescapeString(c.SVG()), want) {
+			t.Errorf("a notebook would not show %q", want)
 		}
 	}
 	if _, err := Panels(0, chart()); err == nil {

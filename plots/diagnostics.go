@@ -1,7 +1,6 @@
 package plots
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -55,12 +54,18 @@ func (c *Chart) scatter(x, y, measure []float64) {
 	at, trend := smooth(x, y)
 	c.line(nthPen(1), at, trend)
 	c.add(func(f *frame) { f.keepClear(at, trend) })
-	c.labelRows(x, y, measure)
+	for _, row := range extremeRows(x, y, measure) {
+		c.labelRow(row, x[row], y[row])
+	}
 }
 
-func (c *Chart) labelRows(x, y, measure []float64) {
+func (c *Chart) labelRow(row int, x, y float64) {
+	c.add(func(f *frame) { f.label(x, y, strconv.Itoa(row+1)) })
+}
+
+// extremeRows returns the three rows that can be drawn and are furthest from zero by some measure.
+func extremeRows(x, y, measure []float64) (rows []int) {
 	const labelled = 3
-	var rows []int
 	for i, v := range measure {
 		if !drawable(x[i]) || !drawable(y[i]) || math.IsNaN(v) {
 			continue
@@ -72,41 +77,36 @@ func (c *Chart) labelRows(x, y, measure []float64) {
 		rows = slices.Insert(rows, place, i)
 		rows = rows[:min(len(rows), labelled)]
 	}
-	c.add(func(f *frame) {
-		for _, i := range rows {
-			f.label(x[i], y[i], strconv.Itoa(i+1))
-		}
-	})
+	return rows
 }
 
 // normalQuantiles has the line through the quartiles.
 func normalQuantiles(residuals []float64) *Chart {
-	type ranked struct {
-		value float64
-		row   int
-	}
-	order := make([]ranked, 0, len(residuals))
-	for row, r := range residuals {
-		if drawable(r) {
-			order = append(order, ranked{r, row})
-		}
-	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.value, b.value) })
-	n, expected := len(order), make([]float64, len(residuals))
-	for i, r := range order {
-		expected[r.row] = distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(n))
+	sorted := sortedDrawable(residuals)
+	n, expected := len(sorted), make([]float64, len(sorted))
+	for i := range (n + 1) / 2 {
+		z := distuv.UnitNormal.Quantile((float64(i) + 0.5) / float64(n))
+		expected[n-1-i], expected[i] = -z, z
 	}
 	c := NewChart("Normal Q-Q", "Normal quantile", "Std. deviance residual")
 	if n >= 4 {
-		low, high := order[n/4], order[n-1-n/4]
-		slope := (high.value - low.value) / (expected[high.row] - expected[low.row])
+		low, high := n/4, n-1-n/4
+		slope := (sorted[high] - sorted[low]) / (expected[high] - expected[low])
 		c.add(func(f *frame) {
 			ends := []float64{f.x.Min, f.x.Max}
-			f.line(guide, ends, lists.Map(ends, func(z float64) float64 { return low.value + slope*(z-expected[low.row]) }))
+			f.line(guide, ends, lists.Map(ends, func(z float64) float64 { return sorted[low] + slope*(z-expected[low]) }))
 		})
 	}
-	c.dots(nthPen(0), expected, residuals)
-	c.labelRows(expected, residuals, residuals)
+	c.dots(nthPen(0), expected, sorted)
+	var taken []int
+	for _, row := range extremeRows(residuals, residuals, residuals) {
+		rank, _ := slices.BinarySearch(sorted, residuals[row])
+		for slices.Contains(taken, rank) { // equal residuals take the next places
+			rank++
+		}
+		taken = append(taken, rank)
+		c.labelRow(row, expected[rank], sorted[rank])
+	}
 	return c
 }
 
