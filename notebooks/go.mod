@@ -4,10 +4,13 @@ go 1.26.0
 
 tool github.com/gopherdata/gophernotes
 
-require golang.org/x/tools v0.53.0
+require (
+	github.com/cosmos72/gomacro v0.0.0-20231101204900-3dc08f5f8fea
+	golang.org/x/tools v0.53.0
+	gonum.org/v1/gonum v0.18.0
+)
 
 require (
-	github.com/cosmos72/gomacro v0.0.0-20231101204900-3dc08f5f8fea // indirect
 	github.com/go-zeromq/goczmq/v4 v4.2.2 // indirect
 	github.com/go-zeromq/zmq4 v0.14.1 // indirect
 	github.com/gofrs/uuid v4.2.0+incompatible // indirect
