@@ -1,5 +1,8 @@
 // Package datasets embeds classic data sets for generalized linear models,
 // each with its source, its terms of use and the meaning of its columns.
+//
+// [Names] lists them and [Describe] says what each is good for. [Load] gives a Gota frame
+// for glm.Fit, [Table] a table for glm.FitTable, and [CSV] the file itself.
 package datasets
 
 import (

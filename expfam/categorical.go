@@ -13,12 +13,12 @@ import (
 	"github.com/goglm/goglm/internal/prob"
 )
 
-// MaxCategories is the most categories, parts or states that a family has.
-const MaxCategories = 10_000
+// maxCategories is the most categories, parts or states that a family has.
+const maxCategories = 10_000
 
 func checkCategories(k int) error {
-	if k < 2 || k > MaxCategories {
-		return fmt.Errorf("a family has between 2 and %d categories, not %d", MaxCategories, k)
+	if k < 2 || k > maxCategories {
+		return fmt.Errorf("a family has between 2 and %d categories, not %d", maxCategories, k)
 	}
 	return nil
 }
@@ -41,7 +41,7 @@ func Multinomial(k, trials int) Family {
 		T:       func(x []float64) []float64 { return slices.Clone(x[1:]) },
 		LogH: func(x []float64) float64 {
 			whole := !slices.ContainsFunc(x, func(count float64) bool { return !isCount(count) })
-			return onSupport(whole && floats.Sum(x) == n, logFactorial(n)-floats.Sum(lists.Map(x, logFactorial)))
+			return onSupport(whole && floats.Sum(x) == n, prob.LogFactorial(n)-floats.Sum(lists.Map(x, prob.LogFactorial)))
 		},
 		A:    func(eta []float64) float64 { return n * floats.LogSumExp(withReference(0, eta)) },
 		Mean: func(eta []float64) []float64 { return times(probabilities(eta)[1:], n) },

@@ -38,7 +38,7 @@ func Gaussian() Family {
 		},
 		LogDensity: func(x, eta []float64) float64 {
 			m, v := moments(eta)
-			return GaussianLogDensity(x[0], m, v)
+			return prob.GaussianLogDensity(x[0], m, v)
 		},
 		Parameters: []string{"mean", "variance"},
 		ToUsual: func(eta []float64) []float64 {
@@ -71,7 +71,7 @@ func Gamma() Family {
 			return []float64{shape - 1, -shape / mu[1]}
 		},
 		Draw:       func(r *rand.Rand, eta []float64) []float64 { return []float64{prob.DrawGamma(r, eta[0]+1, -eta[1])} },
-		LogDensity: func(x, eta []float64) float64 { return GammaLogDensity(x[0], -(eta[0]+1)/eta[1], eta[0]+1) },
+		LogDensity: func(x, eta []float64) float64 { return prob.GammaLogDensity(x[0], -(eta[0]+1)/eta[1], eta[0]+1) },
 		Parameters: []string{"shape", "rate"},
 		ToUsual:    func(eta []float64) []float64 { return []float64{eta[0] + 1, -eta[1]} },
 		FromUsual:  func(p []float64) []float64 { return []float64{p[0] - 1, -p[1]} },

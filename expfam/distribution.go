@@ -14,8 +14,8 @@ import (
 	"github.com/goglm/goglm/internal/display"
 )
 
-// MaxDraws is the most numbers that one call draws.
-const MaxDraws = 100_000_000
+// maxDraws is the most numbers that one call draws.
+const maxDraws = 100_000_000
 
 // A Distribution is a family at one natural parameter. Get one from
 // [Family.With], [Family.Natural], [Family.Psi] or [Family.Fit].
@@ -74,7 +74,7 @@ func (d Distribution) Density(x ...float64) float64 { return math.Exp(d.LogDensi
 // Draw returns n observations, one after another.
 func (d Distribution) Draw(r *rand.Rand, n int) ([]float64, error) {
 	size := max(d.family.Definition().Size, 1)
-	if err := checkDraws(r, n, MaxDraws/size); err != nil {
+	if err := checkDraws(r, n, maxDraws/size); err != nil {
 		return nil, err
 	}
 	draw, err := d.drawer(r)

@@ -26,6 +26,13 @@ func ExamplePrior() {
 	// Output: beta(alpha = 3, beta = 2) 0.6
 }
 
+func ExampleCountTransitions() {
+	counts, _ := expfam.CountTransitions(2, []int{0, 0, 1, 1, 1, 1, 0})
+	chain, _ := counts.MaximumLikelihood()
+	fmt.Printf("%v %.2f\n", counts.Counts(), chain.Transitions())
+	// Output: [[1 1] [1 3]] [[0.50 0.50] [0.25 0.75]]
+}
+
 // The failures before a first success, as the response of a GLM.
 func ExampleNewScalar() {
 	geometric, _ := family.FromExponential(expfam.NewScalar(expfam.Scalar{

@@ -20,13 +20,13 @@ type MarkovStats []Stats
 // A MarkovPrior has a Dirichlet prior for each row.
 type MarkovPrior []Prior
 
-// MaxStates is the most states that a chain has.
-const MaxStates = 1000
+// maxStates is the most states that a chain has.
+const maxStates = 1000
 
 // byRow makes each row of a chain, and names the row in an error.
 func byRow[T any](states int, row func(from int, f Family) (T, error)) ([]T, error) {
-	if states < 2 || states > MaxStates {
-		return nil, fmt.Errorf("a Markov chain has between 2 and %d states, not %d", MaxStates, states)
+	if states < 2 || states > maxStates {
+		return nil, fmt.Errorf("a Markov chain has between 2 and %d states, not %d", maxStates, states)
 	}
 	f, rows := Categorical(states), make([]T, states)
 	for from := range rows {
@@ -123,7 +123,7 @@ func (c MarkovChain) LogDensity(path []int) (log float64) {
 
 // Draw returns a path that starts at a state and takes so many steps.
 func (c MarkovChain) Draw(r *rand.Rand, first, steps int) ([]int, error) {
-	if err := checkDraws(r, steps, MaxDraws); err != nil {
+	if err := checkDraws(r, steps, maxDraws); err != nil {
 		return nil, err
 	}
 	drawers := make([]func() []float64, len(c))

@@ -22,10 +22,6 @@ func onSupport(inside bool, logH float64) float64 {
 	return logH
 }
 
-func logFactorial(n float64) float64 { return prob.LogGamma(n + 1) }
-
-func logChoose(n, k float64) float64 { return logFactorial(n) - logFactorial(k) - logFactorial(n-k) }
-
 // logBeta is the log normaliser of a Dirichlet distribution.
 func logBeta(alpha []float64) (log float64) {
 	for _, a := range alpha {

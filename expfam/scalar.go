@@ -97,7 +97,7 @@ func binomial(name string, n float64) Family {
 	logistic := func(eta float64) float64 { return 1 / (1 + math.Exp(-eta)) }
 	return NewScalar(Scalar{
 		Name: name, Support: fmt.Sprintf("a whole number from 0 to %.0f", n), Upper: n,
-		LogH:      func(x float64) float64 { return onSupport(isCount(x) && x <= n, logChoose(n, x)) },
+		LogH:      func(x float64) float64 { return onSupport(isCount(x) && x <= n, prob.LogChoose(n, x)) },
 		A:         func(eta float64) float64 { return n * (max(eta, 0) + math.Log1p(math.Exp(-math.Abs(eta)))) },
 		Mean:      func(eta float64) float64 { return n * logistic(eta) },
 		Variance:  func(eta float64) float64 { return n * logistic(eta) * logistic(-eta) },
@@ -112,7 +112,7 @@ func binomial(name string, n float64) Family {
 func Poisson() Family {
 	return NewScalar(Scalar{
 		Name: "Poisson", Support: "a whole number, 0 or more", Upper: math.Inf(1),
-		LogH: func(x float64) float64 { return onSupport(isCount(x), -logFactorial(x)) },
+		LogH: func(x float64) float64 { return onSupport(isCount(x), -prob.LogFactorial(x)) },
 		A:    math.Exp, Mean: math.Exp, Variance: math.Exp, Psi: math.Log,
 		Draw:      func(r *rand.Rand, eta float64) float64 { return prob.DrawPoisson(r, math.Exp(eta)) },
 		Parameter: "rate", ToUsual: math.Exp, FromUsual: math.Log,
@@ -125,11 +125,11 @@ func UnitGaussian() Family {
 	same := func(x float64) float64 { return x }
 	return NewScalar(Scalar{
 		Name: "unit Gaussian", Support: "a finite number", Lower: math.Inf(-1), Upper: math.Inf(1),
-		LogH: func(x float64) float64 { return GaussianLogDensity(x, 0, 1) },
+		LogH: func(x float64) float64 { return prob.GaussianLogDensity(x, 0, 1) },
 		A:    func(eta float64) float64 { return eta * eta / 2 },
 		Mean: same, Variance: func(float64) float64 { return 1 }, Psi: same,
 		Draw:       func(r *rand.Rand, eta float64) float64 { return eta + r.NormFloat64() },
-		LogDensity: func(x, eta float64) float64 { return GaussianLogDensity(x, eta, 1) },
+		LogDensity: func(x, eta float64) float64 { return prob.GaussianLogDensity(x, eta, 1) },
 		Parameter:  "mean", ToUsual: same, FromUsual: same,
 		Conjugate: gaussianPrior(),
 	})
@@ -156,7 +156,7 @@ func gammaWithShape(name string, shape float64) Family {
 		Variance:   func(eta float64) float64 { return shape / (eta * eta) },
 		Psi:        func(mu float64) float64 { return -shape / mu },
 		Draw:       func(r *rand.Rand, eta float64) float64 { return prob.DrawGamma(r, shape, -eta) },
-		LogDensity: func(x, eta float64) float64 { return GammaLogDensity(x, -shape/eta, shape) },
+		LogDensity: func(x, eta float64) float64 { return prob.GammaLogDensity(x, -shape/eta, shape) },
 		Parameter:  "rate", ToUsual: negate, FromUsual: negate,
 		Conjugate: gammaPriorOnRate(shape),
 	})

@@ -3,7 +3,6 @@ package family
 import (
 	"math"
 
-	"github.com/goglm/goglm/expfam"
 	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
@@ -44,7 +43,7 @@ var gaussian = &Distribution{
 	Variance: powerVariance(0),
 	Deviance: squaredError,
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		return expfam.GaussianLogDensity(y, mu, dispersion/weight)
+		return prob.GaussianLogDensity(y, mu, dispersion/weight)
 	},
 }
 
@@ -63,7 +62,7 @@ var binomial = &Distribution{
 	},
 	// The weight is the number of trials. Like R, this rounds trials and successes.
 	LogDensity: func(y, mu, weight, _ float64) float64 {
-		return expfam.BinomialLogDensity(math.RoundToEven(weight*y), math.RoundToEven(weight), mu)
+		return prob.BinomialLogDensity(math.RoundToEven(weight*y), math.RoundToEven(weight), mu)
 	},
 }
 
@@ -76,7 +75,7 @@ var poisson = &Distribution{
 		if !isCount(y) {
 			return math.NaN()
 		}
-		return weight * expfam.PoissonLogDensity(y, mu)
+		return weight * prob.PoissonLogDensity(y, mu)
 	},
 }
 
@@ -86,7 +85,7 @@ var gamma = &Distribution{
 	Variance: powerVariance(2),
 	Deviance: inPieces(gammaDeviance),
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		return expfam.GammaLogDensity(y, mu, weight/dispersion)
+		return prob.GammaLogDensity(y, mu, weight/dispersion)
 	},
 }
 
@@ -101,7 +100,7 @@ var inverseGaussian = &Distribution{
 		vec.Div(dst, dst, y)
 	},
 	LogDensity: func(y, mu, weight, dispersion float64) float64 {
-		return expfam.InverseGaussianLogDensity(y, mu, dispersion/weight)
+		return prob.InverseGaussianLogDensity(y, mu, dispersion/weight)
 	},
 }
 

@@ -1,7 +1,19 @@
 // Package family pairs the distribution of a response with a link.
 //
-// The constructors give R's default links; [Family.WithLink] chooses another.
-// To add a family, describe it in a [Distribution] and call [New].
+// Choose by what the response is:
+//
+//	any real number          Gaussian
+//	yes or no, or k of n     Binomial, QuasiBinomial
+//	a count                  Poisson; if overdispersed, NegativeBinomial or QuasiPoisson
+//	a positive amount        Gamma, InverseGaussian
+//	an amount or exactly 0   Tweedie
+//	a class                  Multinomial; if ordered, Ordinal
+//
+// The constructors give R's default links; [Family.WithLink] chooses another. A mistake,
+// such as a negative θ, is reported by the fit or by [Family.Validate].
+//
+// To add a family, describe it in a [Distribution] and call [New], or start from an
+// exponential family with [FromExponential]. [Terms] and [Family.Evaluate] are for solvers.
 package family
 
 import (
@@ -78,8 +90,13 @@ func (f Family) Validate() error {
 	return nil
 }
 
-// Name returns the name of the distribution.
-func (f Family) Name() string { return f.dist.Name }
+// Name returns the name of the distribution, which is empty if there is none.
+func (f Family) Name() string {
+	if f.dist == nil {
+		return ""
+	}
+	return f.dist.Name
+}
 
 // Distribution returns a copy of the family's distribution.
 func (f Family) Distribution() Distribution { return *f.dist }

@@ -4,9 +4,32 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/goglm/goglm/datasets"
 	"github.com/goglm/goglm/expfam"
 	"github.com/goglm/goglm/gibbs"
 )
+
+// With a flat prior and many rows, the posterior is close to the fit by maximum likelihood.
+func ExampleProbit() {
+	df, _ := datasets.Load("anes96")
+	p, err := gibbs.Run(gibbs.Probit{Formula: "vote ~ selfLR", Frame: df}, gibbs.Seed(7))
+	if err != nil {
+		panic(err)
+	}
+	slope, _ := p.Estimate("selfLR")
+	fmt.Printf("%.1f ± %.2f, unmixed %v\n", slope.Mean, slope.SD, p.Unmixed())
+	// Output: 0.7 ± 0.04, unmixed []
+}
+
+func ExampleHierarchical() {
+	df, _ := datasets.Load("quine")
+	p, err := gibbs.Run(gibbs.Hierarchical{Formula: "sqrt(Days) ~ Eth + (1 | Age)", Frame: df})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(p.Names()[:5])
+	// Output: [(Intercept) EthN sigma sd[(Intercept)] (Intercept)[F0]]
+}
 
 func ExampleMixture() {
 	prior, _ := expfam.Poisson().FamiliarPrior(1, 0.01)

@@ -136,8 +136,8 @@ func outcomes(t *table.Table, response []*table.Column, row int) (successes, fai
 		if len(response) == 1 && value != 0 && value != 1 {
 			return 0, 0, t.CellError(column.Name, row, "the response is %v, but must be 0 or 1; for counts, write cbind(successes, failures)", value)
 		}
-		if value < 0 || value > MaxValues || value != math.Trunc(value) {
-			return 0, 0, t.CellError(column.Name, row, "the count is %v, but must be a whole number from 0 to %d: correct or remove the row", value, MaxValues)
+		if value < 0 || value > maxValues || value != math.Trunc(value) {
+			return 0, 0, t.CellError(column.Name, row, "the count is %v, but must be a whole number from 0 to %d: correct or remove the row", value, maxValues)
 		}
 		counts[k] = int(value)
 	}

@@ -84,12 +84,12 @@ func ranking(keys []float64) []int {
 	return labels
 }
 
-// MaxLabels is the most components, hidden states or causes that a model has.
-const MaxLabels = 1000
+// maxLabels is the most components, hidden states or causes that a model has.
+const maxLabels = 1000
 
 func checkLabels(name string, n int) error {
-	if n < 1 || n > MaxLabels {
-		return fmt.Errorf("%s is %d; it must lie between 1 and %d", name, n, MaxLabels)
+	if n < 1 || n > maxLabels {
+		return fmt.Errorf("%s is %d; it must lie between 1 and %d", name, n, maxLabels)
 	}
 	return nil
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/goglm/goglm/table"
 )
 
-// MaxCoefficients is the most columns that a regression's formula may give.
-const MaxCoefficients = 2000
+// maxCoefficients is the most columns that a regression's formula may give.
+const maxCoefficients = 2000
 
 // ErrImproper says that the posterior does not integrate to one, so that draws would mean nothing.
 var ErrImproper = errors.New("the posterior is improper")
@@ -50,8 +50,8 @@ func bind(text string, t *table.Table, options formula.Options) (regression, err
 	if err != nil {
 		return regression{}, err
 	}
-	if p := frame.Spec.Columns; p < 1 || p > MaxCoefficients {
-		return regression{}, fmt.Errorf("%q has %d coefficients; sampling takes between 1 and %d: change its terms", text, p, MaxCoefficients)
+	if p := frame.Spec.Columns; p < 1 || p > maxCoefficients {
+		return regression{}, fmt.Errorf("%q has %d coefficients; sampling takes between 1 and %d: change its terms", text, p, maxCoefficients)
 	}
 	return regression{frame, bound.Names()}, nil
 }

@@ -6,6 +6,10 @@
 // [Run] drives any [Model]: a [Mixture], an [HMM], a [Probit] or [Hierarchical]
 // regression, a [Factorial] model, or a [Sampler] of your own. Chains run in
 // parallel, and their draws depend on the seed but not on the number of cores.
+//
+// Read [Posterior.Unmixed] before any number. [Posterior.Estimates] then summarises the
+// parameters, and [Posterior.Draws] gives the draws for any other question. A run keeps
+// at most 100 million numbers: chains × draws × parameters.
 package gibbs
 
 import (
@@ -20,16 +24,18 @@ import (
 	"github.com/goglm/goglm/internal/parallel"
 )
 
-// The defaults and limits of a run.
+// The defaults of a run.
 const (
 	DefaultChains = 4
 	DefaultDraws  = 2000
 	DefaultWarmup = 500
+)
 
-	MinDraws  = 4 // split R-hat needs two in each half of a chain
-	MaxChains = 1000
-	// MaxValues limits chains × draws × parameters, and the size of a model's own tables.
-	MaxValues = 100_000_000
+const (
+	minDraws  = 4 // split R-hat needs two in each half of a chain
+	maxChains = 1000
+	// maxValues limits chains × draws × parameters, and the size of a model's own tables.
+	maxValues = 100_000_000
 )
 
 // A Model checks its data and prepares its sampler.
@@ -102,12 +108,12 @@ func (s settings) check(parameters int) error {
 	switch {
 	case s.ctx == nil:
 		return errors.New("the context is nil")
-	case s.chains < 1 || s.chains > MaxChains:
-		return fmt.Errorf("cannot run %d chains: ask for between 1 and %d", s.chains, MaxChains)
-	case s.draws < MinDraws:
-		return fmt.Errorf("cannot summarise %d draws a chain: ask for %d or more", s.draws, MinDraws)
-	case s.warmup < 0 || s.warmup > MaxValues/s.chains:
-		return fmt.Errorf("cannot warm up for %d sweeps: ask for between 0 and %d", s.warmup, MaxValues/s.chains)
+	case s.chains < 1 || s.chains > maxChains:
+		return fmt.Errorf("cannot run %d chains: ask for between 1 and %d", s.chains, maxChains)
+	case s.draws < minDraws:
+		return fmt.Errorf("cannot summarise %d draws a chain: ask for %d or more", s.draws, minDraws)
+	case s.warmup < 0 || s.warmup > maxValues/s.chains:
+		return fmt.Errorf("cannot warm up for %d sweeps: ask for between 0 and %d", s.warmup, maxValues/s.chains)
 	}
 	return checkSize("chains × draws × parameters", s.chains, s.draws, parameters)
 }
@@ -117,8 +123,8 @@ func checkSize(what string, factors ...int) error {
 	for _, factor := range factors {
 		size *= float64(factor)
 	}
-	if size > MaxValues {
-		return fmt.Errorf("%s is %.3g, above the limit of %d: reduce one of them", what, size, MaxValues)
+	if size > maxValues {
+		return fmt.Errorf("%s is %.3g, above the limit of %d: reduce one of them", what, size, maxValues)
 	}
 	return nil
 }

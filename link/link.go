@@ -1,6 +1,13 @@
 // Package link holds the link functions of generalized linear models.
 //
 // A link g ties the mean μ of the response to the linear predictor η = g(μ).
+//
+//	probabilities    Logit, Probit, CLogLog, LogLog, Cauchit
+//	positive means   Log, Sqrt, InverseSquared, Power
+//	any mean         Identity, Inverse
+//
+// A family takes one with its WithLink method. [At] and [MeanAt] evaluate a link at one point.
+//
 // Links work on slices, so that a fit can vectorise them. To add one, implement
 // [Link] and, if saved models are to use it, call [Register].
 package link

@@ -36,7 +36,7 @@ func BenchmarkSVG(b *testing.B) {
 				{"roc", func() (*Figure, error) { return ROC(m) }},
 				{"calibration", func() (*Figure, error) { return Calibration(m) }},
 				{"path", func() (*Figure, error) { return Path(path()) }},
-				{"validation", func() (*Figure, error) { return Validation(path()) }},
+				{"validation", func() (*Figure, error) { return PathValidation(path()) }},
 				{"trace", func() (*Figure, error) { return Trace(posterior()) }},
 				{"points", func() (*Figure, error) { return NewChart("", "", "").Points("", x, y).Figure() }},
 				{"line", func() (*Figure, error) { return NewChart("", "", "").Line("", x, y).Figure() }},

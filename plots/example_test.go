@@ -12,6 +12,17 @@ import (
 	"github.com/goglm/goglm/plots"
 )
 
+func ExampleDiagnostics() {
+	df, _ := datasets.Load("clotting")
+	m, err := glm.Fit("seconds ~ log(plasma) * lot", df, family.Gamma())
+	if err != nil {
+		log.Fatal(err)
+	}
+	figure, err := plots.Diagnostics(m) // then figure.Save("diagnostics.png")
+	fmt.Println(figure, err)
+	// Output: Residuals against fitted, Normal Q-Q, Scale and location, Residuals against leverage <nil>
+}
+
 func ExampleEffect() {
 	df, _ := datasets.Load("quine")
 	m, err := glm.Fit("Days ~ Eth * Age", df, family.Poisson())

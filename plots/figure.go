@@ -3,8 +3,11 @@
 //	figure, err := plots.Diagnostics(m)
 //	err = figure.Save("diagnostics.svg")
 //
-// Notebooks show a [Figure] by themselves. A [Chart] builds one from lines,
-// points and histograms. However many rows there are, a figure stays small:
+// A model has [Diagnostics], [Coefficients] and, from its grid, [Effect]; a binomial one also
+// [ROC] and [Calibration]. An elastic net has [Path] and [PathValidation], and a posterior [Trace].
+// A [Chart] is a figure of your own, from lines, points and histograms.
+//
+// Notebooks show a [Figure] by themselves. However many rows there are, a figure stays small:
 // points that would cover each other are drawn once, and darker.
 package plots
 

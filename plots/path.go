@@ -58,9 +58,9 @@ func slopeCurves(path *glm.Path) (curves []slopeCurve) {
 	return curves
 }
 
-// Validation draws a path's held-out deviance, give or take a standard error, against log λ.
+// PathValidation draws a path's held-out deviance, give or take a standard error, against log λ.
 // Dashes mark the best λ and the largest within one standard error of it.
-func Validation(path *glm.Path) (*Figure, error) {
+func PathValidation(path *glm.Path) (*Figure, error) {
 	if path == nil {
 		return nil, errEmpty
 	}

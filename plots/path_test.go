@@ -31,7 +31,7 @@ func TestPathNamesItsLargestSlopes(t *testing.T) {
 	if len(named) != 14 || slices.Min(named) < slices.Max(unnamed) {
 		t.Errorf("the named slopes reach %v, and the others %v", named, unnamed)
 	}
-	p = look(t, must(Validation(path)))
+	p = look(t, must(PathValidation(path)))
 	if p.assertSays(t, "5-fold cross-validation"); len(p.dots) != 30 {
 		t.Errorf("there are %d dots for 30 values of lambda", len(p.dots))
 	}
@@ -43,7 +43,7 @@ func TestPathsWithNothingToDraw(t *testing.T) {
 	if _, err := Path(path); err == nil || !strings.Contains(err.Error(), "smaller") {
 		t.Errorf("a path of zeros gave %v", err)
 	}
-	if _, err := Validation(path); err == nil || !strings.Contains(err.Error(), "Folds") {
+	if _, err := PathValidation(path); err == nil || !strings.Contains(err.Error(), "Folds") {
 		t.Errorf("a path without folds gave %v", err)
 	}
 }

@@ -14,7 +14,7 @@ const usualTraces, maxTraces = 6, 12
 // Trace draws the draws of up to 12 parameters in their order, a panel for each and a colour for
 // each of the first seven chains. Without names it takes the first six parameters.
 func Trace(posterior *gibbs.Posterior, names ...string) (*Figure, error) {
-	if posterior == nil || posterior.NumDraws() < gibbs.MinDraws {
+	if posterior == nil || posterior.NumDraws() == 0 {
 		return nil, errEmpty
 	}
 	if len(names) == 0 {

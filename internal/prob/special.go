@@ -1,4 +1,5 @@
-// Package prob has the special functions and random draws that gonum lacks, or gets wrong somewhere.
+// Package prob has the densities, special functions and random draws that expfam, family and
+// gibbs share. gonum lacks each of them, or gets it wrong somewhere.
 package prob
 
 import (
@@ -16,6 +17,12 @@ func LogGamma(x float64) float64 {
 	log, _ := math.Lgamma(x)
 	return log
 }
+
+// LogFactorial is log n!.
+func LogFactorial(n float64) float64 { return LogGamma(n + 1) }
+
+// LogChoose is the log of the number of ways to choose k of n.
+func LogChoose(n, k float64) float64 { return LogFactorial(n) - LogFactorial(k) - LogFactorial(n-k) }
 
 // XLogY is x·log y, and 0 whenever x is.
 func XLogY(x, y float64) float64 {

@@ -1,10 +1,6 @@
-package expfam
+package prob
 
-import (
-	"math"
-
-	"github.com/goglm/goglm/internal/prob"
-)
+import "math"
 
 // These densities take the mean, as a GLM does, and keep the digits that
 // ηᵀt(x) − a(η) would cancel. They do not check their arguments.
@@ -16,15 +12,15 @@ func GaussianLogDensity(x, mean, variance float64) float64 {
 
 // BinomialLogDensity is the log probability of k successes in n trials.
 func BinomialLogDensity(k, n, probability float64) float64 {
-	return logChoose(n, k) + prob.XLogY(k, probability) + prob.XLogY(n-k, 1-probability)
+	return LogChoose(n, k) + XLogY(k, probability) + XLogY(n-k, 1-probability)
 }
 
 // PoissonLogDensity is the log probability of a count.
-func PoissonLogDensity(x, mean float64) float64 { return prob.XLogY(x, mean) - mean - logFactorial(x) }
+func PoissonLogDensity(x, mean float64) float64 { return XLogY(x, mean) - mean - LogFactorial(x) }
 
 // GammaLogDensity is the log density of a gamma, whose variance is mean²/shape.
 func GammaLogDensity(x, mean, shape float64) float64 {
-	return shape*(math.Log(shape*x/mean)-x/mean) - math.Log(x) - prob.LogGamma(shape)
+	return shape*(math.Log(shape*x/mean)-x/mean) - math.Log(x) - LogGamma(shape)
 }
 
 // InverseGaussianLogDensity is the log density of an inverse Gaussian, whose variance is dispersion·mean³.
