@@ -107,35 +107,47 @@ func (d *Data) Collect(ctx context.Context, take func(part *Data) ([]float64, er
 	return slices.Concat(all...), err
 }
 
-// ResponseRange returns the least and the greatest response.
-func (d *Data) ResponseRange(ctx context.Context) (least, most float64, err error) {
+// Range returns the least and the greatest of some values of each part.
+func (d *Data) Range(ctx context.Context, of func(part *Data) []float64) (least, most float64, err error) {
 	ends, err := d.Collect(ctx, func(part *Data) ([]float64, error) {
-		least, most := vec.Range(part.Y)
+		least, most := vec.Range(of(part))
 		return []float64{least, most}, nil
 	})
 	least, most = vec.Range(ends)
 	return least, most, err
 }
 
-// KeepColumns returns the data with the columns that [Spec.KeepColumns] gives, and none dropped.
-func (d Data) KeepColumns(keep func(column int) bool) (_ Data, columns []int) {
-	if d.Parts != nil {
-		accepted, parts, visit := make([]bool, d.X.Columns), *d.Parts, d.Parts.Visit
-		for column := range accepted {
-			accepted[column] = (column > 0 || !d.X.Intercept) && keep(column)
-		}
-		parts.Visit = func(k int, use func(*Data) error) error {
+// ResponseRange returns the least and the greatest response.
+func (d *Data) ResponseRange(ctx context.Context) (least, most float64, err error) {
+	return d.Range(ctx, func(part *Data) []float64 { return part.Y })
+}
+
+// Map returns the data with fields that a function replaces: at once, and in each part as it is read.
+func (d Data) Map(replace func(*Data)) Data {
+	if replace(&d); d.Parts != nil {
+		parts, visit := *d.Parts, d.Parts.Visit
+		d.Parts, parts.Visit = &parts, func(k int, use func(*Data) error) error {
 			return visit(k, func(part *Data) error {
-				kept, _ := part.KeepColumns(func(column int) bool { return accepted[column] })
-				return use(&kept)
+				changed := part.Map(replace)
+				return use(&changed)
 			})
 		}
-		d.Parts = &parts
 	}
-	whole := d.X
-	d.X, columns = whole.KeepColumns(keep)
-	d.Whole, d.Drop = &whole, nil
-	return d, columns
+	return d
+}
+
+// KeepColumns returns the data with the columns that [Spec.KeepColumns] gives, and none dropped.
+func (d Data) KeepColumns(keep func(column int) bool) (Data, []int) {
+	accepted := make([]bool, d.X.Columns)
+	_, columns := d.X.KeepColumns(keep)
+	for _, column := range columns {
+		accepted[column] = true
+	}
+	return d.Map(func(part *Data) {
+		whole := part.X
+		part.X, _ = whole.KeepColumns(func(column int) bool { return accepted[column] })
+		part.Whole, part.Drop = &whole, nil
+	}), columns
 }
 
 // Centre gives the one row of data in parts a typical value of each number, from a few of the parts.

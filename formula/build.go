@@ -75,7 +75,11 @@ func (b *Bound) column(t *table.Table, input Input) *table.Column {
 	case input.Kind == table.Text:
 		return respelled(column.AsText(), b.memory[quoteName(input.Name)])
 	}
-	numbers, err := t.NumbersOf(input.Name)
+	read := conversion{column: input.Name}
+	if i := slices.IndexFunc(b.conversions, func(cv conversion) bool { return cv.date && cv.column == input.Name }); i >= 0 {
+		read = b.conversions[i] // dates that were stored as numbers in training are spelt out here
+	}
+	numbers, err := read.of(t)
 	check(err)
 	return &table.Column{Name: input.Name, Kind: input.Kind, Numbers: numbers}
 }

@@ -80,7 +80,7 @@ func (m *Model) termTest(label string, smaller, larger subModel, residual float6
 // tests are χ², or F where the dispersion is estimated.
 func (m *Model) Anova(options ...Option) (*DevianceTable, error) {
 	c := newConfig(options)
-	if err := m.readsRows(c.ctx, "a sequential deviance table", maximum|ownCovariance); err != nil {
+	if err := m.readsRows(c.ctx, "a sequential deviance table", anyRows|maximum|ownCovariance); err != nil {
 		return nil, err
 	}
 	terms := m.est.Bound.Terms()
@@ -121,7 +121,7 @@ func (m *Model) DropOne(options ...Option) (*DevianceTable, error) {
 	if m.requires("", maximum|ownCovariance) != nil {
 		return m.waldTerms(terms)
 	}
-	if err := m.readsRows(c.ctx, "a deviance table", 0); err != nil {
+	if err := m.readsRows(c.ctx, "a deviance table", anyRows); err != nil {
 		return nil, err
 	}
 	fits, err := m.without(&c, lists.Map(terms, func(t formula.Term) []int { return t.Columns }))

@@ -12,7 +12,8 @@ import (
 type need int
 
 const (
-	trainingRows   need = 1 << iota // it was neither loaded nor streamed
+	anyRows        need = 1 << iota // it has its rows, in memory or in a spool
+	trainingRows                    // it has them in memory
 	oneMean                         // it is not categorical
 	errorEstimates                  // it is not penalised
 	maximum                         // it maximises the likelihood
@@ -28,8 +29,10 @@ func notApplicable(what, why string) error {
 func (m *Model) requires(what string, needs need) error {
 	switch {
 	case needs&trainingRows != 0 && m.streamed:
-		return fmt.Errorf("%w: %s needs all of them in memory, and this fit was streamed; fit a table in memory, or a sample of the rows", ErrNoRows, what)
-	case needs&trainingRows != 0 && m.sample == nil:
+		return fmt.Errorf("%w: %s needs all rows in memory, and this fit was streamed; fit a table in memory, or a sample of the rows", ErrNoRows, what)
+	case needs&anyRows != 0 && m.streamed && m.sample == nil:
+		return fmt.Errorf("%w: %s needs them again, and this fit was streamed; fit a table.Spool, and keep it open", ErrNoRows, what)
+	case needs&(anyRows|trainingRows) != 0 && m.sample == nil:
 		return fmt.Errorf("%w: %s needs them, and a saved model has none; fit it again", ErrNoRows, what)
 	case needs&oneMean != 0 && m.family.IsCategorical():
 		return notApplicable(what, "the "+m.family.Name()+" family has a probability for each class, not one mean; use PredictClasses or marginal effects")
@@ -46,8 +49,12 @@ func (m *Model) requires(what string, needs need) error {
 }
 
 // readsRows is requires for a method that reads the training predictors, which the user may have changed.
+// They must be in memory, unless it needs only anyRows.
 func (m *Model) readsRows(ctx context.Context, what string, needs need) error {
-	if err := m.requires(what, needs|trainingRows); err != nil || m.solution.Unchanged == nil {
+	if needs&anyRows == 0 {
+		needs |= trainingRows
+	}
+	if err := m.requires(what, needs); err != nil || m.streamed {
 		return err
 	}
 	return m.solution.Unchanged(ctx)

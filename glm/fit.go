@@ -40,7 +40,8 @@ func Fit(text string, df dataframe.DataFrame, fam family.Family, options ...Opti
 
 // FitTable fits a formula to a [*table.Table], or to any other source, which it
 // streams: the rows are read once into a compact temporary copy, and need not
-// fit in memory. A streamed model is like a loaded one, and holds no rows.
+// fit in memory. Such a model holds no rows, like a loaded one, unless the source is
+// a [*table.Spool]: while that is open, the model can be tested, profiled and updated.
 func FitTable(text string, source table.Source, fam family.Family, options ...Option) (m *Model, err error) {
 	defer parallel.Catch(&err)
 	err = withRequest(text, source, fam, newConfig(options), func(r *request) error {
@@ -98,10 +99,11 @@ func constantColumn(x mat.Matrix) int {
 // A request is everything that decides a fit.
 type request struct {
 	config
-	formula *formula.Formula
-	table   *table.Table // all the rows, or the header of the spool
-	spool   *table.Spool
-	family  family.Family
+	formula  *formula.Formula
+	table    *table.Table // all the rows, or the header of the spool
+	spool    *table.Spool
+	fleeting bool // the spool ends with the fit
+	family   family.Family
 	// incomplete lists rows to drop as if they had a missing value, so that models can be compared.
 	incomplete []int
 }
@@ -174,7 +176,7 @@ func (s *sample) fit() (*Model, error) {
 	if err != nil || s.spool == nil {
 		return m, err
 	}
-	return m.detached()
+	return m.measured()
 }
 
 // solve fits the sample's kind of model to some of its rows or columns.

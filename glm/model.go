@@ -25,7 +25,7 @@ type Model struct {
 	// goodness is worked out on first use, since it takes a pass or a fit of its own.
 	goodness func() goodness
 
-	// A loaded or streamed model has neither of these.
+	// A model that holds no rows has neither of these.
 	sample   *sample
 	solution *solver.Solution
 	streamed bool
@@ -265,7 +265,7 @@ func (m *Model) NumObs() int { return m.est.Observations }
 
 // NumRows returns the number of input rows, fitted or not. A loaded or streamed model has none.
 func (m *Model) NumRows() int {
-	if m.sample == nil {
+	if m.sample == nil || m.streamed {
 		return 0
 	}
 	return len(m.sample.data.Y)
@@ -310,7 +310,7 @@ func (m *Model) Passes() int { return m.est.Passes }
 
 // SeparatedRows returns the rows, counted from 0, that are predicted perfectly. A loaded or streamed model has none.
 func (m *Model) SeparatedRows() []int {
-	if m.solution == nil || m.solution.Separation == nil {
+	if m.solution == nil || m.streamed || m.solution.Separation == nil {
 		return nil
 	}
 	return slices.Clone(m.solution.Separation.Rows.List)
@@ -319,7 +319,7 @@ func (m *Model) SeparatedRows() []int {
 // EdgeRows returns the rows, counted from 0, whose mean lies on a bound, such
 // as a fitted risk of 1 under the log link. A loaded or streamed model has none.
 func (m *Model) EdgeRows() []int {
-	if m.solution == nil || m.solution.Edge == nil {
+	if m.solution == nil || m.streamed || m.solution.Edge == nil {
 		return nil
 	}
 	return slices.Clone(m.solution.Edge.Rows.List)

@@ -44,7 +44,7 @@ func FitPathMatrix(x mat.Matrix, y []float64, fam family.Family, options ...Opti
 }
 
 // FitPathTable is [FitPath] for a table, or for a source that it streams as [FitTable] does.
-// A streamed path has no [Folds] and no [Path.Model].
+// A streamed path has no [Folds], and [Path.Model] needs its source to be an open [*table.Spool].
 func FitPathTable(text string, source table.Source, fam family.Family, options ...Option) (p *Path, err error) {
 	defer parallel.Catch(&err)
 	c := newConfig(options)
@@ -165,7 +165,7 @@ func (p *Path) Passes() int { return p.fits.Passes }
 // again, so they must not have changed. Of the options, it heeds [Context] and [Progress].
 func (p *Path) Model(lambda float64, options ...Option) (_ *Model, err error) {
 	defer parallel.Catch(&err)
-	if p.blank.sample.spool != nil {
+	if p.blank.sample.fleeting {
 		return nil, fmt.Errorf("%w: the path was streamed; fit again with ElasticNet(%v, %v)", ErrNoRows, lambda, p.Alpha())
 	}
 	s, r, net, c := *p.blank.sample, *p.blank.sample.request, *p.blank.sample.net, newConfig(options)

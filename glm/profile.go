@@ -18,7 +18,7 @@ import (
 // An infinite coefficient gets a one-sided interval. Cut points get none.
 func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, error) {
 	c := newConfig(options)
-	if err := cmp.Or(checkLevel(level), m.readsRows(c.ctx, "a profile interval", maximum|ownCovariance)); err != nil {
+	if err := cmp.Or(checkLevel(level), m.readsRows(c.ctx, "a profile interval", anyRows|maximum|ownCovariance)); err != nil {
 		return nil, err
 	}
 	if m.shape().Predictors() > 1 && !m.family.IsOrdinal() {
@@ -48,16 +48,16 @@ type profile struct {
 	ctx           context.Context
 	index, column int
 	quantile      float64
-	x             []float64 // the column
 	data          design.Data
+	x, offset     []float64 // of rows in memory: the column, and room for an offset that holds it
 	// Each refit starts from the one before, moved as the covariance suggests.
 	start, trend []float64
 }
 
 func (m *Model) newProfile(ctx context.Context, index, column int, quantile float64) *profile {
 	p := &profile{Model: m, ctx: ctx, index: index, column: column, quantile: quantile, data: m.sample.data}
-	p.x = m.sample.copyOf(p.data.X.Combination(design.Sparse{{Column: column, Value: 1}}), 0)
-	p.data.Drop, p.data.Offset = []int{column}, make([]float64, len(p.x))
+	p.data.Drop, p.x = []int{column}, p.columnOf(&p.data)
+	p.offset = make([]float64, len(p.x))
 	for _, a := range m.est.Aliased {
 		p.data.Drop = append(p.data.Drop, a.Column)
 	}
@@ -65,6 +65,25 @@ func (m *Model) newProfile(ctx context.Context, index, column int, quantile floa
 		p.start, p.trend = slices.Clone(m.est.Coef), m.trend(index)
 	}
 	return p
+}
+
+func (p *profile) columnOf(part *design.Data) []float64 {
+	return p.sample.sampleOf(part).copyOf(part.X.Combination(design.Sparse{{Column: p.column, Value: 1}}), 0)
+}
+
+// holding returns the data with a multiple of the column in their offset.
+func (p *profile) holding(value float64) design.Data {
+	return p.data.Map(func(part *design.Data) {
+		x, offset := p.x, p.offset
+		if part.Local != nil {
+			x = p.columnOf(part)
+			offset = x
+		}
+		if vec.Scale(offset, x, value); part.Offset != nil {
+			vec.AddScaled(offset, offset, 1, part.Offset)
+		}
+		part.Offset = offset
+	})
 }
 
 // trend returns how the other estimates move as one is moved by a unit.
@@ -77,14 +96,11 @@ func (m *Model) trend(index int) []float64 {
 
 // excess is the root of the rise in deviance at a value, less the quantile. It is nearly linear.
 func (p *profile) excess(value float64) (float64, error) {
-	if vec.Scale(p.data.Offset, p.x, value); p.sample.data.Offset != nil {
-		vec.AddScaled(p.data.Offset, p.data.Offset, 1, p.sample.data.Offset)
-	}
 	if p.start != nil {
 		vec.AddScaled(p.start, p.start, value-p.start[p.index], p.trend)
 		p.start[p.index] = 0
 	}
-	held, err := p.refit(p.ctx, p.data, p.start)
+	held, err := p.refit(p.ctx, p.holding(value), p.start)
 	if err == nil && p.start != nil {
 		p.start = held.Coef
 	}
@@ -110,7 +126,10 @@ func (p *profile) end(estimate, side float64) (float64, error) {
 	}
 	step := p.quantile * p.stdErr[p.index]
 	if math.IsNaN(step) { // a step that moves η by about one
-		least, most := vec.Range(p.x)
+		least, most, err := p.data.Range(p.ctx, p.columnOf)
+		if err != nil {
+			return math.NaN(), err
+		}
 		step = 1 / max(-least, most)
 	}
 	inside := trial{estimate, -p.quantile}

@@ -69,7 +69,7 @@ func (m *Model) WithCovariance(options ...Option) (_ *Model, err error) {
 	if c.require(c.covariance.kind != "", "choose a covariance with Robust, Cluster or NeweyWest"); c.err != nil {
 		return nil, c.err
 	}
-	if err := m.readsRows(c.ctx, "a robust covariance", 0); err != nil {
+	if err := m.readsRows(c.ctx, "a robust covariance", anyRows); err != nil {
 		return nil, err
 	}
 	return m.withCovariance(&c)

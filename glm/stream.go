@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// withSpool reads the columns that a fit needs into a temporary copy, which lasts while use runs.
+// withSpool reads the columns that a fit needs into a temporary copy, which lasts while use runs, unless the source is one.
 func withSpool(text string, source table.Source, fam family.Family, c config, use func(*request) error) error {
 	if err := c.check(fam); err != nil {
 		return err
@@ -23,20 +23,22 @@ func withSpool(text string, source table.Source, fam family.Family, c config, us
 	if c.columns != nil {
 		return errors.New("a streamed source takes no values for each row: name a column of it with Weights, Frequencies or Offset")
 	}
-	parsed, err := formula.Parse(text)
-	if err != nil {
-		return err
+	spool, lasting := source.(*table.Spool)
+	if !lasting {
+		parsed, err := formula.Parse(text)
+		if err != nil {
+			return err
+		}
+		if spool, err = table.NewSpool(c.ctx, source, append(slices.Clip(c.reading), c.selection(parsed))...); err != nil {
+			return err
+		}
+		defer spool.Close()
 	}
-	spool, err := table.NewSpool(c.ctx, source, append(slices.Clip(c.reading), c.selection(parsed))...)
-	if err != nil {
-		return err
-	}
-	defer spool.Close()
 	r, err := newRequest(text, spool.Header(), fam, c)
 	if err != nil {
 		return err
 	}
-	r.spool = spool
+	r.spool, r.fleeting = spool, !lasting
 	err = use(r)
 	return cmp.Or(spool.Unchanged(), err)
 }
@@ -133,11 +135,14 @@ func (m *Model) sumParts(ctx context.Context, size int, visit func(part *Model, 
 	return m.solution.Sum(ctx, size, func(part *solver.Solution, sum []float64) error { return visit(m.within(part), sum) })
 }
 
-// detached returns a streamed model that no longer needs its rows.
-func (m *Model) detached() (*Model, error) {
+// measured returns a streamed model whose summary no longer needs the rows. It lets go of rows that will not last.
+func (m *Model) measured() (*Model, error) {
 	measured, err := m.measureGoodness(m.sample.ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Model{est: m.est, family: m.family, stdErr: m.stdErr, goodness: func() goodness { return measured }, streamed: true}, nil
+	if m.goodness, m.streamed = func() goodness { return measured }, true; m.sample.fleeting {
+		m.sample, m.solution = nil, nil
+	}
+	return m, nil
 }

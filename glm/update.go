@@ -17,7 +17,7 @@ import (
 // options and any more. In a change such as ". ~ . + x", "." is that side of the old formula.
 func (m *Model) Update(change string, options ...Option) (_ *Model, err error) {
 	defer parallel.Catch(&err)
-	if err := m.readsRows(uncancelled, "Update", 0); err != nil {
+	if err := m.readsRows(uncancelled, "Update", anyRows); err != nil {
 		return nil, err
 	}
 	r, err := m.changed(change, options)
@@ -40,7 +40,11 @@ func (m *Model) changed(change string, options []Option) (*request, error) {
 		c.covariance = covariance{}
 	}
 	c.apply(options)
-	return newRequest(updated.String(), m.sample.table, m.sample.family, c)
+	r, err := newRequest(updated.String(), m.sample.table, m.sample.family, c)
+	if err == nil && m.streamed { // its parts have yet to get their levels
+		r.spool, r.levels = m.sample.spool, slices.Concat(m.sample.levels, c.levels)
+	}
+	return r, err
 }
 
 // Scope lets [Model.Step] add the terms of a larger formula, written as for [Model.Update], such as "~ .^2 + z".

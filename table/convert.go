@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // FormatNumber returns the label of a number as a level. Like R, it keeps 15
@@ -31,7 +32,7 @@ func FormatNumber(x float64) string {
 }
 
 // AsText returns the column as Text. Numbers become levels in order of value,
-// labelled by FormatNumber; booleans become FALSE and TRUE. Only values that occur are levels.
+// labelled by FormatNumber; booleans become FALSE and TRUE, and days dates. Only values that occur are levels.
 func (c *Column) AsText() *Column {
 	if c.Kind == Text {
 		return c
@@ -39,6 +40,8 @@ func (c *Column) AsText() *Column {
 	label := FormatNumber
 	if c.Kind == Boolean {
 		label = booleanLabel
+	} else if c.Days {
+		label = dayLabel
 	}
 	return encode(c.Len(), func(d *dictionary, codes []int32, from int) {
 		encodeNumbers(d, codes, c.Numbers, from, label)
@@ -149,6 +152,11 @@ func labelAs(kind Kind, level string) string {
 		return booleanLabel(value)
 	}
 	return level
+}
+
+func dayLabel(days float64) string {
+	moment := time.UnixMilli(int64(math.Round(days * 24 * 60 * 60 * 1000))).UTC()
+	return strings.TrimSuffix(moment.Format("2006-01-02 15:04:05.999"), " 00:00:00")
 }
 
 func booleanLabel(x float64) string {

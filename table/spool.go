@@ -232,6 +232,15 @@ func (s *Spool) table(p *openPart) *Table {
 	return t
 }
 
+// Read makes a spool a [Source]. A fit uses it as it is, with no further copy.
+func (s *Spool) Read(r *Reading) error {
+	_, err := r.Choose("", s.chosen)
+	for k := 0; k < len(s.parts) && err == nil; k++ {
+		err = r.Add("", func(emit func(*Table) error) error { return s.Visit(k, emit) })
+	}
+	return err
+}
+
 // Collect reads a source into memory.
 func Collect(source Source, opts ...Option) (*Table, error) {
 	ctx := context.Background()

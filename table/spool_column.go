@@ -61,8 +61,8 @@ func (s *spoolColumn) pack(w *packer, p *spoolPart, c *Column, from int) (segmen
 		g := w.addNumbers(c.Numbers, from, p.rows)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if g.kind = c.Kind; g.form != noValues {
-			s.holds |= holdsNumbers << bit(c.Kind == Boolean)
+		if g.kind, g.days = c.Kind, c.Days; g.form != noValues {
+			s.holds |= holdsNumbers<<bit(c.Kind == Boolean) | holdsDays*holdings(bit(c.Days))
 		}
 		return g, nil
 	}
@@ -230,7 +230,7 @@ func (s *spoolColumn) unpack(p *openPart) *Column {
 		if g.kind == Text { // placeholders
 			g = segment{}
 		}
-		return &Column{Name: s.name, Kind: s.kind, Numbers: p.numbers(g)}
+		return &Column{Name: s.name, Kind: s.kind, Numbers: p.numbers(g), Days: s.holds&holdsDays != 0}
 	}
 	codes := p.codes(g, s.newCode)
 	if s.kind != Text {

@@ -32,7 +32,8 @@ type segment struct {
 	kind   Kind
 	form   form
 	places uint8 // after the decimal point
-	finite bool  // no value is missing or infinite
+	days   bool
+	finite bool // no value is missing or infinite
 }
 
 // A packer joins segments, each on a boundary of eight bytes.

@@ -107,7 +107,7 @@ func (s *Spool) respell(ctx context.Context) error {
 		defer open.release()
 		for i, name := range names {
 			if g := p.stored[s.columns[name].place]; typed == nil {
-				columns[i] = (&Column{Name: name, Kind: g.kind, Numbers: open.numbers(g)}).AsText()
+				columns[i] = (&Column{Name: name, Kind: g.kind, Numbers: open.numbers(g), Days: g.days}).AsText()
 			} else if columns[i], err = typed.Column(name); err != nil {
 				return err
 			}

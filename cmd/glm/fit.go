@@ -1,58 +1,64 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/cli"
 )
 
+type fitFlags struct {
+	cli.JobFlags
+	save, page, intervals string
+	ratios                bool
+}
+
 func fitCommand() *cobra.Command {
-	var flags cli.ModelFlags
-	var save, page, intervals string
-	var ratios bool
+	var f fitFlags
 	cmd := &cobra.Command{
 		Use:   "fit FORMULA DATA...",
 		Short: "Fit a model and print its summary",
 		Example: `  glm fit "mdvis ~ ." dataset:randhie --family poisson
   glm fit "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --family binomial --link probit
-  glm fit "cost ~ age + region" claims.csv --family gamma --link log --save model.json`,
+  glm fit "cost ~ age + region" claims.csv --family gamma --link log --save model.json
+  glm fit "clicked ~ hour + site" "logs/*.parquet" --family binomial --stream`,
 		Args: needs("a formula"),
-		RunE: cli.Action(func(cmd *cobra.Command, args []string) error {
-			if err := cli.CheckNotData("--save", save, args[1:]); err != nil {
-				return err
-			}
-			if err := checkReport(page, save, args[1:]); err != nil {
-				return err
-			}
-			m, err := flags.Fit(cmd, args)
-			if err != nil {
-				return err
-			}
-			summary, err := summarise(cmd, m, intervals, flags.Level)
-			if err == nil && ratios {
-				summary, err = summary.Ratios()
-			}
-			if err != nil {
-				return err
-			}
-			if save != "" {
-				if err := m.Save(save); err != nil {
-					return err
-				}
-			}
-			if err := writeReport(cmd, page, m, summary, flags.Level); err != nil {
-				return err
-			}
-			return cli.Show(cmd, summary)
-		}),
+		RunE: cli.Action(f.run),
 	}
-	flags.Register(cmd)
-	cli.AddChoice(cmd, &intervals, "ci", "show confidence intervals", "wald", "profile")
-	cmd.Flags().BoolVar(&ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
-	cmd.Flags().StringVar(&save, "save", "", "save the model to a JSON `file`, for glm predict")
-	cmd.Flags().StringVar(&page, "report", "", "write the summary, tests, effects and plots to an HTML `file`")
+	f.Register(cmd)
+	cli.AddChoice(cmd, &f.intervals, "ci", "show confidence intervals", "wald", "profile")
+	cmd.Flags().BoolVar(&f.ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
+	cmd.Flags().StringVar(&f.save, "save", "", "save the model to a JSON `file`, for glm predict")
+	cmd.Flags().StringVar(&f.page, "report", "", "write the summary, tests, effects and plots to an HTML `file`")
 	return cmd
+}
+
+func (f *fitFlags) run(cmd *cobra.Command, args []string) error {
+	if err := cmp.Or(cli.CheckNotData("--save", f.save, args[1:]), checkReport(f.page, f.save, args[1:])); err != nil {
+		return err
+	}
+	inMemory := ""
+	if f.page != "" {
+		inMemory = "--report"
+	}
+	return f.Fit(cmd, args, inMemory, func(m *glm.Model) error {
+		summary, err := summarise(cmd, m, f.intervals, f.Level)
+		if err == nil && f.ratios {
+			summary, err = summary.Ratios()
+		}
+		if err == nil && f.save != "" {
+			err = m.Save(f.save)
+		}
+		if err == nil {
+			err = writeReport(cmd, f.page, m, summary, f.Level)
+		}
+		if err != nil {
+			return err
+		}
+		return cli.Show(cmd, summary)
+	})
 }
 
 func summarise(cmd *cobra.Command, m *glm.Model, intervals string, level float64) (*glm.Summary, error) {

@@ -11,24 +11,22 @@ import (
 )
 
 // analysis makes a command that fits a model and then works on it, with a progress bar.
-func analysis(cmd *cobra.Command, work func(m *glm.Model, options []glm.Option) (fmt.Stringer, error)) *cobra.Command {
-	flags := new(cli.ModelFlags)
+func analysis(cmd *cobra.Command, inMemory string, work func(m *glm.Model, options []glm.Option) (fmt.Stringer, error)) *cobra.Command {
+	flags := new(cli.JobFlags)
 	flags.Register(cmd)
 	cmd.Args = needs("a formula")
 	cmd.RunE = cli.Action(func(cmd *cobra.Command, args []string) error {
-		m, err := flags.Fit(cmd, args)
-		if err != nil {
-			return err
-		}
-		for _, note := range m.Notes() {
-			fmt.Fprintln(cmd.ErrOrStderr(), "glm:", display.Plain(note))
-		}
-		bar := cli.NewProgress(cmd, cmd.Name())
-		result, err := work(m, append(bar.Options(cmd), glm.ConfLevel(flags.Level)))
-		if bar.Finish(); err != nil || result == nil {
-			return err
-		}
-		return cli.Show(cmd, result)
+		return flags.Fit(cmd, args, inMemory, func(m *glm.Model) error {
+			for _, note := range m.Notes() {
+				fmt.Fprintln(cmd.ErrOrStderr(), "glm:", display.Plain(note))
+			}
+			bar := cli.NewProgress(cmd, cmd.Name())
+			result, err := work(m, append(bar.Options(cmd), glm.ConfLevel(flags.Level)))
+			if bar.Finish(); err != nil || result == nil {
+				return err
+			}
+			return cli.Show(cmd, result)
+		})
 	})
 	return cmd
 }
@@ -40,7 +38,7 @@ func anovaCommand() *cobra.Command {
 		Short: "Test the terms of a model by their deviance",
 		Example: `  glm anova "Days ~ Eth * Age" dataset:quine --family negbin
   glm anova "Days ~ Eth + Age" dataset:quine --family poisson --cov HC3 --type drop`,
-	}, func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
+	}, "", func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
 		if kind == "drop" {
 			return m.DropOne(options...)
 		}
@@ -56,7 +54,7 @@ func diagnoseCommand() *cobra.Command {
 		Short:   "Write each row's residuals, leverage and Cook's distance as CSV",
 		Example: `  glm diagnose "seconds ~ log(plasma) * lot" dataset:clotting --family gamma`,
 	}
-	return analysis(cmd, func(m *glm.Model, _ []glm.Option) (fmt.Stringer, error) {
+	return analysis(cmd, "diagnose", func(m *glm.Model, _ []glm.Option) (fmt.Stringer, error) {
 		d, err := m.Diagnostics()
 		if err != nil {
 			return nil, err
@@ -75,7 +73,7 @@ func marginsCommand() *cobra.Command {
 		Short: "Give average marginal effects, or predictions over a grid",
 		Example: `  glm margins "vote ~ age * educ" dataset:anes96 --family binomial
   glm margins "vote ~ age * educ" dataset:anes96 --family binomial --over age,educ`,
-	}, func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
+	}, "margins", func(m *glm.Model, options []glm.Option) (fmt.Stringer, error) {
 		if over == nil {
 			return m.Margins(options...)
 		}

@@ -33,8 +33,8 @@ func rootCommand() *cobra.Command {
 		Short: "Fit generalized linear models from R's formulas",
 		Long: `Fit generalized linear models from R's formulas.
 
-DATA is a file, - for standard input, or dataset:NAME. The exit status is 0,
-1 for a fault in the formula, the data or the fit, and 2 for a wrong call.`,
+DATA is CSV or Parquet files, a glob, - for standard input, or dataset:NAME.
+The exit status is 0, 1 for a fault in the formula, the data or the fit, and 2 for a wrong call.`,
 		Example: `  glm fit "mdvis ~ ." dataset:randhie --family poisson
   glm fit "sold ~ price * region" sales.csv --family binomial --save model.json
   glm predict model.json new.csv --interval`,

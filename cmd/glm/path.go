@@ -8,7 +8,7 @@ import (
 )
 
 type pathFlags struct {
-	cli.ModelFlags
+	cli.JobFlags
 	folds        int
 	seed         uint64
 	save, choice string
@@ -39,12 +39,17 @@ func (f *pathFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	bar := cli.NewProgress(cmd, "cross-validating")
 	defer bar.Finish()
-	j, err := f.Prepare(cmd, args)
+	inMemory := ""
+	if f.folds > 0 {
+		inMemory = "cross-validation, unlike --folds 0,"
+	}
+	j, err := f.Prepare(cmd, args, inMemory)
 	if err != nil {
 		return err
 	}
+	defer j.Close()
 	options = append(options, glm.Progress(bar.Iteration), glm.WorkProgress(bar.Count))
-	path, err := glm.FitPathTable(j.Formula, j.Table, j.Family, append(j.Options, options...)...)
+	path, err := glm.FitPathTable(j.Formula, j.Rows, j.Family, append(j.Options, options...)...)
 	if err == nil && f.save != "" {
 		err = f.saveChosen(cmd, path)
 	}

@@ -36,6 +36,7 @@ func predictCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.interval, "interval", false, "add standard errors and confidence intervals")
 	cmd.Flags().Float64Var(&flags.level, "level", glm.DefaultLevel, "the confidence level of intervals")
 	flags.Register(cmd)
+	cmd.Flags().Bool("stream", true, "do not hold the data in memory, as always")
 	return cmd
 }
 
@@ -53,19 +54,27 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 			texts = append(texts, input.Name)
 		}
 	}
-	t, err := f.Read(cmd, args[1:], table.Select(func([]string) []string { return names }), table.KeepText(texts...))
+	rows, err := f.Spool(cmd, args[1:], table.Select(func([]string) []string { return names }), table.KeepText(texts...))
 	if err != nil {
 		return err
 	}
-	gaps := map[string]int{}
-	fields, err := f.predict(m, t, gaps)
-	if err != nil {
-		return err
+	defer rows.Close()
+	w, gaps := newRowWriter(cmd), map[string]int{}
+	for k := range rows.Parts() {
+		if err := rows.Visit(k, func(part *table.Table) error {
+			fields, err := f.predict(m, part, gaps)
+			if err != nil {
+				return err
+			}
+			return w.write(cmd.Context(), fields...)
+		}); err != nil {
+			return err
+		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(gaps)) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "glm: no prediction for %s: %s\n", display.Count(gaps[reason], "row"), reason)
 	}
-	return writeRows(cmd, fields...)
+	return w.close()
 }
 
 // predict returns the columns to write, and counts the missing predictions by their reason.

@@ -12,7 +12,7 @@ import (
 )
 
 type sampleFlags struct {
-	cli.ModelFlags
+	cli.JobFlags
 	draws, warmup, chains int
 	seed                  uint64
 	// unsupported lists the model flags that sampling cannot honour.
@@ -20,7 +20,7 @@ type sampleFlags struct {
 }
 
 // sampledModelFlags are those that it can. Any other, present or future, is refused.
-var sampledModelFlags = []string{"family", "link", "offset", "levels", "prior-sd", "encoding", "sep", "decimal"}
+var sampledModelFlags = []string{"family", "link", "offset", "levels", "prior-sd", "encoding", "sep", "decimal", "stream"}
 
 func sampleCommand() *cobra.Command {
 	var f sampleFlags
@@ -78,11 +78,15 @@ func (f *sampleFlags) run(cmd *cobra.Command, args []string) error {
 	if err := gibbs.CheckOptions(options...); err != nil {
 		return cli.WrongCall(err)
 	}
-	j, err := f.Prepare(cmd, args)
+	j, err := f.Prepare(cmd, args, "sampling")
 	if err != nil {
 		return err
 	}
-	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.Formula, Table: j.Table, PriorSD: f.PriorSD, Offset: f.Offset}, options...)
+	rows, err := j.Table()
+	if err != nil {
+		return err
+	}
+	posterior, err := gibbs.Run(gibbs.Probit{Formula: j.Formula, Table: rows, PriorSD: f.PriorSD, Offset: f.Offset}, options...)
 	bar.Finish()
 	if err != nil {
 		return err

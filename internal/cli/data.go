@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"io"
 	"os"
+	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/datasets"
+	"github.com/goglm/goglm/internal/sources"
 	"github.com/goglm/goglm/table"
 )
 
@@ -33,31 +38,95 @@ func (d *DataFlags) ReadOptions() ([]table.Option, error) {
 	return []table.Option{table.Encoding(d.encoding), table.Separator(first(separator)), table.DecimalMark(first(d.decimal))}, nil
 }
 
-// Read returns the rows of all the sources.
-func (d *DataFlags) Read(cmd *cobra.Command, sources []string, more ...table.Option) (*table.Table, error) {
+// An input is the DATA of a command: files, standard input or a bundled set.
+type input struct {
+	paths   []string
+	stdin   io.Reader
+	bundled *table.Table
+}
+
+func openInput(cmd *cobra.Command, args []string) (in input, err error) {
+	isFile := func(arg string) bool { return arg != "-" && !strings.HasPrefix(arg, "dataset:") }
+	switch {
+	case !slices.ContainsFunc(args, func(arg string) bool { return !isFile(arg) }):
+		in.paths = expandGlobs(args)
+	case len(args) > 1:
+		err = WrongCallf("- and dataset:NAME stand alone; only files can be combined")
+	case args[0] == "-":
+		in.stdin = cmd.InOrStdin()
+	default:
+		in.bundled, err = datasets.Table(strings.TrimPrefix(args[0], "dataset:"))
+	}
+	return in, err
+}
+
+// expandGlobs serves shells that do not, and patterns in quotes. What matches nothing is left to fail by its name.
+func expandGlobs(args []string) (paths []string) {
+	for _, arg := range args {
+		matches, _ := filepath.Glob(arg)
+		if _, err := os.Lstat(arg); err == nil || matches == nil {
+			matches = []string{arg}
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+func (in input) read(options []table.Option) (*table.Table, error) {
+	switch {
+	case in.bundled != nil:
+		return in.bundled, nil
+	case in.stdin != nil:
+		return table.ReadCSV(in.stdin, options...)
+	}
+	return sources.Read(in.paths, options...)
+}
+
+func (in input) source() table.Source {
+	switch {
+	case in.bundled != nil:
+		return in.bundled
+	case in.stdin != nil:
+		return table.Reader(in.stdin)
+	}
+	return sources.Files(in.paths)
+}
+
+// isLarge reports whether the files would take more than a third of the memory, which leaves room for the fit and for other programs.
+func (in input) isLarge() bool {
+	const least = 16 << 20 // below this, asking the system would show in the time of a small fit
+	needed := sources.Footprint(in.paths)
+	if needed < least {
+		return false
+	}
+	memory := debug.SetMemoryLimit(-1)
+	for _, limit := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if bytes, err := limit(); err == nil && bytes < uint64(memory) {
+			memory = int64(bytes)
+		}
+	}
+	return needed > memory/3
+}
+
+// Spool reads the rows into a temporary copy.
+func (d *DataFlags) Spool(cmd *cobra.Command, args []string, more ...table.Option) (*table.Spool, error) {
 	options, err := d.ReadOptions()
 	if err != nil {
 		return nil, err
 	}
-	options = append(options, more...)
-	isFile := func(source string) bool { return source != "-" && !strings.HasPrefix(source, "dataset:") }
-	switch {
-	case !slices.ContainsFunc(sources, func(source string) bool { return !isFile(source) }):
-		return table.ReadFiles(sources, options...)
-	case len(sources) > 1:
-		return nil, WrongCallf("- and dataset:NAME stand alone; only files can be combined")
-	case sources[0] == "-":
-		return table.ReadCSV(cmd.InOrStdin(), options...)
+	in, err := openInput(cmd, args)
+	if err != nil {
+		return nil, err
 	}
-	return datasets.Table(strings.TrimPrefix(sources[0], "dataset:"))
+	return table.NewSpool(cmd.Context(), in.source(), append(options, more...)...)
 }
 
 // CheckNotData keeps a slip of the hand from overwriting the data.
-func CheckNotData(flag, output string, sources []string) error {
+func CheckNotData(flag, output string, args []string) error {
 	target, _ := os.Stat(output)
-	for _, source := range sources {
-		if info, err := os.Stat(source); err == nil && os.SameFile(info, target) {
-			return WrongCallf("%s would overwrite the data in %s; name another file", flag, source)
+	for _, path := range expandGlobs(args) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, target) {
+			return WrongCallf("%s would overwrite the data in %s; name another file", flag, path)
 		}
 	}
 	return nil

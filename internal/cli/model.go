@@ -10,11 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/family"
-	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/solver"
-	"github.com/goglm/goglm/table"
 )
 
 // ModelFlags are shared by every command that fits a model.
@@ -154,47 +152,4 @@ func (f *ModelFlags) Model(cmd *cobra.Command) (*Model, error) {
 		}
 	}
 	return m, nil
-}
-
-// A Job is a model that is ready to be fitted. Its table has the stated levels.
-type Job struct {
-	*Model
-	Formula string
-	Table   *table.Table
-}
-
-// Prepare checks the flags and the formula, and then reads only the columns that they name.
-func (f *ModelFlags) Prepare(cmd *cobra.Command, args []string) (*Job, error) {
-	m, err := f.Model(cmd)
-	if err != nil {
-		return nil, err
-	}
-	j, ordered := &Job{Model: m, Formula: args[0]}, slices.Sorted(maps.Keys(m.Levels))
-	parsed, err := formula.Parse(j.Formula)
-	if err != nil {
-		return nil, err
-	}
-	named := slices.Concat([]string{f.weights, f.frequencies, f.Offset}, f.clusters, ordered, parsed.Names())
-	j.Table, err = f.Read(cmd, args[1:], table.Select(func(header []string) []string { return append(parsed.Columns(header), named...) }))
-	if err != nil {
-		return nil, err
-	}
-	j.Table = j.Table.Respelled(named)
-	for _, column := range ordered {
-		if j.Table, err = j.Table.WithLevels(column, m.Levels[column]); err != nil {
-			return nil, err
-		}
-	}
-	return j, nil
-}
-
-// Fit reads the data and fits the model.
-func (f *ModelFlags) Fit(cmd *cobra.Command, args []string) (*glm.Model, error) {
-	bar := NewProgress(cmd, "reading")
-	defer bar.Finish()
-	j, err := f.Prepare(cmd, args)
-	if err != nil {
-		return nil, err
-	}
-	return glm.FitTable(j.Formula, j.Table, j.Family, append(j.Options, glm.Progress(bar.Iteration))...)
 }

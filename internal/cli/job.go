@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/table"
+	"github.com/spf13/cobra"
+)
+
+// JobFlags are the flags of a command that reads data on this machine and fits a model to them.
+type JobFlags struct {
+	ModelFlags
+	stream bool
+}
+
+// Register adds the flags to a command.
+func (f *JobFlags) Register(cmd *cobra.Command) {
+	f.ModelFlags.Register(cmd)
+	cmd.Flags().BoolVar(&f.stream, "stream", false, "do not hold the data in memory (default: only if the files would not fit)")
+}
+
+// A Job is a model with its rows, ready to be fitted. Close it after use.
+type Job struct {
+	Formula string
+	Family  family.Family
+	Options []glm.Option
+	// Rows is a table in memory, or a spool.
+	Rows table.Source
+
+	levels map[string][]string
+}
+
+// Table returns rows in memory as a fit would see them, for work that takes no options of a fit.
+func (j *Job) Table() (*table.Table, error) {
+	parsed, err := formula.Parse(j.Formula)
+	if err != nil {
+		return nil, err
+	}
+	ordered := slices.Sorted(maps.Keys(j.levels))
+	t := j.Rows.(*table.Table).Respelled(append(parsed.Names(), ordered...))
+	for i := 0; i < len(ordered) && err == nil; i++ {
+		t, err = t.WithLevels(ordered[i], j.levels[ordered[i]])
+	}
+	return t, err
+}
+
+// Close removes any temporary copy.
+func (j *Job) Close() {
+	if spool, ok := j.Rows.(*table.Spool); ok {
+		_ = spool.Close() // nothing in it is wanted any more
+	}
+}
+
+// Prepare checks the flags and the formula, and then reads only the columns that they name.
+// Unless inMemory is empty, it names work that needs all the rows in memory.
+func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (*Job, error) {
+	m, err := f.Model(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if f.stream && inMemory != "" {
+		return nil, WrongCallf("%s needs all rows in memory, so it cannot stream; leave out --stream, or use a sample of the rows", inMemory)
+	}
+	j := &Job{Formula: args[0], Family: m.Family, Options: append(m.Options, m.LevelOptions()...), levels: m.Levels}
+	options, err := f.ReadOptions()
+	if err != nil {
+		return nil, err
+	}
+	needed, err := glm.NeededColumns(j.Formula, j.Options...)
+	if err != nil {
+		return nil, err
+	}
+	in, err := openInput(cmd, args[1:])
+	if err != nil {
+		return nil, err
+	}
+	if f.stream || inMemory == "" && in.isLarge() {
+		j.Rows, err = f.Spool(cmd, args[1:], needed)
+	} else {
+		j.Rows, err = in.read(append(options, needed))
+	}
+	return j, err
+}
+
+// Fit reads the data, fits the model, and lends it to a function while its rows are at hand.
+func (f *JobFlags) Fit(cmd *cobra.Command, args []string, inMemory string, use func(*glm.Model) error) error {
+	bar := NewProgress(cmd, "reading")
+	defer bar.Finish()
+	j, err := f.Prepare(cmd, args, inMemory)
+	if err != nil {
+		return err
+	}
+	defer j.Close()
+	m, err := glm.FitTable(j.Formula, j.Rows, j.Family, append(j.Options, glm.Progress(bar.Iteration))...)
+	if bar.Finish(); err != nil {
+		return err
+	}
+	return use(m)
+}
