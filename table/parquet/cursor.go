@@ -46,9 +46,9 @@ type target struct {
 	labels  *labels
 }
 
-func (t *target) column(f *field) *table.Column {
+func (t *target) column(f *field, text func(*labels, string, []int32) *table.Column) *table.Column {
 	if f.kind == table.Text {
-		return t.labels.column(f.name, t.codes)
+		return text(t.labels, f.name, t.codes)
 	}
 	return &table.Column{Name: f.name, Kind: f.kind, Days: f.days, Numbers: table.Floats(t.numbers)}
 }

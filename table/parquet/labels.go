@@ -13,6 +13,10 @@ type labels struct {
 	mu    sync.Mutex
 	codes map[string]int32
 	texts []string
+
+	// For a stream: how many texts its last table knew, and a column with a row for each code.
+	known  int
+	byCode *table.Column
 }
 
 var errBinary = errors.New("a value is not UTF-8 text: leave the column out, or write it as strings")
@@ -55,4 +59,24 @@ func (l *labels) column(name string, codes []int32) *table.Column {
 		codes[i] = newCode[code]
 	}
 	return table.CodedColumn(name, codes, used)
+}
+
+// nextColumn is column for one of a stream's tables, whose levels need not all occur.
+// While no texts are added, as under a dictionary, it cleans and sorts them only once.
+func (l *labels) nextColumn(name string, codes []int32) *table.Column {
+	if len(l.texts) > l.known {
+		l.known, l.byCode = len(l.texts), nil
+		return l.column(name, codes)
+	}
+	if l.byCode == nil {
+		all := make([]int32, len(l.texts)+1)
+		for code := range all {
+			all[code] = int32(code)
+		}
+		l.byCode = table.CodedColumn(name, all, l.texts)
+	}
+	for i, code := range codes {
+		codes[i] = l.byCode.Codes[code]
+	}
+	return &table.Column{Name: name, Kind: table.Text, Codes: codes, Levels: l.byCode.Levels}
 }

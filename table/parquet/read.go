@@ -66,7 +66,7 @@ func (l *loader) load(paths []string) (*table.Table, error) {
 	}
 	columns := make([]*table.Column, len(l.models))
 	if err := parallel.Do(l.reading.Context(), len(columns), func(i int) error {
-		columns[i] = l.targets[i].column(l.models[i])
+		columns[i] = l.targets[i].column(l.models[i], (*labels).column)
 		return nil
 	}); err != nil {
 		return nil, err

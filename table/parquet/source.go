@@ -136,7 +136,7 @@ func (r *groupReader) read(file io.ReaderAt, fields []*field, g group, emit func
 			if err := c.read(&c.target, 0, rows, g.first+done); err != nil {
 				return err
 			}
-			columns[i] = c.column(f)
+			columns[i] = c.column(f, (*labels).nextColumn)
 		}
 		t, err := table.WithRows(rows, columns...)
 		if err != nil {
