@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -18,7 +19,9 @@ type decoder[T cell] struct {
 	convert func(dst []T, v values) error
 	missing T
 
-	entries []T // the dictionary, converted
+	whole   chunk
+	entries []T  // the dictionary, converted
+	lent    bool // its memory has held a page since
 	buffer  []byte
 	unpacker
 
@@ -33,7 +36,7 @@ type decoder[T cell] struct {
 // start turns to a chunk, whose values convert will make into cells.
 func (d *decoder[T]) start(file io.ReaderAt, f *field, c chunk, s *scratch, missing T, convert func([]T, values) error) {
 	d.pages, d.field, d.missing, d.convert = pages{c, file, s}, f, missing, convert
-	d.entries, d.left = d.entries[:0], 0
+	d.whole, d.entries, d.lent, d.left = c, d.entries[:0], false, 0
 }
 
 // read fills dst with the next rows, of which the first is that row of the file, from 0.
@@ -130,7 +133,11 @@ func (d *decoder[T]) nextPage() error {
 	if h.Type == format.DictionaryPage {
 		return d.readDictionary(h)
 	}
-	body, err := d.body(h, &d.buffer)
+	buffer, err := d.bufferFor(h)
+	if err != nil {
+		return err
+	}
+	body, err := d.body(h, buffer)
 	if err != nil || h.Type == format.IndexPage {
 		return err
 	}
@@ -143,6 +150,32 @@ func (d *decoder[T]) nextPage() error {
 	}
 	d.left, d.present = page.rows, runs{data: page.levels, width: 1}
 	return d.startValues(page)
+}
+
+// bufferFor lends the dictionary's memory to pages that do without it. Most columns of real
+// numbers outgrow their dictionary early, so this nearly halves the memory of a stream.
+func (d *decoder[T]) bufferFor(h *format.PageHeader) (*[]byte, error) {
+	indexed := isIndexed(h.DataPageHeader.V.Encoding) || isIndexed(h.DataPageHeaderV2.V.Encoding)
+	spare := unsafecast.Slice[byte](d.entries)
+	switch {
+	case indexed && d.lent: // the format allows a return to the dictionary
+		here := d.chunk
+		defer func() { d.chunk = here }()
+		d.chunk, d.entries, d.lent = d.whole, d.entries[:0], false
+		first, err := d.header()
+		if err == nil && first.Type == format.DictionaryPage {
+			err = d.readDictionary(first)
+		}
+		return &d.buffer, err
+	case !indexed && d.field.physical != format.Boolean && cap(spare) > int(h.UncompressedPageSize):
+		d.lent = true
+		return &spare, nil
+	}
+	return &d.buffer, nil
+}
+
+func isIndexed(encoding format.Encoding) bool {
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary //nolint:staticcheck // older files have it
 }
 
 func (d *decoder[T]) readDictionary(h *format.PageHeader) error {
@@ -168,7 +201,7 @@ func (d *decoder[T]) startValues(page dataPage) (err error) {
 	case len(data) == 0: // all are null
 	case d.field.physical == format.Boolean:
 		return d.startBooleans(page)
-	case page.encoding != format.RLEDictionary && page.encoding != format.PlainDictionary: //nolint:staticcheck // older files have it
+	case !isIndexed(page.encoding):
 		d.indexed = false
 		d.plain, err = d.unpack(d.field, page.encoding, data, page.rows)
 	case data[0] > 32:

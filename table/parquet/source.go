@@ -12,12 +12,12 @@ const (
 	// tableCells makes tables of 2 MB, though never of fewer rows than leastRows.
 	tableCells, leastRows = 1 << 18, 1024
 	// chunkBytes is what a chunk usually needs while it is read: a dictionary and a page.
-	chunkBytes = 2 << 20
+	chunkBytes = 3 << 19
 	// budgetBytes limits the row groups that are read at once, however many cores there are.
-	budgetBytes = 96 << 20
+	budgetBytes = 72 << 20
 )
 
-// Files returns the rows of Parquet files as a source, which needs about 2 MB
+// Files returns the rows of Parquet files as a source, which needs about 1.5 MB
 // of memory for each chosen column of each row group that is being read. Columns are matched by name.
 func Files(paths ...string) table.Source { return files(slices.Clone(paths)) }
 

@@ -121,6 +121,8 @@ def write_cases() -> None:
     write("x_long", pa.table({"x": [100_000, 2**53 + 1]}))
     write("x_null", pa.table({"x": pa.nulls(2)}))
     write("x_text", pa.table({"x": [" oak", "007"]}))
+    outgrown = pa.table({"x": np.arange(100.0)})
+    write("outgrown", outgrown, dictionary_pagesize_limit=400, data_page_size=1, write_batch_size=25)
     rows = np.arange(600_000)
     long = pa.table({"x": rows // 1_000, "g": np.where(rows < 599_990, "early", "late")})
     write("long", long, compression="zstd", write_statistics=False)
