@@ -48,7 +48,7 @@ func BenchmarkTask(b *testing.B) {
 	for _, suite := range suites {
 		for _, task := range suite.Tasks {
 			entry := task.Ours[0]
-			if entry.Prepare == nil || entry.Size != 0 || entry.Cores != 0 {
+			if entry.Prepare == nil || entry.Size != 0 || entry.Cores != 0 || task.Writer != nil {
 				continue
 			}
 			b.Run(suite.Name+"/"+task.Name, func(b *testing.B) {

@@ -24,7 +24,7 @@ import (
 	"github.com/goglm/goglm/benchmarks/harness"
 )
 
-var suites = []harness.Suite{fitSuite, scalingSuite, inferenceSuite, modelsSuite, samplingSuite, netSuite}
+var suites = []harness.Suite{fitSuite, scalingSuite, inferenceSuite, modelsSuite, samplingSuite, netSuite, scaleSuite}
 
 //go:embed peers/*.R peers/*.py
 var scripts embed.FS
@@ -49,7 +49,7 @@ func (n names) has(name string) bool { return len(n) == 0 || slices.Contains(n, 
 func parseFlags() *options {
 	o := new(options)
 	flag.Func("suites", "the `names` of the suites to run, with commas (default all)", o.suites.set)
-	flag.Func("tasks", "the `names` of the tasks to run, with commas (default all)", o.tasks.set)
+	flag.Func("tasks", "the `names` of the tasks to run, with commas (default all but the longest)", o.tasks.set)
 	flag.Func("peers", "the `names` of the peers' functions to run, with commas, or none (default all)", o.peers.set)
 	flag.BoolVar(&o.quick, "quick", false, "run only the peers that may be the fastest")
 	flag.Float64Var(&o.Size, "size", 1, "multiply the rows by this")
@@ -98,7 +98,9 @@ func (n names) within(kind string, known []string) error {
 	return nil
 }
 
-func (o *options) choosesTask(t harness.Task) bool { return o.tasks.has(t.Name) }
+func (o *options) choosesTask(t harness.Task) bool {
+	return o.tasks.has(t.Name) && (!t.OptIn || len(o.tasks) > 0)
+}
 
 func (o *options) report(ctx context.Context, suite harness.Suite) (*harness.Report, error) {
 	if o.redraw {

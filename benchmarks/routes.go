@@ -1,6 +1,9 @@
 package main
 
 import (
+	"path/filepath"
+	"strings"
+
 	"github.com/goglm/goglm/benchmarks/harness"
 	"github.com/goglm/goglm/benchmarks/workload"
 	"github.com/goglm/goglm/glm"
@@ -39,14 +42,16 @@ func routesFor(spec workload.Spec) []route {
 func (r route) entry() harness.Entry {
 	return harness.Entry{Name: r.title, Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
 		fit, err := r.prepare(d)
-		return func() (harness.Answer, error) {
-			m, err := fit()
-			if err != nil {
-				return harness.Answer{}, err
-			}
-			return estimates(m), nil
-		}, err
+		return fit.timed, err
 	}}
+}
+
+func (fit fitter) timed() (harness.Answer, error) {
+	m, err := fit()
+	if err != nil {
+		return harness.Answer{}, err
+	}
+	return estimates(m), nil
 }
 
 // estimates returns the coefficients, and then θ if it was estimated.
@@ -62,6 +67,22 @@ func fromGota(options ...glm.Option) route {
 	return route{"gota", "Fit", func(d *workload.Data) (fitter, error) {
 		df, formula, fam := d.Gota(), d.Formula(), d.Response.Family
 		return func() (*glm.Model, error) { return glm.Fit(formula, df, fam, options...) }, df.Err
+	}}
+}
+
+// The peers' scripts use these names too.
+const csvFile, parquetFile = "data.csv", "data.parquet"
+
+func writeCSV(d *workload.Data, dir string) error { return d.WriteCSV(filepath.Join(dir, csvFile)) }
+
+// logisticCommand fits a task's files with the glm command.
+func logisticCommand(files []string, flags ...string) harness.Entry {
+	return harness.Entry{Name: strings.Join(append([]string{"glm fit"}, flags...), " "), Command: func(dir string) []string {
+		args := append([]string{"fit", "y ~ .", "--family", "binomial", "--json"}, flags...)
+		for _, file := range files {
+			args = append(args, filepath.Join(dir, file))
+		}
+		return args
 	}}
 }
 

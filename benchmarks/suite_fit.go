@@ -1,7 +1,6 @@
 package main
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/goglm/goglm/benchmarks/harness"
@@ -29,7 +28,7 @@ var fitSuite = harness.Suite{Name: "fit", Title: "Fitting", Tasks: []harness.Tas
 	fitTask(workload.Levels, "Poisson, 1M rows, a factor with 2,000 levels", 8, fixest),
 	{
 		Name: workload.CSV.Name, Title: "logistic from a 200 MB CSV, the whole process", Data: workload.CSV, Goal: 2,
-		Files: func(d *workload.Data, dir string) error { return d.WriteCSV(filepath.Join(dir, "data.csv")) },
+		Files: writeCSV,
 		Ours:  []harness.Entry{fitCommand, portable(fitCommand)},
 		Peers: []harness.Peer{
 			{Name: "fread, fastglm", Env: harness.RFast, Function: "csv_fastglm", WholeProcess: true},
@@ -38,9 +37,7 @@ var fitSuite = harness.Suite{Name: "fit", Title: "Fitting", Tasks: []harness.Tas
 	},
 }}
 
-var fitCommand = harness.Entry{Name: "glm fit", Command: func(dir string) []string {
-	return []string{"fit", "y ~ .", filepath.Join(dir, "data.csv"), "--family", workload.CSV.Response.FamilyName, "--json"}
-}}
+var fitCommand = logisticCommand([]string{csvFile})
 
 // fitTask sets every route against every peer that has the model. Quick runs keep only the rivals.
 func fitTask(spec workload.Spec, title string, goal float64, rivals ...harness.Peer) harness.Task {

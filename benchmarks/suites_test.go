@@ -9,6 +9,9 @@ import (
 func TestOurEntriesAgree(t *testing.T) {
 	for _, suite := range suites {
 		for _, task := range suite.Tasks {
+			if task.Writer != nil {
+				continue // it needs a peer
+			}
 			t.Run(suite.Name+"/"+task.Name, func(t *testing.T) {
 				d, dir := task.Data.Draw(0.003, 1), t.TempDir()
 				if task.Files != nil {

@@ -22,9 +22,9 @@ type Env struct {
 // fastglm and fixest.
 var (
 	Python = Env{"py", "python", ".py", "python=3.11 glum statsmodels scikit-learn pandas pyarrow threadpoolctl"}
-	RFast  = Env{"rfast", "Rscript", ".R", "r-base r-fastglm r-speedglm r-fixest r-glmnet r-data.table"}
+	RFast  = Env{"rfast", "Rscript", ".R", "r-base r-fastglm r-speedglm r-fixest r-glmnet r-data.table r-biglm"}
 	RInfer = Env{"rinfer", "Rscript", ".R", "r-base r-sandwich r-brglm2 r-marginaleffects r-mass r-nnet r-boot " +
-		"r-car r-ordinal r-mcmcpack r-biglm r-statmod r-tweedie"}
+		"r-car r-ordinal r-mcmcpack r-statmod r-tweedie"}
 )
 
 func (e Env) interpreter(root string) string {

@@ -21,7 +21,7 @@ func export(task Task, d *workload.Data, dir string) error {
 	if task.Files != nil {
 		return task.Files(d, dir)
 	}
-	if len(task.Peers) == 0 {
+	if len(task.Peers) == 0 && task.Writer == nil {
 		return nil
 	}
 	var columns []any

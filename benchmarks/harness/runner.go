@@ -56,6 +56,12 @@ func Run(ctx context.Context, suite Suite, settings Settings) (*Report, error) {
 	r := runner{settings, suite, scratch, map[Env]error{}}
 	report := &Report{Suite: suite.Name, Title: suite.Title}
 	for _, task := range suite.Tasks {
+		if task.Writer != nil {
+			if err := r.require(ctx, task.Writer.Env); err != nil {
+				log.Printf("%s is left out, for want of %s: %v", task.Name, task.Writer.Name, err)
+				continue
+			}
+		}
 		result, err := r.runTask(ctx, task)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", task.Name, err)
@@ -77,6 +83,13 @@ func (r *runner) runTask(ctx context.Context, task Task) (TaskResult, error) {
 		return result, err
 	}
 	debug.FreeOSMemory()
+	if task.Writer != nil {
+		// A worker prepares its data and, with no requests, ends.
+		cmd := r.script(task, *task.Writer, dir).command(ctx)
+		if err := cmd.Run(); err != nil {
+			return result, failure(cmd, err)
+		}
+	}
 
 	// record takes a measurement, unless err says why it is left out.
 	record := func(t Timing, m measurement, err error) (answer Answer) {
@@ -190,9 +203,7 @@ func (r *runner) peer(ctx context.Context, task Task, peer Peer, dir string) (co
 	if err := r.require(ctx, peer.Env); err != nil {
 		return nil, fmt.Errorf("left out: %w", err)
 	}
-	script := func(name string) string { return filepath.Join(r.scratch, name+peer.Env.extension) }
-	args := []string{peer.Env.interpreter(r.PeerDir), script("worker"), script(r.suite.Name), peer.Function, dir}
-	p := program{args, peerEnviron(), r.limit(task)}
+	p := r.script(task, peer, dir)
 	if peer.Forks {
 		p.environ = append(p.environ, "OPENBLAS_NUM_THREADS=1")
 	}
@@ -200,6 +211,12 @@ func (r *runner) peer(ctx context.Context, task Task, peer Peer, dir string) (co
 		return &wholeProcess{program: p, parse: readSample}, nil
 	}
 	return &worker{program: p}, nil
+}
+
+func (r *runner) script(task Task, peer Peer, dir string) program {
+	path := func(name string) string { return filepath.Join(r.scratch, name+peer.Env.extension) }
+	args := []string{peer.Env.interpreter(r.PeerDir), path("worker"), path(r.suite.Name), peer.Function, dir}
+	return program{args, peerEnviron(), r.limit(task)}
 }
 
 func (r *runner) require(ctx context.Context, env Env) error {

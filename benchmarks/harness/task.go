@@ -24,6 +24,11 @@ type Task struct {
 	Data        workload.Spec
 	// Files, if set, writes the data into a folder. Otherwise the peers get them in memory.
 	Files func(d *workload.Data, dir string) error
+	// Writer, if set, is a script's function that turns the exported columns into the files that
+	// everyone reads, for a format whose usual writer is not ours. It is not timed.
+	Writer *Peer
+	// OptIn leaves the task out unless it is asked for by name.
+	OptIn bool
 	// Ours starts with the headline, whose answer all others must match.
 	Ours  []Entry
 	Peers []Peer

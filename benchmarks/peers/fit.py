@@ -1,5 +1,6 @@
 """The Python peers of the fit suite. None is asked for standard errors that it can skip."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -63,18 +64,23 @@ def statsmodels(task: Task) -> Peer:
     return Peer({"Fortran order": fit}, lambda result: result.params, try_fewer_threads=False)
 
 
-def glum(task: Task) -> Peer:
-    import tabmat
+def glum_fit(task: Task) -> Callable[[Floats, Any, float], Any]:
     from glum import GeneralizedLinearRegressor
 
-    y = task.y()
     family = f"tweedie ({task.parameter})" if task.family == "tweedie" else task.family
 
-    def fit(x: Any, tol: float) -> Any:
+    def fit(y: Floats, x: Any, tol: float) -> Any:
         return GeneralizedLinearRegressor(
             alpha=0, family=family, link=task.link, gradient_tol=tol, force_all_finite=False
         ).fit(x, y)
 
+    return fit
+
+
+def glum(task: Task) -> Peer:
+    import tabmat
+
+    fit = partial(glum_fit(task), task.y())
     if not task.factors:
         return Peer(in_each_layout(fit, task.x()), coefficients)
     blocks = [tabmat.DenseMatrix(task.x())] if task.numeric else []

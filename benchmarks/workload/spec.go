@@ -47,6 +47,9 @@ var (
 
 	// CSV makes a file of about 200 MB.
 	CSV = Spec{Name: "csv", Response: logit, Rows: 1_004_933, Numeric: 21}
+	// Stream makes a CSV file of about 1.2 GB, and Parquet a file of 1.7 GB.
+	Stream  = Spec{Name: "stream", Response: logit, Rows: 6_000_101, Numeric: 21}
+	Parquet = Spec{Name: "parquet", Response: logit, Rows: 10_000_019, Numeric: 20}
 	// Scoring is for prediction.
 	Scoring = Spec{Name: "scoring", Response: logit, Rows: 1_000_507, Numeric: 20}
 	// ManyLevels has thousands of levels whose counts are all zero.
