@@ -55,6 +55,23 @@ func TestValuesArePyarrows(t *testing.T) {
 	})
 }
 
+func TestKinds(t *testing.T) {
+	onEachRoute(t, func(t *testing.T, read reader) {
+		data := must(read(files("same_default")))
+		if len(data.Names()) != len(expected(t)) {
+			t.Errorf("the columns are %q", data.Names())
+		}
+		kinds := map[string]table.Kind{"flag": table.Boolean, "word": table.Text, "category": table.Text, "key": table.Text, "uuid": table.Text}
+		for _, name := range data.Names() {
+			isDays := strings.HasPrefix(name, "moment") || name == "zoned" || name == "date"
+			if c := must(data.Column(name)); c.Kind != kinds[name] || c.Days != isDays {
+				t.Errorf("%s has the kind %d, and days %t", name, c.Kind, c.Days)
+			}
+		}
+		equal(t, must(data.Column("category")).Levels, "ash|elm|oak|érable")
+	})
+}
+
 func TestManyFilesAreMatchedByName(t *testing.T) {
 	const repeats = 20 // more files than are open at once
 	want := expected(t)
@@ -101,6 +118,17 @@ func TestKeepText(t *testing.T) {
 	onEachRoute(t, func(t *testing.T, read reader) {
 		data := must(read(files("x_long", "x_decimal", "x_date", "x_null"), table.KeepText("x")))
 		equal(t, cells(data, "x"), "100000|9007199254740993|-0.05|12.50|2024-01-05|1969-12-31||")
+	})
+}
+
+func TestDaysAreThoseOfCSV(t *testing.T) {
+	csv := must(table.ReadCSV(strings.NewReader("x\n2024-01-05\n1969-12-31\n")))
+	want := table.ReadAll(must(csv.DaysOf("x", "")))
+	onEachRoute(t, func(t *testing.T, read reader) {
+		// The format is one that a model fitted to text may carry.
+		if got := table.ReadAll(must(must(read(files("x_date"))).DaysOf("x", "%d/%m/%Y"))); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	})
 }
 
