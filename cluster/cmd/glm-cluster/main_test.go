@@ -1,0 +1,205 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/goglm/goglm/cluster/internal/local"
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/sources"
+	"github.com/goglm/goglm/internal/vec"
+)
+
+const parts = "parts/*.csv"
+
+var (
+	poisson = model{"count ~ x + z + g", parts, "--family=poisson"}
+	negbin  = model{"count ~ x + g", parts, "--family=negbin"} // of many rounds
+)
+
+func TestCommand(t *testing.T) {
+	server := local.TestServer(t)
+	for name, test := range map[string]func(*site){
+		"models": testModels, "saved": testSaved, "wide": testWide, "refusals": testRefusals, "unequal workers": testUnequalWorkers,
+		"killed worker": testKilledWorker, "frozen worker": testFrozenWorker, "all workers lost": testAllWorkersLost,
+		"killed client": testKilledClient, "interrupt": testInterrupt,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newSite(t, server, 2))
+		})
+	}
+}
+
+func testModels(s *site) {
+	for _, m := range []model{
+		negbin,
+		{"count ~ ns(x, 3) + scale(z) + g", parts, "--family=poisson", "--cov=HC3", "--weights=w"},
+		{"sold ~ x * g", parts, "--family=binomial", "--link=probit", "--cluster=shop", "--levels=g=c,late,a,b"},
+		{"count ~ x + h", parts, "--family=poisson"}, // separated
+		{"sold ~ x + z + g", parts, "--family=binomial", "--lambda=0.01", "--alpha=0.5"},
+		{"class ~ x + g", parts, "--family=multinomial"},
+	} {
+		s.verify(s.fit(m), m)
+	}
+	for i, worker := range s.workers {
+		if log := worker.Messages.String(); strings.Count(log, "started member") != 6 || strings.Contains(log, "rebuilding") {
+			s.Errorf("worker %d should have kept one member of each fit:\n%s", i, log)
+		}
+	}
+}
+
+func testSaved(s *site) {
+	path := filepath.Join(s.TempDir(), "model.json")
+	s.verify(s.fit(poisson, "--members=4", "--save", path), poisson) // so one member has no rows
+	saved, err := glm.Load(path)
+	must(s.T, err)
+	rows, err := sources.Read([]string{filepath.Join(s.data, "parts/3.csv")})
+	must(s.T, err)
+	got, err := saved.PredictTable(rows)
+	must(s.T, err)
+	want, err := s.inMemory(poisson).PredictTable(rows)
+	must(s.T, err)
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-8, 0), cmpopts.EquateNaNs()); diff != "" {
+		s.Error(diff)
+	}
+}
+
+// testWide has sums, and a model, beyond Temporal's 2 MB for a payload.
+func testWide(s *site) {
+	const columns = 500
+	random := rand.New(rand.NewPCG(3, 4))
+	for shard := range 2 {
+		text := []byte("y")
+		for j := range columns {
+			text = fmt.Appendf(text, ",x%d", j)
+		}
+		for range 1000 {
+			text = fmt.Appendf(text, "\n%d", random.IntN(9))
+			for range columns {
+				text = fmt.Appendf(text, ",%.3f", random.NormFloat64())
+			}
+		}
+		s.write(fmt.Sprintf("wide/%d.csv", shard), string(text))
+	}
+	wide := model{"y ~ .", "wide/*", "--family=poisson"}
+	s.verify(s.fit(wide), wide)
+}
+
+func testRefusals(s *site) {
+	s.write("../private.csv", "count,x\n1,2\n")
+	s.write("ragged.csv", "count,x\n1,2\n3,4,5\n6,7\n")
+	s.write("cut.parquet", "PAR1\x15\x00\x15\x20\x15")
+	s.write("lacking.csv", "count\n1\n")
+	s.write("negative.csv", "count,x\n1,2\n-1,3\n")
+	must(s.T, os.Symlink("../private.csv", filepath.Join(s.data, "link.csv")))
+	for shard, pattern := range map[string]string{
+		"missing.csv": "no such file", "ragged.csv": "line 3", "cut.parquet": "", "lacking.csv": `"x"`, "negative.csv": "-1",
+		"link.csv": "escapes", "../private.csv": "outside", filepath.Join(s.data, "parts/0.csv"): "outside",
+	} {
+		fit := s.fit(model{"count ~ x", "parts/0.csv", shard, "--family=poisson"})
+		s.refused(fit, 1, pattern)
+		s.refused(fit, 1, filepath.Base(shard))
+	}
+	s.refused(s.fit(model{"count ~ xx", parts}), 1, `"xx".*"x"`)
+	s.refused(s.fit(model{"count ~ (", parts}), 1, "")
+	s.refused(s.fit(model{"count ~ x", "\x1b[2J"}), 1, `\\x1b`)
+	s.refused(s.fit(model{"count ~ x", parts, "--family=pois"}), 2, "unknown family")
+	s.refused(s.fit(poisson, "--members=-1"), 2, "members")
+	s.refused(s.start(nil, "worker", "--data", filepath.Join(s.data, "missing")), 1, "data folder")
+	if left := s.exchanged("*"); left != nil || strings.Contains(s.log(), "rebuilding") {
+		s.Errorf("a fault should be neither retried nor leave %q:\n%s", left, s.log())
+	}
+}
+
+func testUnequalWorkers(s *site) {
+	s.queue += "/storage"
+	s.addWorker(nil)
+	s.addWorker(nil, "--exchange", s.TempDir())
+	s.refused(s.fit(poisson), 1, "must share one exchange folder")
+	if vec.Accelerated() {
+		s.queue += "/width"
+		s.addWorker(nil)
+		s.addWorker([]string{"GODEBUG=cpu.avx2=off"})
+		s.refused(s.fit(poisson), 1, "vector width.*GODEBUG=cpu.avx2=off")
+	}
+}
+
+func testKilledWorker(s *site) {
+	fit := s.fit(negbin)
+	s.awaitMiddle()
+	s.await(s.workers[0], "started member")
+	s.workers[0].Kill()
+	s.verify(fit, negbin)
+	s.await(s.workers[1], "rebuilding member")
+}
+
+// testFrozenWorker has a worker come back, with its member and its task, after another has taken over.
+func testFrozenWorker(s *site) {
+	fit := s.fit(negbin, "--patience=3s")
+	s.awaitMiddle()
+	must(s.T, s.workers[0].Process.Signal(syscall.SIGSTOP))
+	s.await(s.workers[1], "rebuilding member")
+	must(s.T, s.workers[0].Process.Signal(syscall.SIGCONT))
+	s.verify(fit, negbin)
+	s.await(s.workers[0], "dropped member")
+}
+
+func testAllWorkersLost(s *site) {
+	fit := s.fit(negbin, "--patience=3s")
+	s.awaitMiddle()
+	s.workers[0].Kill()
+	s.workers[1].Kill()
+	s.await(fit, "no worker answers")
+	s.addWorker(nil)
+	s.verify(fit, negbin)
+}
+
+func testKilledClient(s *site) {
+	first := s.fit(negbin, "--id=visits")
+	s.awaitMiddle()
+	first.Kill()
+	for range 2 { // while it runs, and when it has ended
+		again := s.fit(negbin, "--id=visits")
+		s.await(again, "attached to fit visits")
+		s.refused(s.fit(poisson, "--id=visits"), 1, "name is taken")
+		s.verify(again, negbin)
+	}
+	if n := strings.Count(s.log(), "started member"); n != 2 {
+		s.Errorf("%d members were started:\n%s", n, s.log())
+	}
+}
+
+func testInterrupt(s *site) {
+	// With one worker frozen in its middle, a fit cannot end before it is told to.
+	stalled := func(flags ...string) *local.Process {
+		fit := s.fit(negbin, append(flags, "--patience=1m")...)
+		s.awaitMiddle()
+		must(s.T, s.workers[0].Process.Signal(syscall.SIGSTOP))
+		must(s.T, fit.Process.Signal(os.Interrupt))
+		return fit
+	}
+	thaw := func() {
+		must(s.T, s.workers[0].Process.Signal(syscall.SIGCONT))
+		local.Eventually(s.T, "the exchange files are gone", func() bool { return s.exchanged("*") == nil })
+	}
+	s.refused(stalled(), 1, "cancelled\n$")
+	thaw()
+	s.refused(stalled("--id=named"), 1, "goes on")
+	if cancel := s.start(nil, "cancel", "named"); cancel.Status() != 0 {
+		s.Error(&cancel.Messages)
+	}
+	thaw()
+	again := s.fit(poisson, "--id=named") // the name is free again
+	s.verify(again, poisson)
+}

@@ -1,0 +1,34 @@
+package cluster
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/internal/cli"
+	"github.com/goglm/goglm/internal/sources"
+	"github.com/goglm/goglm/table"
+)
+
+// A computation is what a member runs, with its team in the context. It returns the saved model.
+type computation func(ctx context.Context, r Request, data *os.Root, shards []shard) ([]byte, error)
+
+// fitShards is the ordinary streamed fit.
+func fitShards(ctx context.Context, r Request, data *os.Root, shards []shard) ([]byte, error) {
+	model, reading, err := cli.ParseModel(ctx, r.Flags)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(shards))
+	for i, s := range shards {
+		paths[i] = s.Path
+	}
+	reading = append(reading, table.OpenWith(opener(data, shards)))
+	options := slices.Concat(model.Options, model.LevelOptions(), []glm.Option{glm.ReadOptions(reading...)})
+	m, err := glm.FitTable(r.Formula, sources.Files(paths), model.Family, options...)
+	if err != nil {
+		return nil, err
+	}
+	return m.MarshalJSON()
+}

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/goglm/goglm/table"
+)
+
+// A shard is a file as it was when the fit began.
+type shard struct {
+	Path           string
+	Size, Modified int64
+}
+
+func shardOf(name string, info fs.FileInfo) shard {
+	return shard{name, info.Size(), info.ModTime().UnixNano()}
+}
+
+// checkPatterns gives the plain cases a plain message. It is [os.Root] that keeps a worker in its folder.
+func checkPatterns(patterns []string) error {
+	for _, pattern := range patterns {
+		if !fs.ValidPath(path.Clean(pattern)) {
+			return fmt.Errorf("shard %q is outside the workers' data folder; give a path relative to that folder, without ..", pattern)
+		}
+	}
+	return nil
+}
+
+// findShards returns the files that the patterns name, in order.
+func findShards(data *os.Root, patterns []string) (shards []shard, err error) {
+	if err := checkPatterns(patterns); err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, pattern := range patterns {
+		names, err := glob(data, ".", strings.Split(path.Clean(pattern), "/"))
+		if err != nil {
+			return nil, fmt.Errorf("shard %q: %w; it must be readable and lie below the workers' data folder, as must the target of a link", pattern, err)
+		}
+		if len(names) == 0 {
+			return nil, fmt.Errorf("shard %q: there is no such file in %s; paths are relative to that folder of the workers", pattern, data.Name())
+		}
+		for _, name := range names {
+			info, err := data.Stat(name)
+			switch {
+			case err != nil:
+				return nil, fmt.Errorf("shard %q: %w; a link must be relative and lead to a file below the workers' data folder", name, err)
+			case !info.Mode().IsRegular():
+				return nil, fmt.Errorf("shard %q is not a plain file; for the files in a folder, use a glob such as %q", name, path.Join(name, "*.csv"))
+			case seen[name]:
+				return nil, fmt.Errorf("shard %q is named twice, so its rows would count twice; make the globs distinct", name)
+			}
+			seen[name], shards = true, append(shards, shardOf(name, info))
+		}
+	}
+	return shards, nil
+}
+
+// glob matches as a shell does, so * leaves out hidden names. [fs.Glob] would
+// also pass over a folder that it cannot read, and its rows would be missed in silence.
+func glob(data *os.Root, dir string, pattern []string) (found []string, err error) {
+	if len(pattern) == 0 {
+		return []string{dir}, nil
+	}
+	if info, err := data.Stat(dir); err != nil || !info.IsDir() {
+		return nil, err
+	}
+	literal := path.Join(dir, pattern[0])
+	if _, err := data.Lstat(literal); err == nil {
+		return glob(data, literal, pattern[1:])
+	} else if !strings.ContainsAny(pattern[0], `*?[\`) {
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return nil, err
+	}
+	entries, err := fs.ReadDir(data.FS(), dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		matches, err := path.Match(pattern[0], entry.Name())
+		if matches && (entry.Name()[0] != '.' || pattern[0][0] == '.') {
+			var below []string
+			below, err = glob(data, path.Join(dir, entry.Name()), pattern[1:])
+			found = append(found, below...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// split cuts the shards, in order, into runs of about equal size that have at least one each.
+func split(shards []shard, members int) [][]shard {
+	var left int64
+	for _, s := range shards {
+		left += s.Size
+	}
+	runs := make([][]shard, 0, members)
+	for ; members > 1; members-- {
+		n, size := 1, shards[0].Size
+		for n <= len(shards)-members && size+shards[n].Size/2 < left/int64(members) {
+			n, size = n+1, size+shards[n].Size
+		}
+		runs, shards, left = append(runs, shards[:n]), shards[n:], left-size
+	}
+	return append(runs, shards)
+}
+
+// opener opens shards only as they were when the fit began: a member that is
+// rebuilt must find the rows that the earlier rounds were made of.
+func opener(data *os.Root, shards []shard) func(name string) (*os.File, error) {
+	known := map[shard]bool{}
+	for _, s := range shards {
+		known[s] = true
+	}
+	return func(name string) (*os.File, error) {
+		file, err := data.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		info, err := file.Stat()
+		if err == nil && !known[shardOf(name, info)] {
+			err = fmt.Errorf("shard %q: %w: run again once it is complete, and give all workers the same storage", name, table.ErrChanged)
+		}
+		if err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		return file, nil
+	}
+}

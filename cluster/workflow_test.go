@@ -1,0 +1,287 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/goglm/goglm/cluster/internal/local"
+	"github.com/goglm/goglm/internal/team"
+)
+
+// A pool is workers in this process, on a queue of their own, whose members run a made-up computation.
+type pool struct {
+	t       testing.TB
+	client  client.Client
+	request Request
+	data    string
+	log     local.Text
+	stops   []func()
+}
+
+func newPool(t testing.TB, server *local.Server, workers, members int, compute func(context.Context, team.Team) ([]byte, error)) *pool {
+	var shards []string
+	for i := range members {
+		shards = append(shards, fmt.Sprint(i))
+	}
+	c, err := server.Dial()
+	must(t, err)
+	t.Cleanup(c.Close)
+	p := &pool{t: t, client: c, data: dataFolder(t, shards...).Name()}
+	p.request = Request{Formula: "y ~ x", Shards: []string{"*"}, Queue: fmt.Sprint("test-", rand.Int()), Members: members}
+	for range workers {
+		ctx, stop := context.WithCancel(t.Context())
+		var serving sync.WaitGroup
+		serving.Go(func() {
+			options := WorkerOptions{Data: p.data, Queue: p.request.Queue, Log: slog.New(slog.NewTextHandler(&p.log, nil))}
+			err := serve(ctx, c, options, func(ctx context.Context, _ Request, _ *os.Root, _ []shard) ([]byte, error) {
+				return compute(ctx, team.From(ctx))
+			})
+			if err != nil {
+				t.Error(err)
+			}
+		})
+		p.stops = append(p.stops, func() { stop(); serving.Wait() })
+		t.Cleanup(serving.Wait)
+	}
+	p.awaitLog("msg=ready", workers)
+	return p
+}
+
+func (p *pool) awaitLog(words string, times int) {
+	local.Eventually(p.t, fmt.Sprintf("the log has %q %d times", words, times), func() bool { return strings.Count(p.log.String(), words) >= times })
+}
+
+func (p *pool) start() *Fit {
+	fit, err := Start(p.t.Context(), p.client, p.request)
+	must(p.t, err)
+	return fit
+}
+
+func (p *pool) result(fit *Fit) ([]byte, error) {
+	r, err := fit.await(p.t.Context(), nil)
+	if left := p.leftovers(); left != nil {
+		p.t.Errorf("the fit left %q", left)
+	}
+	if err != nil {
+		return nil, err
+	}
+	saved, err := r.collect(p.t.Context(), p.client)
+	must(p.t, err)
+	return io.ReadAll(saved)
+}
+
+func (p *pool) leftovers() []string {
+	left, _ := filepath.Glob(filepath.Join(p.data, DefaultExchange, "*"))
+	return left
+}
+
+// history returns the events of a fit's last run, as text.
+func (p *pool) history(fit *Fit) (text string) {
+	for events := p.client.GetWorkflowHistory(p.t.Context(), workflowID(fit.ID), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		must(p.t, err)
+		text += event.String()
+	}
+	return text
+}
+
+func forever(ctx context.Context, m team.Team) (_ []byte, err error) {
+	for err == nil {
+		_, err = m.Add(ctx, []float64{1}, 0)
+	}
+	return nil, err
+}
+
+func TestWorkflow(t *testing.T) {
+	server := local.TestServer(t, "limit.historyCount.suggestContinueAsNew=200")
+	for name, test := range map[string]func(*testing.T, *local.Server){
+		"long fit that loses a worker": testLongFit, "large model": testLargeModel, "rows stay off the server": testRowsStayOff,
+		"out of step": testOutOfStep, "fault": testFault, "cancel": testCancel, "terminate": testTerminate,
+		"every worker is found": testEveryWorkerIsFound, "no workers": testNoWorkers,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, server)
+		})
+	}
+}
+
+func testLongFit(t *testing.T, server *local.Server) {
+	const rounds, members = 10, 3
+	halfway, stopped := make(chan struct{}), make(chan struct{})
+	reached := sync.OnceFunc(func() { close(halfway) })
+	p := newPool(t, server, 2, members, func(ctx context.Context, m team.Team) ([]byte, error) {
+		rank := float64(m.Rank())
+		for i := range rounds {
+			if i == rounds/2 {
+				reached()
+				select {
+				case <-stopped:
+				case <-ctx.Done():
+				}
+			}
+			for _, size := range []int{4, 10_000} {
+				// The last sums to 0 in order of rank, and to 1 if the large values meet first.
+				own := append([]float64{rank, rank + float64(i), math.Inf(1), []float64{1, 1e17, -1e17}[m.Rank()]}, make([]float64, size-4)...)
+				if sum, err := m.Add(ctx, own, 1); err != nil || !slices.Equal(sum[:4], []float64{2, float64(3 + 3*i), math.Inf(1), 0}) {
+					return nil, errors.Join(err, fmt.Errorf("wrong sum in turn %d", i))
+				}
+			}
+			if all, err := team.Gather(ctx, m, m.Rank()+i); err != nil || !slices.Equal(all, []int{i, i + 1, i + 2}) {
+				return nil, errors.Join(err, fmt.Errorf("gathered %v in turn %d", all, i))
+			}
+		}
+		return []byte("done"), nil
+	})
+	fit := p.start()
+	<-halfway
+	p.stops[0]()
+	close(stopped)
+	if model, err := p.result(fit); err != nil || string(model) != "done" {
+		t.Fatal(model, err)
+	}
+	if !strings.Contains(p.log.String(), "rebuilding member") || !strings.Contains(p.history(fit), "continued_execution_run_id") {
+		t.Error("the fit should have rebuilt a member and outlasted its first history:\n", &p.log)
+	}
+	p.request.ID = fit.ID
+	if model, err := p.result(p.start()); err != nil || string(model) != "done" {
+		t.Error("on attaching:", model, err)
+	}
+}
+
+func testLargeModel(t *testing.T, server *local.Server) {
+	want := make([]byte, 5<<20)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(want)
+	p := newPool(t, server, 1, 2, func(context.Context, team.Team) ([]byte, error) { return want, nil })
+	if got, err := p.result(p.start()); err != nil || !bytes.Equal(got, want) {
+		t.Error(len(got), err)
+	}
+}
+
+func testRowsStayOff(t *testing.T, server *local.Server) {
+	p := newPool(t, server, 1, 2, func(ctx context.Context, m team.Team) ([]byte, error) {
+		_, err := m.Gather(ctx, []byte("a private row"))
+		return nil, err
+	})
+	fit := p.start()
+	_, err := p.result(fit)
+	must(t, err)
+	if text := p.history(fit); !strings.Contains(text, `\"File\"`) || strings.Contains(text, `\"Data\"`) || strings.Contains(text, `\"Total\"`) {
+		t.Error("a gathered part should be in the history by name alone:\n", text)
+	}
+}
+
+func testOutOfStep(t *testing.T, server *local.Server) {
+	for _, compute := range []func(context.Context, team.Team) ([]byte, error){
+		func(_ context.Context, m team.Team) ([]byte, error) { return []byte{byte(m.Rank())}, nil },
+		func(ctx context.Context, m team.Team) ([]byte, error) {
+			_, err := m.Add(ctx, make([]float64, 1+m.Rank()), 0)
+			return nil, err
+		},
+	} {
+		p := newPool(t, server, 1, 2, compute)
+		_, err := p.result(p.start())
+		assertError(t, err, "^the members are out of step: in round 0")
+	}
+}
+
+func testFault(t *testing.T, server *local.Server) {
+	var starts atomic.Int32
+	p := newPool(t, server, 2, 2, func(ctx context.Context, m team.Team) ([]byte, error) {
+		if m.Rank() == 0 {
+			<-ctx.Done() // a slow member must not hold up the news
+			return nil, ctx.Err()
+		}
+		starts.Add(1)
+		return nil, errors.New("a bad cell")
+	})
+	_, err := p.result(p.start())
+	if assertError(t, err, "^a bad cell$"); starts.Load() != 1 {
+		t.Errorf("the member ran %d times", starts.Load())
+	}
+	p.awaitLog("dropped member", strings.Count(p.log.String(), "started member"))
+}
+
+func testCancel(t *testing.T, server *local.Server) {
+	p := newPool(t, server, 2, 2, forever)
+	fit := p.start()
+	p.awaitLog("started member", 2)
+	must(t, Cancel(t.Context(), p.client, fit.ID))
+	if _, err := p.result(fit); !errors.Is(err, ErrCancelled) {
+		t.Error(err)
+	}
+	p.awaitLog("dropped member", 2)
+	assertError(t, Cancel(t.Context(), p.client, fit.ID), "already ended")
+	assertError(t, Cancel(t.Context(), p.client, "unknown"), "there is no fit")
+}
+
+func testTerminate(t *testing.T, server *local.Server) {
+	p := newPool(t, server, 2, 2, forever)
+	fit := p.start()
+	p.awaitLog("started member", 2)
+	must(t, p.client.TerminateWorkflow(t.Context(), workflowID(fit.ID), "", "by an operator"))
+	p.awaitLog("dropped member", 2)
+	local.Eventually(t, "the exchange files are gone", func() bool { return p.leftovers() == nil })
+}
+
+func testEveryWorkerIsFound(t *testing.T, server *local.Server) {
+	const workers = 12
+	p := newPool(t, server, workers, 20, func(context.Context, team.Team) ([]byte, error) { return nil, nil })
+	p.request.Members = 0
+	_, err := p.result(p.start())
+	if n := strings.Count(p.log.String(), "started member"); err != nil || n != workers {
+		t.Errorf("%d members on %d workers: %v", n, workers, err)
+	}
+}
+
+func testNoWorkers(t *testing.T, server *local.Server) {
+	p := newPool(t, server, 0, 1, nil)
+	p.request.Patience = leastPatience
+	fit := p.start()
+	if _, err := p.result(fit); !errors.Is(err, ErrNoWorkers) {
+		t.Error(err)
+	}
+	assertError(t, Cancel(t.Context(), p.client, fit.ID), "already ended")
+}
+
+// BenchmarkRoundTrip times one exchange of the sums of a pass, with no work
+// between exchanges. The server and all the workers share this machine.
+func BenchmarkRoundTrip(b *testing.B) {
+	for _, columns := range []int{21, 500} {
+		for _, workers := range []int{2, 16, 100} {
+			b.Run(fmt.Sprintf("columns=%d/workers=%d", columns, workers), func(b *testing.B) {
+				p := newPool(b, local.TestServer(b), workers, workers, func(ctx context.Context, m team.Team) (_ []byte, err error) {
+					sum := make([]float64, 1+columns+columns*columns)
+					for i := -1; i < b.N && err == nil; i++ {
+						if i == 0 && m.Rank() == 0 {
+							b.ResetTimer()
+							defer b.StopTimer()
+						}
+						_, err = m.Add(ctx, sum, 0)
+					}
+					return nil, err
+				})
+				p.request.Patience = 6 * DefaultPatience
+				_, err := p.result(p.start())
+				must(b, err)
+				b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N), "ms/exchange")
+			})
+		}
+	}
+}
