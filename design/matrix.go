@@ -7,6 +7,7 @@ package design
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/goglm/goglm/internal/vec"
@@ -118,8 +119,18 @@ func (p *plan) addGroup(g Group) error {
 		return fmt.Errorf("a factor needs a code below %d for each of %d rows", len(g.Columns), p.spec.Rows)
 	}
 	kept := group{Group: g}
+	width, first, last := 0, math.MaxInt, -1
+	for _, column := range g.Columns {
+		if column >= 0 {
+			width, first, last = width+1, min(first, column), max(last, column)
+		}
+	}
+	few := width <= fewColumns
+	if next, _ := p.basis.find(first); !few && (next == len(p.basis) || p.basis[next].Column > last) { // no column has a recipe
+		p.groups = append(p.groups, kept)
+		return nil
+	}
 	kept.Columns = slices.Clone(g.Columns)
-	few := g.width() <= fewColumns
 	for cell, column := range g.Columns {
 		if column < 0 {
 			continue

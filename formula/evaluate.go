@@ -56,14 +56,17 @@ func (r *rowSet) basisValues(v *variable) []table.Numbers {
 	read := r.reader(v.expr)
 	r.eachBlock(width, func(b *block, from int, buffer []float64) {
 		read(b, buffer)
-		row := b.numbers.push(width)
+		row, sum := b.numbers.push(width), 0.0
 		for i, x := range buffer {
-			v.basis.fill(row, x)
-			for j, value := range row {
-				stored[j][from+i] = value
+			if i == 0 || x != buffer[i-1] { // a grid of predictions sets every row to one value
+				v.basis.fill(row, x)
 			}
-			if !finite(x) || !allFinite(row) {
+			for j, value := range row {
+				stored[j][from+i], sum = value, sum+value*0
+			}
+			if !finite(x + sum) {
 				r.judge(v, b, from+i)
+				sum = 0
 			}
 		}
 		b.numbers.pop()

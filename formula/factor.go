@@ -55,10 +55,15 @@ func numberFactor(n *node, x *expr, values []float64, f factor) *expr {
 	labels := lists.Map(values, func(value float64) string { return labelOf(x.kind, value) })
 	f.levels = distinctLabels(labels)
 	index := positions(f.levels)
-	var small [256]int32 // spares the usual codes a hash
-	others := map[float64]int32{}
+	size := 0 // of a table that spares whole numbers a hash, if they are not too spread out
+	for _, value := range values {
+		if j := int(value); uint(j) < uint(256+8*len(values)) {
+			size = max(size, j+1)
+		}
+	}
+	small, others := make([]int32, size), map[float64]int32{}
 	for i, value := range values {
-		if j := uint8(value); float64(j) == value {
+		if j := int(value); uint(j) < uint(size) && float64(j) == value {
 			small[j] = index[labels[i]]
 		} else {
 			others[value] = index[labels[i]]
@@ -66,7 +71,7 @@ func numberFactor(n *node, x *expr, values []float64, f factor) *expr {
 	}
 	e := unary(n, categorical, x, func(dst, x []float64) {
 		for i, value := range x {
-			if j := uint8(value); float64(j) == value {
+			if j := int(value); uint(j) < uint(len(small)) && float64(j) == value {
 				dst[i] = codeValue(small[j])
 			} else {
 				dst[i] = codeValue(others[value])

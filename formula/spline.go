@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -61,6 +62,9 @@ func (c *compiler) bSpline(n *node) (*expr, *basis) {
 	degree := c.whole(args[3], "the degree of bs", 3, 1, maxSplineDegree)
 	skipped := int(truth(!c.flag(args[4], false)))
 	s := c.splines(n, x, degree+1, degree+1-skipped, args[1], args[2], args[5])
+	if s.order <= 4 {
+		return x, s.cubicPieces(s.count()-skipped, s.order, s.fill)
+	}
 	return x, &basis{s.count() - skipped, func(dst []float64, x float64) { s.fill(dst, x, 0) }}
 }
 
@@ -73,21 +77,44 @@ func (c *compiler) naturalSpline(n *node) (*expr, *basis) {
 	if slices.ContainsFunc(weights, func(row []float64) bool { return !allFinite(row) }) {
 		fail(n, "the knots of %s are too close or too far apart; rescale the column", n.brief())
 	}
-	add := func(dst []float64, x float64, derivative int, times float64) {
+	return x, s.cubicPieces(s.count()-skipped-2, 2, func(dst []float64, x float64, derivative int) {
 		var values splineValues
 		first := s.at(&values, x, derivative)
+		clear(dst)
 		for i, value := range values[:s.order] {
 			for j, weight := range weights[first+i] {
-				dst[j] += times * value * weight
+				dst[j] += value * weight
+			}
+		}
+	})
+}
+
+// cubicPieces returns splines of degree 3 or less as a polynomial from each knot on, which is
+// several times quicker than their recurrence. Beyond the boundary they have so many terms.
+func (s bSplines) cubicPieces(width, outerTerms int, derivatives func(dst []float64, x float64, derivative int)) *basis {
+	knots := s.knots[s.order-1 : s.count()+1]
+	origins, pieces, row := append([]float64{s.low()}, knots...), make([][4]float64, (len(knots)+1)*width), make([]float64, width)
+	for piece, origin := range origins {
+		terms := s.order
+		if piece == 0 || piece == len(knots) {
+			terms = outerTerms
+		}
+		for derivative := range terms {
+			derivatives(row, origin, derivative)
+			for j, value := range row {
+				pieces[piece*width+j][derivative] = value / [...]float64{1, 1, 2, 6}[derivative]
 			}
 		}
 	}
-	return x, &basis{s.count() - skipped - 2, func(dst []float64, x float64) {
-		inside := min(max(x, s.low()), s.high())
-		clear(dst)
-		add(dst, inside, 0, 1)
-		if x != inside { // a straight line beyond the boundary
-			add(dst, inside, 1, x-inside)
+	return &basis{width, func(dst []float64, x float64) {
+		piece := 0
+		for _, knot := range knots { // with no branch to mispredict
+			piece += int(math.Float64bits(x-knot+0)>>63 ^ 1)
+		}
+		t := x - origins[piece]
+		for j := range dst {
+			c := &pieces[piece*width+j]
+			dst[j] = c[0] + t*(c[1]+t*(c[2]+t*c[3]))
 		}
 	}}
 }

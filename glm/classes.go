@@ -27,7 +27,7 @@ type ClassPredictions struct {
 func (m *Model) ResponseLevels() []string { return slices.Clone(m.est.ResponseLevels) }
 
 // PredictClasses returns the probability of each class, and the likeliest, for each row of a frame.
-func (m *Model) PredictClasses(df dataframe.DataFrame, options ...PredictOption) (*ClassPredictions, error) {
+func (m *Model) PredictClasses(df dataframe.DataFrame, options ...Option) (*ClassPredictions, error) {
 	t, err := table.FromGota(df)
 	if err != nil {
 		return nil, err
@@ -36,9 +36,9 @@ func (m *Model) PredictClasses(df dataframe.DataFrame, options ...PredictOption)
 }
 
 // PredictTableClasses is [Model.PredictClasses] for a table. For a matrix, use table.FromMatrix.
-func (m *Model) PredictTableClasses(t *table.Table, options ...PredictOption) (_ *ClassPredictions, err error) {
+func (m *Model) PredictTableClasses(t *table.Table, options ...Option) (_ *ClassPredictions, err error) {
 	defer parallel.Catch(&err)
-	c := newPredictConfig(options)
+	c := newConfig(options)
 	if !m.family.IsCategorical() || c.linkScale {
 		return nil, notApplicable("PredictClasses", "it gives the probabilities of a multinomial or ordinal model; for other models use Predict")
 	}

@@ -118,9 +118,9 @@ func TestFitMatrix(t *testing.T) {
 	for _, x := range []mat.Matrix{withOnes, withOnes.Slice(0, data.Rows(), 1, 3), byColumn.T()} {
 		m := must(glm.FitMatrix(x, y, family.Poisson(), glm.WeightValues(w), glm.OffsetValues(offset)))
 		assertClose(t, "results", results(m), results(want), 1e-10)
-		assertClose(t, "predicted", must(m.PredictMatrix(x, glm.NewOffset(offset))), must(want.Fitted()), 1e-8)
+		assertClose(t, "predicted", must(m.PredictMatrix(x, glm.OffsetValues(offset))), must(want.Fitted()), 1e-8)
 		_, err := m.PredictMatrix(x)
-		assertError(t, err, "NewOffset")
+		assertError(t, err, "OffsetValues")
 		_, err = m.PredictMatrix(mat.NewDense(1, 5, nil))
 		assertError(t, err, "5 columns")
 	}

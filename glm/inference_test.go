@@ -44,7 +44,7 @@ func termResults(t *glm.DevianceTable) []float64 {
 		each(t.Terms, func(r glm.TermTest) float64 { return r.Statistic }), each(t.Terms, func(r glm.TermTest) float64 { return r.PValue }))
 }
 
-func effectResults(e *glm.Effects) []float64 {
+func effectResults(e *glm.Margins) []float64 {
 	return slices.Concat(each(e.Effects, func(e glm.Effect) float64 { return e.Estimate }), each(e.Effects, func(e glm.Effect) float64 { return e.StdErr }))
 }
 

@@ -23,8 +23,8 @@ type Effect struct {
 	Class string
 }
 
-// Effects is a table of effects.
-type Effects struct {
+// Margins is a table of effects.
+type Margins struct {
 	Effects []Effect
 	// Skipped lists variables that have neither a slope nor a few levels, such as x in cut(x, 3).
 	Skipped []string
@@ -36,7 +36,7 @@ type Effects struct {
 // Variables has [Model.Margins] take only these variables.
 func Variables(names ...string) Option { return func(c *config) { c.variables = slices.Clone(names) } }
 
-// ConfLevel sets the confidence level of the intervals of effects and bootstraps.
+// ConfLevel sets the confidence level of the intervals of predictions, effects and bootstraps. The default is 0.95.
 func ConfLevel(level float64) Option {
 	return func(c *config) {
 		c.require(checkLevel(level) == nil, "%w", checkLevel(level))
@@ -46,7 +46,7 @@ func ConfLevel(level float64) Option {
 
 // Margins returns the average marginal effect of each variable on the scale of the
 // response, through all transforms and interactions, as marginaleffects::avg_slopes does.
-func (m *Model) Margins(options ...Option) (*Effects, error) {
+func (m *Model) Margins(options ...Option) (*Margins, error) {
 	c := newConfig(options)
 	if err := m.readsRows(c.ctx, "a marginal effect", 0); err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (m *Model) Margins(options ...Option) (*Effects, error) {
 	}); err != nil {
 		return nil, err
 	}
-	result := &Effects{Effects: slices.Concat(byVariable...), model: m, level: c.level}
+	result := &Margins{Effects: slices.Concat(byVariable...), model: m, level: c.level}
 	for k, effects := range byVariable {
 		if effects == nil {
 			result.Skipped = append(result.Skipped, names[k])
@@ -171,7 +171,7 @@ func (m *Model) averagesAt(ctx context.Context, variables []variable, settings [
 	return averages, err
 }
 
-func (e *Effects) report() *display.Report {
+func (e *Margins) report() *display.Report {
 	r := &display.Report{Above: []string{"Average marginal effects; a level is compared with its variable's first", ""}}
 	if robust := e.model.est.Robust; robust != "" {
 		r.Above = slices.Insert(r.Above, 1, "Errors: "+robust)
@@ -188,13 +188,13 @@ func (e *Effects) report() *display.Report {
 }
 
 // String returns the effects as text.
-func (e *Effects) String() string { return e.report().String() }
+func (e *Margins) String() string { return e.report().String() }
 
 // HTML returns the effects as a fragment of HTML.
-func (e *Effects) HTML() string { return e.report().HTML() }
+func (e *Margins) HTML() string { return e.report().HTML() }
 
 // MarshalJSON writes the effects with every digit.
-func (e *Effects) MarshalJSON() ([]byte, error) {
+func (e *Margins) MarshalJSON() ([]byte, error) {
 	return display.Object("effects", append([]Effect{}, e.Effects...), "level", e.level, "skipped", append([]string{}, e.Skipped...))
 }
 

@@ -35,6 +35,7 @@ type config struct {
 
 	// For methods of a model.
 	level     float64
+	linkScale bool
 	variables []string
 	axes      []axis
 	scope     string
@@ -136,7 +137,7 @@ func FrequencyValues(f []float64) Option {
 	return func(c *config) { c.frequencies = c.add(frequenciesColumn, f) }
 }
 
-// OffsetValues is [Offset] with a value for each row. Prediction then needs [NewOffset].
+// OffsetValues is [Offset] with a value for each row. Prediction then needs it too, for the new rows.
 func OffsetValues(offset []float64) Option {
 	return func(c *config) { c.offset = c.add(offsetColumn, offset) }
 }

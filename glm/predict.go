@@ -17,33 +17,8 @@ import (
 	"github.com/goglm/goglm/table"
 )
 
-// A PredictOption changes a prediction.
-type PredictOption func(*predictConfig)
-
-type predictConfig struct {
-	linkScale bool
-	level     float64
-	offset    []float64
-}
-
-func newPredictConfig(options []PredictOption) predictConfig {
-	c := predictConfig{level: DefaultLevel}
-	for _, option := range options {
-		if option != nil {
-			option(&c)
-		}
-	}
-	return c
-}
-
-// LinkScale predicts η in place of the mean.
-func LinkScale() PredictOption { return func(c *predictConfig) { c.linkScale = true } }
-
-// Level sets the confidence level of the intervals.
-func Level(level float64) PredictOption { return func(c *predictConfig) { c.level = level } }
-
-// NewOffset gives the offset of each new row, for a model that was fitted with [OffsetValues].
-func NewOffset(offset []float64) PredictOption { return func(c *predictConfig) { c.offset = offset } }
+// LinkScale has a prediction give η in place of the mean.
+func LinkScale() Option { return func(c *config) { c.linkScale = true } }
 
 // Predictions have an element for each input row.
 type Predictions struct {
@@ -57,7 +32,7 @@ type Predictions struct {
 // Predict returns the mean of each row of a frame. It is NaN where a predictor
 // is missing, or where aliasing keeps the model from estimating it. A level that
 // the model has not seen is an error.
-func (m *Model) Predict(df dataframe.DataFrame, options ...PredictOption) ([]float64, error) {
+func (m *Model) Predict(df dataframe.DataFrame, options ...Option) ([]float64, error) {
 	t, err := table.FromGota(df)
 	if err != nil {
 		return nil, err
@@ -66,7 +41,7 @@ func (m *Model) Predict(df dataframe.DataFrame, options ...PredictOption) ([]flo
 }
 
 // PredictMatrix is [Model.Predict] for a model from [FitMatrix].
-func (m *Model) PredictMatrix(x mat.Matrix, options ...PredictOption) ([]float64, error) {
+func (m *Model) PredictMatrix(x mat.Matrix, options ...Option) ([]float64, error) {
 	t, err := table.FromMatrix(x)
 	if err != nil {
 		return nil, err
@@ -81,8 +56,8 @@ func (m *Model) PredictMatrix(x mat.Matrix, options ...PredictOption) ([]float64
 func isOffsetValues(input formula.Input) bool { return input.Name == offsetColumn }
 
 // PredictTable is [Model.Predict] for a table.
-func (m *Model) PredictTable(t *table.Table, options ...PredictOption) ([]float64, error) {
-	p, err := m.predict(t, newPredictConfig(options), false)
+func (m *Model) PredictTable(t *table.Table, options ...Option) ([]float64, error) {
+	p, err := m.predict(t, newConfig(options), false)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +66,7 @@ func (m *Model) PredictTable(t *table.Table, options ...PredictOption) ([]float6
 
 // PredictIntervals is [Model.Predict] with standard errors and confidence
 // intervals. They are NaN for a penalised fit, and for one on the edge of the valid means.
-func (m *Model) PredictIntervals(df dataframe.DataFrame, options ...PredictOption) (*Predictions, error) {
+func (m *Model) PredictIntervals(df dataframe.DataFrame, options ...Option) (*Predictions, error) {
 	t, err := table.FromGota(df)
 	if err != nil {
 		return nil, err
@@ -100,34 +75,33 @@ func (m *Model) PredictIntervals(df dataframe.DataFrame, options ...PredictOptio
 }
 
 // PredictTableIntervals is [Model.PredictIntervals] for a table.
-func (m *Model) PredictTableIntervals(t *table.Table, options ...PredictOption) (*Predictions, error) {
-	return m.predict(t, newPredictConfig(options), true)
+func (m *Model) PredictTableIntervals(t *table.Table, options ...Option) (*Predictions, error) {
+	return m.predict(t, newConfig(options), true)
 }
 
-func (m *Model) newRows(t *table.Table, c predictConfig) (_ *formula.Frame, err error) {
+func (m *Model) newRows(t *table.Table, c config) (_ *formula.Frame, err error) {
 	if t == nil {
 		return nil, errors.New("the table is nil")
 	}
-	switch needed := slices.ContainsFunc(m.Inputs(), isOffsetValues); {
-	case needed && c.offset == nil && !t.Has(offsetColumn):
-		return nil, errors.New("the model was fitted with OffsetValues, so prediction needs NewOffset")
-	case !needed && c.offset != nil:
-		return nil, errors.New("NewOffset is for a model that was fitted with OffsetValues")
-	case c.offset != nil:
-		if t, err = t.With(table.NumberColumn(offsetColumn, c.offset)); err != nil {
+	switch needed, given := slices.ContainsFunc(m.Inputs(), isOffsetValues), c.offset == offsetColumn; {
+	case c.err != nil:
+		return nil, c.err
+	case needed && !given && !t.Has(offsetColumn):
+		return nil, errors.New("the model was fitted with OffsetValues, so prediction needs them for the new rows")
+	case !needed && given:
+		return nil, errors.New("OffsetValues are for a model that was fitted with them")
+	case given:
+		if t, err = t.With(c.columns...); err != nil {
 			return nil, err
 		}
 	}
 	return m.est.Bound.Build(t.Respelled(lists.Map(m.Inputs(), func(input formula.Input) string { return input.Name })))
 }
 
-func (m *Model) predict(t *table.Table, c predictConfig, intervals bool) (_ *Predictions, err error) {
+func (m *Model) predict(t *table.Table, c config, intervals bool) (_ *Predictions, err error) {
 	defer parallel.Catch(&err)
 	if m.family.IsCategorical() {
 		return nil, notApplicable("Predict", "the response is a class; use PredictClasses")
-	}
-	if err := checkLevel(c.level); err != nil {
-		return nil, err
 	}
 	frame, err := m.newRows(t, c)
 	if err != nil {
@@ -163,7 +137,7 @@ func (m *Model) predictEta(p *Predictions, frame *formula.Frame, mean bool) erro
 }
 
 // addIntervals works in the fit's own basis, where xᵀVx does not cancel.
-func (m *Model) addIntervals(p *Predictions, frame *formula.Frame, c predictConfig) error {
+func (m *Model) addIntervals(p *Predictions, frame *formula.Frame, c config) error {
 	x, err := design.New(frame.Spec, m.est.Basis, frame.Missing)
 	if err != nil {
 		return err

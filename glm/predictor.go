@@ -31,12 +31,12 @@ type predictorScratch struct {
 
 // Predictor prepares the model for single records. Of the options only
 // [LinkScale] applies. Keep the result: preparing costs more than predicting.
-func (m *Model) Predictor(options ...PredictOption) *Predictor {
+func (m *Model) Predictor(options ...Option) *Predictor {
 	p := &Predictor{encoder: m.est.Bound.Encoder(), shape: m.shape(), categorical: m.family.IsCategorical(), guards: m.guards(), link: m.family.Link()}
 	for k := range p.shape.Predictors() {
 		p.coef = append(p.coef, p.shape.Coefficients(k, m.est.Coef))
 	}
-	if newPredictConfig(options).linkScale {
+	if newConfig(options).linkScale {
 		p.link = link.Identity()
 	}
 	singles := func(n int) [][]float64 { return slices.Collect(slices.Chunk(make([]float64, n), 1)) }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -160,6 +162,42 @@ func TestAStreamedPathIsThatInMemory(t *testing.T) {
 	assertClose(t, "lambdas", got.Lambdas(), want.Lambdas(), 1e-10)
 	assertClose(t, "deviances", got.Deviance(), want.Deviance(), 1e-8)
 	if _, err := got.Model(0.1); !errors.Is(err, glm.ErrNoRows) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOpenSpoolServesFurtherFits(t *testing.T) {
+	const text = "count ~ x * g + offset(log(z))"
+	rows, levels := survey(600), glm.Levels("g", "b", "a", "c", "d")
+	spool := must(table.NewSpool(context.Background(), streamtest.Chunks(rows, 0, 100, 590, 600)))
+	defer spool.Close()
+	got, want := must(glm.FitTable(text, spool, family.Poisson(), levels)), fit(text, rows, family.Poisson(), levels)
+
+	deviances := func(table *glm.DevianceTable) []float64 {
+		return each(table.Terms, func(term glm.TermTest) float64 { return term.Deviance })
+	}
+	widths := func(intervals []glm.Interval) []float64 {
+		return each(intervals, func(i glm.Interval) float64 { return i.Upper - i.Lower })
+	}
+	assertClose(t, "anova", deviances(must(got.Anova())), deviances(must(want.Anova())), 1e-8)
+	assertClose(t, "drop", deviances(must(got.DropOne())), deviances(must(want.DropOne())), 1e-8)
+	assertClose(t, "profile", widths(must(got.ProfileConfInt(0.9))), widths(must(want.ProfileConfInt(0.9))), 1e-8)
+	assertSameModel(t, must(got.WithCovariance(glm.Cluster("site"))), must(want.WithCovariance(glm.Cluster("site"))), rows)
+	assertSameModel(t, must(got.Update("~ . + firm")), must(want.Update("~ . + firm")), rows)
+
+	_, err := got.Diagnostics()
+	assertError(t, err, "influence needs all rows in memory")
+	_, err = must(glm.FitTable(text, streamtest.Chunks(rows, 0, 600), family.Poisson())).Anova()
+	assertError(t, err, "fit a table.Spool")
+}
+
+func TestAFileThatChangesDuringAFitIsAnError(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	must(0, os.WriteFile(path, []byte("y,x\n1,1\n3,2\n2,3\n"), 0o600))
+	_, err := glm.FitTable("y ~ x", table.Files(path), family.Poisson(), glm.Progress(func(glm.Iteration) {
+		must(0, os.WriteFile(path, []byte("y,x\n"), 0o600))
+	}))
+	if !errors.Is(err, table.ErrChanged) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/goglm/goglm/internal/display"
 )
 
-// A Validation says how well a model predicts rows that it was not fitted to.
-type Validation struct {
+// A CrossValidation says how well a model predicts rows that it was not fitted to.
+type CrossValidation struct {
 	// Deviance is the held-out deviance for each unit of weight, and StdErr its standard error over the folds.
 	Deviance, StdErr float64
 	// Folds has that of each fold, and NaN for one whose fit failed.
@@ -33,7 +33,7 @@ type Validation struct {
 // CrossValidate splits the rows at random into so many folds, and predicts each
 // from the others. Clusters, from a [Cluster] option or the model, stay
 // together, as do the copies of a row with a frequency. See also [Seed].
-func (m *Model) CrossValidate(folds int, options ...Option) (*Validation, error) {
+func (m *Model) CrossValidate(folds int, options ...Option) (*CrossValidation, error) {
 	c := newConfig(options)
 	if err := m.readsRows(c.ctx, "cross-validation", 0); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (m *Model) CrossValidate(folds int, options ...Option) (*Validation, error)
 	if err != nil {
 		return nil, err
 	}
-	v := &Validation{Folds: missingValues(folds), Fold: fold, Predicted: missingValues(len(fold))}
+	v := &CrossValidation{Folds: missingValues(folds), Fold: fold, Predicted: missingValues(len(fold))}
 	scores, failures := make([]heldOut, folds), make([]error, folds)
 	if err := c.do(folds, func(k int) error {
 		counts := make([]float64, len(fold))
@@ -95,7 +95,7 @@ type heldOut struct {
 }
 
 // scoreFold fills in the predictions for a fold, from a model that was fitted without it.
-func (m *Model) scoreFold(c *config, trained *Model, v *Validation, fold int) (heldOut, error) {
+func (m *Model) scoreFold(c *config, trained *Model, v *CrossValidation, fold int) (heldOut, error) {
 	data := m.sample.data
 	s, err := trained.newScorer(m.sample.frame, data.Omit)
 	if err != nil {
@@ -154,7 +154,7 @@ func (m *Model) unitDeviances(s *scorer, b *design.Block, y []float64) (predicte
 	return predicted, deviances
 }
 
-func (v *Validation) report() *display.Report {
+func (v *CrossValidation) report() *display.Report {
 	r := &display.Report{Above: []string{fmt.Sprintf("%d-fold cross-validation: mean held-out deviance %s (std. error %s)",
 		len(v.Folds), display.Short(v.Deviance, 5), display.Short(v.StdErr, 3))}}
 	if math.IsInf(v.Deviance, 1) {
@@ -170,7 +170,7 @@ func (v *Validation) report() *display.Report {
 }
 
 // String returns the result as text.
-func (v *Validation) String() string { return v.report().String() }
+func (v *CrossValidation) String() string { return v.report().String() }
 
 // HTML returns the result as a fragment of HTML.
-func (v *Validation) HTML() string { return v.report().HTML() }
+func (v *CrossValidation) HTML() string { return v.report().HTML() }

@@ -17,7 +17,7 @@ func ExampleHTML() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	page, err := report.HTML(m, report.Title("Days off school"), report.Level(0.9))
+	page, err := report.HTML(m, report.Title("Days off school"), report.ConfLevel(0.9))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,7 +1,7 @@
 // Package report writes a model as one page of HTML: its summary, measures of fit,
 // tests, effects and plots. The page has no scripts and fetches nothing.
 //
-//	page, err := report.HTML(m, report.Level(0.9))
+//	page, err := report.HTML(m, report.ConfLevel(0.9))
 //
 // A part that does not apply to the model, or would take too long, is left out or
 // says why in a line.
@@ -28,8 +28,8 @@ type Option func(*analysis)
 // Title sets the page's heading, which is otherwise the formula.
 func Title(title string) Option { return func(a *analysis) { a.title = title } }
 
-// Level sets the confidence level of the coefficients' and effects' intervals. The default is 0.95.
-func Level(level float64) Option { return func(a *analysis) { a.level = level } }
+// ConfLevel sets the confidence level of the coefficients' and effects' intervals. The default is 0.95.
+func ConfLevel(level float64) Option { return func(a *analysis) { a.level = level } }
 
 // Summary shows a summary of the model, such as one with profile intervals or ratios,
 // in place of the one with Wald intervals.

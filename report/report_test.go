@@ -134,7 +134,7 @@ func TestPassesGoToTheFirstVariablesThatFit(t *testing.T) {
 func TestOptions(t *testing.T) {
 	m := fitted("Days ~ Eth + Age", "quine", family.Poisson())
 	last, end := 0, -1
-	text := textOf(t, must(HTML(m, Level(0.8), Progress(func(done, total int) {
+	text := textOf(t, must(HTML(m, ConfLevel(0.8), Progress(func(done, total int) {
 		if done < last {
 			t.Errorf("progress falls from %d to %d", last, done)
 		}
@@ -148,7 +148,7 @@ func TestOptions(t *testing.T) {
 	if _, err := HTML(m, Context(ctx)); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled report gives %v", err)
 	}
-	if _, err := HTML(m, Level(95)); err == nil {
+	if _, err := HTML(m, ConfLevel(95)); err == nil {
 		t.Error("a level of 95 is no error")
 	}
 }

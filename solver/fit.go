@@ -176,8 +176,8 @@ func (f *fit) climbFrom(start starter) (*point, error) {
 		return f.reduceBias(beta)
 	}
 	s := f.newSearch(f.likelihood)
-	s.onCreep = func(at *point) error {
-		changed, err := f.separate(at, false)
+	s.onCreep = func(at *point, vanishing bool) error {
+		changed, err := f.separate(at, vanishing)
 		if changed && err == nil {
 			return errRestart
 		}

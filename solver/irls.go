@@ -63,8 +63,9 @@ type search struct {
 	unitScale    bool    // the dispersion is one
 	gramCost     float64 // see design.Matrix.GramCost
 	rough        float64 // if set, stop at this share of the deviance, with any information
-	// onCreep is told when steps go on and on in one direction, as under separation.
-	onCreep func(at *point) error
+	// onCreep is told when steps go on and on in one direction, as under separation,
+	// and whether the deviance is vanishing, as when that is complete.
+	onCreep func(at *point, vanishing bool) error
 
 	pace
 }

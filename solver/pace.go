@@ -11,6 +11,7 @@ import (
 // and what each pass must add up.
 type pace struct {
 	iterations int
+	first float64 // the deviance before the first of them
 	ratio      float64 // the latest decrement over the one before; zero at first
 	shortened  bool    // the latest step was cut
 	leftDomain bool    // for leaving the domain
@@ -99,7 +100,9 @@ func (s *search) strayed(at *point) bool { return !s.canonical && at.curvature =
 
 // observe takes note of an iteration.
 func (s *search) observe(from, to *point) error {
-	s.iterations++
+	if s.iterations++; s.iterations == 1 {
+		s.first = from.Deviance
+	}
 	s.ratio = to.decrement / from.decrement
 	if s.strayed(to) && !s.scoring && !s.converged(to) {
 		s.surprises++
@@ -123,10 +126,11 @@ func (s *search) observe(from, to *point) error {
 	if s.blocked >= blockedLimit && !s.patient {
 		return errBlocked
 	}
-	if s.onCreep != nil && s.creeping >= creepLimit-1 && to.decrement < 0.01*to.Deviance {
+	vanishing := to.Deviance < 0.02*s.first
+	if s.onCreep != nil && s.creeping >= creepLimit-1 && (vanishing || to.decrement < 0.01*to.Deviance) {
 		check := s.onCreep
 		s.onCreep = nil
-		return check(to)
+		return check(to, vanishing)
 	}
 	return nil
 }

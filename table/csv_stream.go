@@ -9,8 +9,8 @@ import (
 	"github.com/goglm/goglm/internal/files"
 )
 
-// pieceChunks is the size of a piece of text, in the chunks that are read into memory.
-const pieceChunks = 8
+// A piece has about pieceRows rows, but at most pieceChunks times the text of a chunk that is read into memory.
+const pieceRows, pieceChunks = 1 << 16, 8
 
 // Files returns the rows of CSV files as a [Source]. They are read as [ReadFiles] reads them.
 func Files(paths ...string) Source {
@@ -46,16 +46,17 @@ func (r *Reading) addCSV(text io.Reader, path string) error {
 		return inFile(path, err)
 	}
 	chosen, err := r.Choose(path, found.variables())
-	for last := false; err == nil && !last; {
+	for size, last := r.settings.chunkSize, false; err == nil && !last; {
 		var c chunk
-		c, err = in.next(&found.dialect, pieceChunks*r.settings.chunkSize)
+		c, err = in.next(&found.dialect, size)
 		if last = in.done(); err == nil && last {
 			err = found.checkTotals(c)
 		}
 		if err != nil {
 			return inFile(path, err)
 		}
-		p := &csvPiece{layout: found, chunk: c, settings: r.settings, alone: last && r.pieces == 0}
+		size = min(pieceChunks*r.settings.chunkSize, pieceRows*(1+c.size/c.lines))
+		p := &csvPiece{layout: found, chunk: c, settings: r.settings, small: r.pieces < 4}
 		if in.again != nil && path != "" {
 			p.path = path
 		} else {
@@ -77,7 +78,7 @@ type csvPiece struct {
 	settings *settings
 	path     string         // the file that has the text, or else
 	copy     *files.Scratch // a copy of it
-	alone    bool
+	small    bool
 }
 
 func (p *csvPiece) emit(names []string, emit func(*Table) error) error {
@@ -88,7 +89,7 @@ func (p *csvPiece) emit(names []string, emit func(*Table) error) error {
 	text := p.data
 	switch p.data = nil; {
 	case p.copy == nil:
-	case p.alone: // a small input needs no temporary file
+	case p.small: // a small input needs no temporary file
 		p.data = slices.Clone(text)
 	default:
 		if p.offset, err = p.copy.Append(text); err != nil {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"reflect"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -10,10 +11,13 @@ import (
 // FromMatrix returns a view of a matrix, with columns named x1, x2 and so on.
 // A *mat.Dense and its transpose are not copied.
 func FromMatrix(x mat.Matrix) (*Table, error) {
-	if dense, ok := x.(*mat.Dense); x == nil || ok && (dense == nil || dense.IsEmpty()) {
+	var rows, columns int
+	if value := reflect.ValueOf(x); x != nil && (value.Kind() != reflect.Pointer || !value.IsNil()) {
+		rows, columns = x.Dims()
+	}
+	if rows == 0 || columns == 0 {
 		return nil, errors.New("the matrix is empty")
 	}
-	rows, columns := x.Dims()
 	names := make([]string, columns)
 	for j := range names {
 		names[j] = "x" + strconv.Itoa(j+1)

@@ -95,7 +95,7 @@ func (s *Spool) keep(names []string, piece int, file string, t *Table) error {
 			return err
 		}
 	}
-	size := max(1024, partCells/max(4, len(names)))
+	size := max(1024, partCells/max(8, len(names)))
 	if t.asTyped != nil { // it must line up with its text
 		size = t.rows
 	}

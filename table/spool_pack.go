@@ -115,9 +115,11 @@ func narrow[T int8 | int16](dst []T, whole []int32, missing int32) {
 
 func widen[T int8 | int16](dst []int32, narrow []T, missing T) []int32 {
 	for i, v := range narrow[:len(dst)] {
-		if dst[i] = int32(v); v == missing {
-			dst[i] = math.MinInt32
+		wide := int32(v)
+		if v == missing {
+			wide = math.MinInt32
 		}
+		dst[i] = wide
 	}
 	return dst
 }

@@ -7,10 +7,13 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/goglm/goglm/datasets"
 	"github.com/goglm/goglm/internal/cli"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // version is set by the release build.
@@ -41,8 +44,20 @@ The exit status is 0, 1 for a fault in the formula, the data or the fit, and 2 f
 		Version: buildVersion(),
 	}
 	cli.AddJSON(root.PersistentFlags())
-	root.AddCommand(fitCommand(), predictCommand(), anovaCommand(), diagnoseCommand(), marginsCommand(), pathCommand(), sampleCommand(), datasetsCommand())
+	root.AddCommand(fitCommand(), predictCommand(), anovaCommand(), diagnoseCommand(), marginsCommand(), pathCommand(), sampleCommand())
+	for _, cmd := range root.Commands() {
+		cmd.ValidArgsFunction = completeData
+	}
+	root.AddCommand(datasetsCommand())
 	return root
+}
+
+// completeData offers the bundled data sets after "dataset:", and else leaves the shell to offer files.
+func completeData(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if !strings.HasPrefix(typed, "dataset:") {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return lists.Map(datasets.Names(), func(name string) string { return "dataset:" + name }), cobra.ShellCompDirectiveNoFileComp
 }
 
 func buildVersion() string {

@@ -79,7 +79,7 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 
 // predict returns the columns to write, and counts the missing predictions by their reason.
 func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
-	options := []glm.PredictOption{glm.Level(f.level)}
+	options := []glm.Option{glm.ConfLevel(f.level)}
 	if f.scale == "link" {
 		options = append(options, glm.LinkScale())
 	}

@@ -37,7 +37,7 @@ func writeReport(cmd *cobra.Command, path string, m *glm.Model, summary *glm.Sum
 	}
 	bar := cli.NewProgress(cmd, "report")
 	defer bar.Finish()
-	options := []report.Option{report.Level(level), report.Context(cmd.Context()), report.Progress(bar.Count)}
+	options := []report.Option{report.ConfLevel(level), report.Context(cmd.Context()), report.Progress(bar.Count)}
 	if cmd.Flags().Changed("ci") || cmd.Flags().Changed("ratios") {
 		options = append(options, report.Summary(summary))
 	}
