@@ -3,6 +3,7 @@ package docs
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,6 +69,15 @@ func TestExamplesOnThePagesRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		pages[filepath.Base(path)] = strings.ReplaceAll(string(text), "\r", "")
+	}
+	// The examples are built by another process, so go test would not know that its result depends on the code.
+	if err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
 	}
 	dir := t.TempDir()
 	source, examples, glm := filepath.Join(dir, "main.go"), filepath.Join(dir, "examples.exe"), filepath.Join(dir, "glm.exe")
