@@ -36,6 +36,7 @@ type measurement struct {
 	reference *Answer // nil if there is nothing to match
 	digits    float64 // the agreement that is needed
 	seconds   float64 // the least time to spend on repeats
+	patience  float64 // raises slowSeconds
 	peer      Peer
 	digest    func([]float64) (Answer, float64, error)
 	peak      int64
@@ -56,6 +57,8 @@ func (m *measurement) try(ctx context.Context, r request) (trial, error) {
 	}
 	return trial{r, s, reference.digits(s.Values), work}, err
 }
+
+func (m *measurement) slow() float64 { return max(slowSeconds, m.patience) }
 
 func (m *measurement) agrees(t trial) bool { return t.digits >= m.digits }
 
@@ -87,7 +90,7 @@ func (m *measurement) loosestTolerance(ctx context.Context) (best trial, err err
 }
 
 func (m *measurement) loosen(ctx context.Context, best trial, power, ceiling int) trial {
-	for power++; power <= ceiling && best.median() < slowSeconds; power++ {
+	for power++; power <= ceiling && best.median() < m.slow(); power++ {
 		t, err := m.try(ctx, request{tolerance: math.Pow10(power), runs: 1})
 		if err != nil || !m.agrees(t) {
 			break
@@ -131,7 +134,7 @@ func (m *measurement) measure(ctx context.Context, result *Timing) (Answer, erro
 		m.peak = 0
 		_, err = m.try(ctx, request{t.variant, t.tolerance, 1, 0})
 	}
-	if err == nil && t.median() < slowSeconds {
+	if err == nil && t.median() < m.slow() {
 		t, err = m.try(ctx, request{t.variant, t.tolerance, minRuns, m.seconds})
 	}
 	if err != nil {

@@ -95,6 +95,7 @@ func (r *runner) runTask(ctx context.Context, task Task) (TaskResult, error) {
 	record := func(t Timing, m measurement, err error) (answer Answer) {
 		if err == nil {
 			m.digits, m.seconds, m.digest = cmp.Or(task.Digits, 6), r.Time.Seconds(), task.Digest
+			m.patience = task.Patience.Seconds()
 			answer, err = m.measure(ctx, &t)
 		}
 		if err != nil {

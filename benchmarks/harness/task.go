@@ -38,6 +38,9 @@ type Task struct {
 	Digits float64
 	// Limit raises the time limit of one run, for a task with slow peers.
 	Limit time.Duration
+	// Patience raises the length of a run that is still repeated, for a task whose first run,
+	// which touches gigabytes of new memory, is not typical.
+	Patience time.Duration
 	// Digest, if set, turns anyone's values into the answer to compare and the work that they are
 	// worth, counted in Unit. It is not timed. Ratios are then of the time for one unit.
 	Digest func(values []float64) (answer Answer, work float64, err error)
