@@ -67,6 +67,9 @@ func tweedie(power float64) *Distribution {
 		}
 		density := newTweedieDensity(power)
 		d.LogDensity = func(y, mu, weight, dispersion float64) float64 {
+			if y == mu {
+				return density.atOwnMean(y, dispersion/weight)
+			}
 			a, b := 1-power, 2-power
 			halfDeviance := math.Pow(mu, b) / b
 			if y > 0 {

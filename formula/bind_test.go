@@ -164,3 +164,30 @@ func TestRegister(t *testing.T) {
 	same(t, "the row after a panic", encoder.Encode(row, []float64{1, 2}, nil), nil, 0)
 	same(t, "values", row.Values, []float64{0.5}, 0)
 }
+
+func TestDaysMatchTheirDatesInNewRows(t *testing.T) {
+	stored := table.NumberColumn("d", []float64{19723, 19724.5, 19725})
+	stored.Days = true
+	training, err := table.New(stored)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spelt, err := table.New(table.TextColumn("d", []string{"2024-01-03", "2024-01-02 12:00"}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{"~ d", "~ as.Date(d)"} {
+		bound, _ := bind(t, text, training, formula.Options{})
+		frame, err := bound.Build(spelt)
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, text, table.ReadAll(frame.Spec.Dense[0].Values), []float64{19725, 19724.5}, 0)
+		encoder := bound.Encoder()
+		row := encoder.NewRow()
+		if err := encoder.Encode(row, []float64{19725}, nil); err != nil {
+			t.Fatal(err)
+		}
+		same(t, text, row.Values, []float64{1, 19725}, 0)
+	}
+}

@@ -29,6 +29,8 @@ type Bound struct {
 type Input struct {
 	Name string
 	Kind table.Kind
+	// Days reports that it held dates or timestamps as days since 1970. New rows may spell them out.
+	Days bool
 }
 
 // A Term is a main effect or an interaction.

@@ -75,13 +75,13 @@ func (b *Bound) column(t *table.Table, input Input) *table.Column {
 	case input.Kind == table.Text:
 		return respelled(column.AsText(), b.memory[quoteName(input.Name)])
 	}
-	read := conversion{column: input.Name}
+	read := conversion{column: input.Name, date: input.Days}
 	if i := slices.IndexFunc(b.conversions, func(cv conversion) bool { return cv.date && cv.column == input.Name }); i >= 0 {
 		read = b.conversions[i] // dates that were stored as numbers in training are spelt out here
 	}
 	numbers, err := read.of(t)
 	check(err)
-	return &table.Column{Name: input.Name, Kind: input.Kind, Numbers: numbers}
+	return &table.Column{Name: input.Name, Kind: input.Kind, Numbers: numbers, Days: input.Days}
 }
 
 // respelled matches labels that were read as numbers or truth values to the

@@ -183,7 +183,7 @@ func (c *compiler) input(name string) (index int, ok bool) {
 	check(err)
 	checkNumbersKept(column)
 	c.training.columns = append(c.training.columns, column)
-	return c.addInput(Input{name, column.Kind}), true
+	return c.addInput(Input{name, column.Kind, column.Days}), true
 }
 
 func (c *compiler) addInput(input Input) int {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/goglm/goglm/internal/days"
 	"github.com/goglm/goglm/table"
 )
 
@@ -35,7 +36,7 @@ func (cv conversion) ofLabel(label string) (float64, error) {
 		}
 	case cv.format == "" || cv.format == "%Y-%m-%d":
 		if day, err := time.Parse(time.DateOnly, label); err == nil {
-			return float64(day.Unix()) / (24 * 60 * 60), nil
+			return days.Of(day), nil
 		}
 	}
 	return cv.ofCell(table.TextColumn(cv.column, []string{label}))
@@ -104,11 +105,11 @@ func (c *compiler) asDate(n *node) *expr {
 		fail(args[0], "as.Date takes a column or a date in quotes")
 	}
 	cv.column = "date"
-	days, err := cv.ofLabel(c.label(args[0]))
+	day, err := cv.ofLabel(c.label(args[0]))
 	if err != nil {
 		fail(n, "%s is not a date; write it as in as.Date(\"2024-12-31\")", n.brief())
 	}
-	return constantExpr(n, numeric, days)
+	return constantExpr(n, numeric, day)
 }
 
 // asNumeric reads text as numbers. For a factor it gives the levels' positions, as in R.

@@ -117,7 +117,7 @@ func (e *Encoder) NewRow() *Row {
 		encoder: e, numbers: make([]float64, len(e.numbers)), texts: make([]string, len(e.texts)),
 	}
 	for i, input := range e.bound.inputs {
-		column := &table.Column{Name: input.Name, Kind: input.Kind}
+		column := &table.Column{Name: input.Name, Kind: input.Kind, Days: input.Days}
 		if place := e.places[i]; input.Kind == table.Text {
 			column.Codes, column.Levels = []int32{1}, r.texts[place:place+1]
 		} else {

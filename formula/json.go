@@ -29,6 +29,7 @@ const documentVersion = 1
 type savedInput struct {
 	Name string `json:"name"`
 	Kind string `json:"kind"`
+	Days bool   `json:"days,omitempty"`
 }
 
 var kindNames = []string{table.Number: "number", table.Boolean: "boolean", table.Text: "text"}
@@ -39,7 +40,7 @@ func (b *Bound) MarshalJSON() ([]byte, error) {
 		return nil, errUnbound
 	}
 	doc := document{Version: documentVersion, Formula: b.formula.text, Dot: b.dot, Learned: memory{}, Columns: b.columns}
-	doc.Inputs = lists.Map(b.inputs, func(input Input) savedInput { return savedInput{input.Name, kindNames[input.Kind]} })
+	doc.Inputs = lists.Map(b.inputs, func(input Input) savedInput { return savedInput{input.Name, kindNames[input.Kind], input.Days} })
 	labels := slices.Clone(b.dot)
 	for key, l := range b.memory {
 		if l.predicts && !reflect.DeepEqual(l, &lesson{predicts: true}) {
@@ -100,7 +101,7 @@ func (doc *document) bind(f *Formula) (_ *Bound, err error) {
 		if _, repeated := c.indexOf[input.Name]; repeated || kind < 0 {
 			return nil, fmt.Errorf("the input %q is repeated or of no known kind", shorten(input.Name, 60))
 		}
-		c.addInput(Input{input.Name, table.Kind(kind)})
+		c.addInput(Input{input.Name, table.Kind(kind), input.Days})
 	}
 	for key, l := range doc.Learned {
 		if l == nil {

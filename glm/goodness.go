@@ -91,8 +91,8 @@ func (m *Model) logLikelihood() ([]float64, error) {
 			sums[0] = math.NaN()
 		case dispersion == 0:
 			sums[0] = math.Inf(1)
-		case m.family.IsBinomial() && weight == 1 && (y == 0 || y == 1):
-			sums[0] -= repeats * fit.deviance / 2
+		case m.family.IsBinomial() && (y == 0 || y == 1):
+			sums[0] -= repeats * math.RoundToEven(weight) * fit.deviance / 2
 		case m.family.IsBinomial() && fit.mean > 1-1e-6: // 1 - μ has lost its digits, but the deviance has not
 			sums[0] += repeats * (dist.LogDensity(y, y, weight, 1) - math.RoundToEven(weight)*fit.deviance/2)
 		default:

@@ -11,7 +11,7 @@ import (
 // and what each pass must add up.
 type pace struct {
 	iterations int
-	first float64 // the deviance before the first of them
+	first      float64 // the deviance before the first of them
 	ratio      float64 // the latest decrement over the one before; zero at first
 	shortened  bool    // the latest step was cut
 	leftDomain bool    // for leaving the domain

@@ -4,13 +4,10 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/diff/fd"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/parallel"
-	"github.com/goglm/goglm/internal/vec"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A powerEstimator maximises the Tweedie likelihood in the power and the dispersion, for fixed means.
@@ -19,10 +16,11 @@ type powerEstimator struct {
 	meansOf func(*design.Matrix) ([]float64, error)
 	// at is the power, and the log of the variance at the mean response over that
 	// mean squared, which unlike the dispersion hardly moves with the power.
-	at   []float64
+	at   *pair
 	most float64 // power
-	err  error
 }
+
+type pair [2]float64
 
 // The range in which the power is sought. With exact zeros it stays below 2.
 const (
@@ -31,46 +29,54 @@ const (
 	mostPower     = 6.0
 )
 
-// loss is minus the log-likelihood.
-func (e *powerEstimator) loss(at []float64) float64 {
-	density := e.family.WithPower(at[0]).Distribution().LogDensity
-	dispersion := math.Exp(at[1]) * math.Pow(e.mean, 2-at[0])
-	total, err := e.sumMeans(func(p *likelihood, row int, mu float64) float64 {
-		return p.count(row) * density(p.Y[row], mu, p.weight(row)/p.count(row), dispersion)
-	})
-	if err != nil {
-		e.err = err
-		return math.NaN()
-	}
-	return -total
-}
-
-// sumMeans adds up a function of each row and its mean, on all cores.
-func (e *powerEstimator) sumMeans(value func(p *likelihood, row int, mu float64) float64) (float64, error) {
-	const task = 2048
-	return first(e.sum(1, func(p *likelihood, total []float64) error {
+// sumRuns adds up what visits to runs of rows, with their means, add into sum. It takes one run in so many.
+func (e *powerEstimator) sumRuns(size, every int, visit func(p *likelihood, from int, mu, sum []float64)) ([]float64, error) {
+	const run = 1024
+	return e.sum(size, func(p *likelihood, total []float64) error {
 		mu, err := e.meansOf(p.x)
 		if err != nil {
 			return err
 		}
-		own, err := first(parallel.Sum(e.ctx, (len(mu)+task-1)/task, 1, func(k int, sum []float64) error {
-			design.EachRow(k*task, min((k+1)*task, len(mu)), p.x.Omitted(), func(row int) { sum[0] += value(p, row, mu[row]) })
+		own, err := parallel.Sum(e.ctx, (len(mu)+run*every-1)/(run*every), size, func(k int, sum []float64) error {
+			from := k * run * every
+			visit(p, from, mu[from:min(from+run, len(mu))], sum)
 			return nil
-		}))
-		total[0] += own
+		})
+		floats.Add(total[:len(own)], own)
 		return err
-	}))
+	})
 }
 
-// begin starts from Pearson's dispersion.
-func (e *powerEstimator) begin(power float64) error {
-	pearson, err := e.sumMeans(func(p *likelihood, row int, mu float64) float64 {
-		return p.weight(row) * (p.Y[row] - mu) * (p.Y[row] - mu) / math.Pow(mu, power)
-	})
-	if err != nil {
-		return err
+// losses returns minus the log-likelihood at some points, from one pass. That of a
+// row is its deviance over 2φ, less its log density at a mean of its own.
+func (e *powerEstimator) losses(every int, points ...pair) ([]float64, error) {
+	byPower := map[float64]family.Distribution{}
+	for _, at := range points {
+		byPower[at[0]] = e.family.WithPower(at[0]).Distribution()
 	}
-	observations, err := e.observations()
+	return e.sumRuns(len(points), every, func(p *likelihood, from int, mu, sum []float64) {
+		deviances := make([]float64, len(mu))
+		for k, at := range points {
+			d, dispersion := byPower[at[0]], math.Exp(at[1])*math.Pow(e.mean, 2-at[0])
+			d.Deviance(deviances, p.Y[from:], mu)
+			design.EachRow(from, from+len(mu), p.x.Omitted(), func(row int) {
+				y, weight, count := p.Y[row], p.weight(row), p.count(row)
+				if sum[k] += weight * deviances[row-from] / (2 * dispersion); y > 0 {
+					sum[k] -= count * d.LogDensity(y, y, weight/count, dispersion)
+				}
+			})
+		}
+	})
+}
+
+// begin starts from Pearson's dispersion and, where there are many rows, moves on to the maximum for a few of them.
+func (e *powerEstimator) begin(power float64) error {
+	sums, err := e.sumRuns(2, 1, func(p *likelihood, from int, mu, sum []float64) {
+		design.EachRow(from, from+len(mu), p.x.Omitted(), func(row int) {
+			y, mean := p.Y[row], mu[row-from]
+			sum[0], sum[1] = sum[0]+p.weight(row)*(y-mean)*(y-mean)/math.Pow(mean, power), sum[1]+p.count(row)
+		})
+	})
 	if err != nil {
 		return err
 	}
@@ -78,49 +84,76 @@ func (e *powerEstimator) begin(power float64) error {
 	if e.most = mostPower; least == 0 {
 		e.most = mostWithZeros
 	}
-	e.at = []float64{power, math.Log(pearson / observations * math.Pow(e.mean, power-2))}
+	start := pair{power, math.Log(sums[0] / sums[1] * math.Pow(e.mean, power-2))}
+	e.at = &start
+	if every := min(32, e.Rows()/20_000); every >= 4 && err == nil {
+		if _, failure := e.descend(every); failure != nil { // all the rows decide
+			e.at = &start
+		}
+	}
 	return err
 }
 
-func (e *powerEstimator) estimate(beta []float64) (family.Parameter, error) {
-	p := e.family.Parameter()
+func (e *powerEstimator) estimate(beta []float64) (p family.Parameter, err error) {
+	p = e.family.Parameter()
 	e.meansOf = remembered(e.likelihood, func(part *likelihood) ([]float64, error) { return e.means(part, beta) })
 	if e.at == nil {
-		if err := e.begin(p.Value); err != nil {
-			return p, err
+		err = e.begin(p.Value)
+	}
+	if err == nil {
+		if p.StdErr, err = e.descend(1); err == nil {
+			p.Value = e.at[0]
 		}
 	}
+	return p, err
+}
+
+// newtonStep returns the loss, the step down, and the power's standard error, by central
+// differences. gonum/diff would take a pass for each point, and twice as many points.
+func (e *powerEstimator) newtonStep(every int) (loss float64, step pair, stdErr float64, err error) {
+	const h = 3e-4
+	p, q := e.at[0], e.at[1]
+	f, err := e.losses(every, pair{p, q}, pair{p + h, q}, pair{p - h, q}, pair{p, q + h}, pair{p, q - h}, pair{p + h, q + h}, pair{p - h, q - h})
+	if err != nil {
+		return 0, step, 0, err
+	}
+	slope := pair{(f[1] - f[2]) / (2 * h), (f[3] - f[4]) / (2 * h)}
+	pp, qq := (f[1]+f[2]-2*f[0])/(h*h), (f[3]+f[4]-2*f[0])/(h*h)
+	pq := ((f[5]+f[6]-2*f[0])/(h*h) - pp - qq) / 2
+	if det := pp*qq - pq*pq; pp > 0 && det > 0 {
+		return f[0], pair{(pq*slope[1] - qq*slope[0]) / det, (pq*slope[0] - pp*slope[1]) / det}, math.Sqrt(qq / det), nil
+	}
+	scale := -0.2 / math.Hypot(slope[0], slope[1])
+	return f[0], pair{scale * slope[0], scale * slope[1]}, math.NaN(), nil
+}
+
+// descend moves to the minimum, and returns the power's standard error.
+func (e *powerEstimator) descend(every int) (float64, error) {
 	for range outerRounds {
-		here := e.loss(e.at)
-		settings := &fd.Settings{Formula: fd.Central, Step: 3e-4, OriginKnown: true, OriginValue: here}
-		var hessian mat.SymDense
-		var factor mat.Cholesky
-		fd.Hessian(&hessian, e.loss, e.at, settings)
-		gradient := mat.NewVecDense(2, fd.Gradient(nil, e.loss, e.at, settings))
-		step := mat.NewVecDense(2, nil)
-		if !factor.Factorize(&hessian) || factor.SolveVecTo(step, gradient) != nil {
-			step.ScaleVec(0.2/mat.Norm(gradient, 2), gradient)
+		here, step, stdErr, err := e.newtonStep(every)
+		size := math.Hypot(step[0], step[1])
+		switch {
+		case err != nil, size < 1e-6: // as near as differences can tell
+			return stdErr, err
+		case size-size != 0:
+			return 0, errPowerUnsettled
+		case e.at[0] == leastPower && step[0] < 0 || e.at[0] == e.most && step[0] > 0:
+			return 0, fmt.Errorf("%w: the Tweedie power runs to %v, the end of its range; state a power, or use another family", ErrNoMaximum, e.at[0])
 		}
-		if e.err != nil || !vec.Finite(step.RawVector().Data) {
-			break
-		}
-		if mat.Norm(step, 2) < 1e-6 { // as near as differences can tell
-			p.Value, p.StdErr = e.at[0], math.Sqrt(hessian.At(1, 1)/factor.Det())
-			return p, nil
-		}
-		if e.at[0] == leastPower && step.AtVec(0) > 0 || e.at[0] == e.most && step.AtVec(0) < 0 {
-			return p, fmt.Errorf("%w: the Tweedie power runs to %v, the end of its range; state a power, or use another family", ErrNoMaximum, e.at[0])
-		}
-		for length := min(1, 0.5/mat.Norm(step, 2)); length > 1e-9; length /= 2 {
-			next := []float64{min(max(e.at[0]-length*step.AtVec(0), leastPower), e.most), e.at[1] - length*step.AtVec(1)}
-			if mat.Norm(step, 2) < 1e-4 || e.loss(next) <= here {
-				e.at = next
+		for length := min(1, 0.5/size); length > 1e-9; length /= 2 {
+			next, there := pair{min(max(e.at[0]+length*step[0], leastPower), e.most), e.at[1] + length*step[1]}, here
+			if size >= 1e-4 {
+				if there, err = first(e.losses(every, next)); err != nil {
+					return 0, err
+				}
+			}
+			if there <= here {
+				e.at = &next
 				break
 			}
 		}
 	}
-	if e.err != nil {
-		return p, e.err
-	}
-	return p, setback("the Tweedie power does not settle; state a power")
+	return 0, errPowerUnsettled
 }
+
+const errPowerUnsettled setback = "the Tweedie power does not settle; state a power"

@@ -6,7 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
+
+	"github.com/goglm/goglm/internal/days"
 )
 
 // FormatNumber returns the label of a number as a level. Like R, it keeps 15
@@ -41,7 +42,7 @@ func (c *Column) AsText() *Column {
 	if c.Kind == Boolean {
 		label = booleanLabel
 	} else if c.Days {
-		label = dayLabel
+		label = func(x float64) string { return days.Label(days.Moment(x)) }
 	}
 	return encode(c.Len(), func(d *dictionary, codes []int32, from int) {
 		encodeNumbers(d, codes, c.Numbers, from, label)
@@ -152,11 +153,6 @@ func labelAs(kind Kind, level string) string {
 		return booleanLabel(value)
 	}
 	return level
-}
-
-func dayLabel(days float64) string {
-	moment := time.UnixMilli(int64(math.Round(days * 24 * 60 * 60 * 1000))).UTC()
-	return strings.TrimSuffix(moment.Format("2006-01-02 15:04:05.999"), " 00:00:00")
 }
 
 func booleanLabel(x float64) string {

@@ -59,6 +59,9 @@ func openText(r io.Reader, encodingName string) (*input, error) {
 	if bytes.HasPrefix(start, []byte("PK\x03\x04")) {
 		return nil, errors.New("this is a spreadsheet or a zip archive, not text: save the sheet as CSV")
 	}
+	if string(start) == "PAR1\x15" {
+		return nil, errors.New("this is Parquet, not text: name the file, since it cannot be read from a pipe or as CSV")
+	}
 	in.reader = buffered
 	charset, err := htmlindex.Get(cmp.Or(encodingName, "utf-8"))
 	if err != nil {
@@ -75,7 +78,7 @@ func openText(r io.Reader, encodingName string) (*input, error) {
 
 func peek(r io.Reader) (*bufio.Reader, []byte, error) {
 	buffered := bufio.NewReaderSize(r, 16)
-	start, err := buffered.Peek(4)
+	start, err := buffered.Peek(5)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

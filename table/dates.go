@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/goglm/goglm/internal/days"
 )
 
 // plainLayouts have only one reading.
@@ -54,7 +56,7 @@ func dateReader(layouts []string) func(label string) (float64, bool) {
 			at := (last + i) % len(layouts)
 			if moment, err := time.Parse(layouts[at], label); err == nil {
 				last = at
-				return (float64(moment.Unix()) + float64(moment.Nanosecond())/1e9) / (24 * 60 * 60), true
+				return days.Of(moment), true
 			}
 		}
 		return 0, false
@@ -113,24 +115,24 @@ func (t *Table) DaysOf(name, format string) (Numbers, error) {
 
 // levelDays reads the levels in the one order that fits them all.
 func (t *Table) levelDays(c *Column, orders []dateOrder, format string) ([]float64, error) {
-	var days []float64
+	var found []float64
 	var chosen dateOrder
 	for _, order := range orders {
 		other := readLevels(c.Levels, dateReader(order.layouts))
 		if other == nil {
 			continue
 		}
-		if days == nil {
-			days, chosen = other, order
-		} else if row, label, found := c.firstCell(func(i int) bool { return days[i] != other[i] && !math.IsNaN(days[i]) }); found {
+		if found == nil {
+			found, chosen = other, order
+		} else if row, label, differ := c.firstCell(func(i int) bool { return found[i] != other[i] && !math.IsNaN(found[i]) }); differ {
 			return nil, t.CellError(c.Name, row, "the order of day and month in %q is ambiguous: write as.Date(%s, %q) or as.Date(%[2]s, %[4]q)",
 				label, inFormula(c.Name), formatLike(chosen.format, label), formatLike(order.format, label))
 		}
 	}
-	if days == nil {
+	if found == nil {
 		return nil, t.notDates(c, orders, format)
 	}
-	return days, nil
+	return found, nil
 }
 
 // formatLike gives a format the separator and the length of year that a label has.

@@ -106,3 +106,21 @@ func TestCellsStayText(t *testing.T) {
 		}
 	}
 }
+
+func TestStreamsAGlobAndStandardInput(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"1.csv": "y,g\n1,a\n3,a\n", "2.csv": "g;y\nb;4\nb;8\n", "3.csv": "y,g\n", "4.csv": ""} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	glob := filepath.Join(dir, "*.csv")
+	for _, args := range [][]string{{glob}, {glob, "--stream"}, {"-", "--stream", "--ci", "profile"}} {
+		stdout, _ := call(t, 0, "y,g\n1,a\n3,a\n4,b\n8,b\n", append([]string{"fit", "y ~ g", "--family", "poisson", "--ratios"}, args...)...)
+		assertMatches(t, stdout, `gb +3\.0`)
+	}
+	_, stderr := call(t, 2, "", "diagnose", "y ~ g", glob, "--stream")
+	assertMatches(t, stderr, "needs all rows in memory")
+	_, stderr = call(t, 2, "", "fit", "y ~ g", glob, "--save", filepath.Join(dir, "2.csv"))
+	assertMatches(t, stderr, "would overwrite the data")
+}
