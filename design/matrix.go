@@ -3,6 +3,9 @@
 // X is never stored. A [Spec] says where each column comes from, with factors
 // as integer codes; a [Matrix] reads it one cached [Block] of rows at a time;
 // and a block offers the three products that a fit needs: Xβ, Xᵀr and XᵀWX.
+// [Data] are the rows, in memory or in parts.
+//
+// The package is a building block of package glm, and may change without notice.
 package design
 
 import (
@@ -17,7 +20,7 @@ import (
 // The limits of a design. The largest factor does not count towards MaxInner.
 const (
 	MaxInner = 10_000      // columns that share a dense information matrix
-	MaxCross = 100_000_000 // those columns × the levels of the largest factor
+	maxCross = 100_000_000 // those columns × the levels of the largest factor
 )
 
 const (
@@ -75,9 +78,9 @@ func (m *Matrix) rebased(basis Basis) (*Matrix, error) {
 		return nil, err
 	}
 	p.layout = p.newLayout()
-	if inner, outer := len(p.layout.Inner), len(p.layout.Outer); inner > MaxInner || inner*outer > MaxCross {
+	if inner, outer := len(p.layout.Inner), len(p.layout.Outer); inner > MaxInner || inner*outer > maxCross {
 		return nil, fmt.Errorf("the model is too large: beside a factor of %d columns it has %d more, and the limit is %d; merge rare levels or drop a term",
-			outer, inner, min(MaxInner, MaxCross/max(outer, 1)))
+			outer, inner, min(MaxInner, maxCross/max(outer, 1)))
 	}
 	p.places, p.blockRows = p.newPlaces(), rowsPerBlock(len(p.dense))
 	return &Matrix{plan: p, omit: m.omit, left: m.left, every: 1}, nil

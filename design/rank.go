@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// AliasTolerance is the share of a column's uncentred norm below which its
+// aliasTolerance is the share of a column's uncentred norm below which its
 // residual on the earlier columns counts as nothing.
-const AliasTolerance = 1e-11
+const aliasTolerance = 1e-11
 
 const (
 	// noisePivot is the pivot below which XᵀWX cannot tell a column from an aliased one.
@@ -119,7 +119,7 @@ func (q *qr) orthogonalise(ctx context.Context, m *Matrix, weights RowWeights) (
 func (q *qr) round(ctx context.Context, m *Matrix, gram *Gram) (basis Basis, changed bool, err error) {
 	// A pivot in the noise says only that the residual is smaller than the noise.
 	negligible := func(j int, pivot float64) bool {
-		return q.norms != nil && math.Sqrt(gram.At(j, j)*max(pivot, noisePivot)) <= AliasTolerance*q.norms[j]
+		return q.norms != nil && math.Sqrt(gram.At(j, j)*max(pivot, noisePivot)) <= aliasTolerance*q.norms[j]
 	}
 	chol, err := gram.cholesky(ctx, q.skip, func(j int, pivot float64) bool { return pivot > noisePivot && !negligible(j, pivot) })
 	if err != nil {
@@ -199,7 +199,7 @@ func (q *qr) normalised(null Sparse) Sparse {
 	for _, e := range null {
 		largest = max(largest, q.size(e))
 	}
-	null = slices.DeleteFunc(null, func(e Entry) bool { return q.size(e) < AliasTolerance*largest })
+	null = slices.DeleteFunc(null, func(e Entry) bool { return q.size(e) < aliasTolerance*largest })
 	for i := range null {
 		null[i].Value /= largest
 	}
@@ -254,6 +254,6 @@ func (g *Gram) Inflation(inverse *Covariance) (largest float64) {
 func (b Basis) MayBeConstant(gram *Gram, inverse *Covariance) bool {
 	return slices.ContainsFunc(b, func(r Recipe) bool {
 		constant := r.Of[0].Column
-		return r.Centre*r.Centre*gram.At(constant, constant)*inverse.At(r.Column, r.Column) > 1e-2/(AliasTolerance*AliasTolerance)
+		return r.Centre*r.Centre*gram.At(constant, constant)*inverse.At(r.Column, r.Column) > 1e-2/(aliasTolerance*aliasTolerance)
 	})
 }

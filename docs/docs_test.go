@@ -71,7 +71,7 @@ func TestExamplesOnThePagesRun(t *testing.T) {
 		pages[filepath.Base(path)] = strings.ReplaceAll(string(text), "\r", "")
 	}
 	// The examples are built by another process, so go test would not know that its result depends on the code.
-	if err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+	if err := filepath.WalkDir("..", func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}

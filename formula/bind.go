@@ -127,56 +127,6 @@ func (c *compiler) addInputsOf(variables []variable) {
 	}
 }
 
-// scan finds the gaps that are plain before any evaluation, so that the first
-// attempt at learning usually has the right rows.
-func (tr *training) scan(b *Bound, trustNumbers bool) {
-	const leastTrustedRows = 2048 // with fewer, a probe saves nothing
-	c, r := &tr.compiler, &tr.rows
-	needed, trustable := make([]bool, len(r.columns)), make([]bool, len(r.columns))
-	for i := range b.variables {
-		n := b.variables[i].node
-		if input, ok := c.indexOf[n.text]; ok && n.kind == nameNode && c.inputs[input].Kind == table.Number {
-			trustable[input] = true
-		} else {
-			markNeeded(needed, n, c.indexOf)
-		}
-	}
-	for i := range tr.responses {
-		markNeeded(needed, tr.responses[i].node, c.indexOf)
-	}
-	for i := range trustable {
-		trustable[i] = trustable[i] && !needed[i]
-	}
-	columns := selected(r.columns, trustable)
-	if tr.unchecked = trustNumbers && len(columns) > 0 && r.rows >= leastTrustedRows && r.looksComplete(columns); tr.unchecked {
-		clear(trustable)
-	}
-	tr.counts = r.inspect(func(part *rowSet) {
-		part.scan(append(selected(part.columns, trustable), selected(part.columns, needed)...))
-	})
-}
-
-// markNeeded marks the inputs without which an expression is sure to be missing.
-func markNeeded(needed []bool, n *node, indexOf map[string]int) {
-	n.walk(func(n *node) bool {
-		if input, ok := indexOf[n.text]; ok && n.kind == nameNode {
-			needed[input] = true
-		}
-		return !n.isSummary() && !n.isCall("ifelse") && !n.isCall("is.na") &&
-			!n.isOperator("&") && !n.isOperator("|") && !n.isOperator("%in%")
-	})
-}
-
-func selected(columns []*table.Column, keep []bool) []*table.Column {
-	kept := make([]*table.Column, 0, len(columns))
-	for i, column := range columns {
-		if keep[i] {
-			kept = append(kept, column)
-		}
-	}
-	return kept
-}
-
 // learn compiles and evaluates the variables, with the responses last. Evaluating
 // can reveal more missing rows, and then what was learned is learned again.
 // Centres and knots get only one more try: with a term such as cut(scale(x), ...)

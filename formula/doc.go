@@ -8,5 +8,6 @@
 // The result is a [Frame]: a description of the matrix that reads the table's
 // columns where they lie and keeps factors as integer codes.
 //
+// Programs that fit models need only [Register], [Error] and [Quote].
 // The language and its limits are in docs/formulas.md.
 package formula

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -57,4 +58,57 @@ func ExampleFitTable_separation() {
 	// Output:
 	// [0.693 -Inf] [2 3]
 	// true
+}
+
+// Any source but a table is streamed. With one factor, the fitted means are those of its levels.
+func ExampleFitTable_stream() {
+	rows := table.Reader(strings.NewReader("claims,region\n1,north\n3,north\n4,south\n8,south\n"))
+	m, err := glm.FitTable("claims ~ region", rows, family.Poisson())
+	if err != nil {
+		log.Fatal(err)
+	}
+	ratios, err := m.Summary().Ratios()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, c := range ratios.Coefficients() {
+		fmt.Printf("%s %.1f\n", c.Name, c.Estimate)
+	}
+	// Output:
+	// (Intercept) 2.0
+	// regionsouth 3.0
+}
+
+// Half the beetles die at the dose where the linear predictor is zero: 60.7175/34.2703.
+func ExampleModel_Predictor() {
+	df, err := datasets.Load("beetles")
+	if err != nil {
+		log.Fatal(err)
+	}
+	m, err := glm.Fit("cbind(killed, exposed - killed) ~ logdose", df, family.Binomial())
+	if err != nil {
+		log.Fatal(err)
+	}
+	predictor := m.Predictor()
+	risk, err := predictor.Predict([]float64{1.77172}, nil)
+	fmt.Printf("%v %.3f %v\n", predictor.Numbers(), risk, err)
+	// Output: [logdose] 0.500 <nil>
+}
+
+// The deviance falls from 284.20 to 11.23, as in Dobson (1990).
+func ExampleModel_Anova() {
+	df, err := datasets.Load("beetles")
+	if err != nil {
+		log.Fatal(err)
+	}
+	m, err := glm.Fit("cbind(killed, exposed - killed) ~ logdose", df, family.Binomial())
+	if err != nil {
+		log.Fatal(err)
+	}
+	tests, err := m.Anova()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s %.2f\n", tests.Terms[0].Name, tests.Terms[0].Deviance)
+	// Output: logdose 272.97
 }

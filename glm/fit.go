@@ -1,15 +1,3 @@
-// Package glm fits generalized linear models from R's formulas.
-//
-//	m, err := glm.Fit("y ~ x1 + x2", df, family.Poisson())
-//	fmt.Println(m)             // R's summary
-//	p, err := m.Predict(newdf) // the means of new rows
-//
-// [Fit] takes a Gota frame, [FitTable] a table from CSV or Go slices, and
-// [FitMatrix] a gonum matrix. All return a [Model], which is immutable and safe
-// for concurrent use. Rows with a missing value are dropped and counted.
-//
-// A fit gives the maximum of the likelihood or an error that says what to do.
-// It never returns a model that has not converged.
 package glm
 
 import (

@@ -26,8 +26,8 @@ const (
 	formatVersion = 1
 )
 
-// MaxModelBytes is the size of the largest model that is saved or loaded.
-const MaxModelBytes = 1 << 30
+// maxModelBytes is the size of the largest model that is saved or loaded.
+const maxModelBytes = 1 << 30
 
 // An envelope holds a saved model. The checksum covers the model without its white space.
 type envelope struct {
@@ -71,8 +71,8 @@ func (m *Model) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the model: %w", err)
 	}
-	if len(payload) > MaxModelBytes-1000 {
-		return nil, fmt.Errorf("cannot save the model: it takes %d MB, and the limit is %d", len(payload)>>20, MaxModelBytes>>20)
+	if len(payload) > maxModelBytes-1000 {
+		return nil, fmt.Errorf("cannot save the model: it takes %d MB, and the limit is %d", len(payload)>>20, maxModelBytes>>20)
 	}
 	return seal(payload)
 }
@@ -96,8 +96,8 @@ func Load(path string) (*Model, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxModelBytes {
-		return nil, fmt.Errorf("%s: %w: it has %d MB, and the limit is %d", path, ErrBadModel, info.Size()>>20, MaxModelBytes>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > maxModelBytes {
+		return nil, fmt.Errorf("%s: %w: it has %d MB, and the limit is %d", path, ErrBadModel, info.Size()>>20, maxModelBytes>>20)
 	}
 	m, err := Read(file)
 	if err != nil {
@@ -127,11 +127,11 @@ func (m *Model) UnmarshalJSON(data []byte) error {
 func read(r io.Reader) (_ *Model, err error) {
 	defer parallel.Catch(&err)
 	var e envelope
-	limited := &io.LimitedReader{R: r, N: MaxModelBytes}
+	limited := &io.LimitedReader{R: r, N: maxModelBytes}
 	decoder := json.NewDecoder(limited)
 	switch err := decoder.Decode(&e); {
 	case limited.N == 0:
-		return nil, fmt.Errorf("it is past the limit of %d MB", MaxModelBytes>>20)
+		return nil, fmt.Errorf("it is past the limit of %d MB", maxModelBytes>>20)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, errors.New("it is empty or cut short; restore it from a copy, or fit and save it again")
 	case e.Format == formatName && e.Version > formatVersion:

@@ -75,10 +75,10 @@ func (f *fit) mayTouch(y, eta float64) bool {
 }
 
 func (f *fit) mayLieOnEdge(a *attempt) (bool, error) {
-	switch reach := f.reach(); {
+	switch reach, failed := f.reach(), isSetback(a.failure); {
 	case math.IsInf(reach, 1) || errors.Is(a.failure, errOutside) || f.settings.Firth:
 		return false, nil
-	case a.failure != nil:
+	case failed:
 		return f.reweighings == 0, nil
 	case min(a.at.least-f.lo, f.hi-a.at.most) > 1e-7*reach:
 		return false, nil

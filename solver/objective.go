@@ -8,6 +8,8 @@
 //
 // The solver keeps nothing for each row but bits, and learns of the rows only through
 // sums over their parts. So the same code fits rows in memory, on disk and on many machines.
+//
+// The package is a building block of package glm, and may change without notice.
 package solver
 
 import (

@@ -12,8 +12,8 @@ import (
 
 // Limits on what is read. They are far above real use, and make a wrong file fail quickly.
 const (
-	MaxColumns     = 100_000
-	MaxRecordBytes = 16 << 20 // of one row, with any quoted line breaks
+	maxColumns     = 100_000
+	maxRecordBytes = 16 << 20 // of one row, with any quoted line breaks
 	MaxRows        = math.MaxInt32
 )
 

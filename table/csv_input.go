@@ -124,7 +124,7 @@ func (in *input) swapSpace(space *[]byte) *[]byte {
 
 // next returns a chunk of about size bytes, whose data last until the next call.
 func (in *input) next(d *dialect, size int) (chunk, error) {
-	for ; ; size = min(4*size, MaxRecordBytes) {
+	for ; ; size = min(4*size, maxRecordBytes) {
 		if err := in.fill(size); err != nil {
 			return chunk{}, err
 		}
@@ -136,7 +136,7 @@ func (in *input) next(d *dialect, size int) (chunk, error) {
 		}
 		// Blank lines wait for the next chunk, since only that shows whether they end the file.
 		end := d.wholeRecords(bytes.TrimRight(in.unread[:size], " \r\n"))
-		if end == 0 && size == MaxRecordBytes {
+		if end == 0 && size == maxRecordBytes {
 			return chunk{}, errTooLong(in.line)
 		}
 		if end > 0 {
@@ -147,13 +147,13 @@ func (in *input) next(d *dialect, size int) (chunk, error) {
 
 func errTooLong(line int) error {
 	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB: is a quote left open, or is this not a CSV file?",
-		line, MaxRecordBytes>>20)
+		line, maxRecordBytes>>20)
 }
 
 // readLayout finds the layout, and leaves the input at the first row of data.
 func (in *input) readLayout(s *settings) (layout, error) {
 	const enoughLines = 32
-	for size := 64 << 10; size <= MaxRecordBytes; size *= 4 {
+	for size := 64 << 10; size <= maxRecordBytes; size *= 4 {
 		if err := in.fill(size); err != nil {
 			return layout{}, err
 		}

@@ -28,7 +28,7 @@ type sample struct {
 // takeSample splits head from the offset start on. A line with faulty quotes,
 // which may be a title or need another separator, counts as one cell.
 func takeSample(head []byte, start int, d dialect) (sample, error) {
-	const mostRecords, mostCells = 100, 3 * MaxColumns
+	const mostRecords, mostCells = 100, 3 * maxColumns
 	found := sample{dialect: d}
 	s := scanner{dialect: d, data: head, at: start}
 	line, width, afterBlank := 1+bytes.Count(head[:start], []byte{d.newline}), 4, false
@@ -42,8 +42,8 @@ func takeSample(head []byte, start int, d dialect) (sample, error) {
 		for more := true; more; {
 			var cell []byte
 			cell, more = s.field()
-			if r.cells = append(r.cells, trim(string(cell))); len(r.cells) > MaxColumns {
-				return sample{}, fmt.Errorf("line %d has more than the limit of %d columns", line, MaxColumns)
+			if r.cells = append(r.cells, trim(string(cell))); len(r.cells) > maxColumns {
+				return sample{}, fmt.Errorf("line %d has more than the limit of %d columns", line, maxColumns)
 			}
 			r.filled += bit(r.cells[len(r.cells)-1] != "")
 		}

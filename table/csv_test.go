@@ -118,7 +118,7 @@ func TestFaultyFiles(t *testing.T) {
 		"PK\x03\x04":                "spreadsheet",
 		gzipped(cleanText)[:40]:     "unexpected EOF",
 
-		strings.Repeat("a,", MaxColumns+1): "limit",
+		strings.Repeat("a,", maxColumns+1): "limit",
 	} {
 		failsWith(t, errOf(read(text)), want)
 	}

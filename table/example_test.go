@@ -51,3 +51,16 @@ func ExampleFromGota() {
 	fmt.Println(df.Types(), table.ReadAll(x.Numbers))
 	// Output: [string] [1.5 2 NaN]
 }
+
+// A column's type comes from all of the chunks.
+func ExampleCollect() {
+	t, err := table.Collect(table.Concat(
+		table.Reader(strings.NewReader("rooms,price\n1,80\n2,95\n")),
+		table.Reader(strings.NewReader("price;rooms\n140;3+\n"))))
+	if err != nil {
+		log.Fatal(err)
+	}
+	rooms, err := t.Column("rooms")
+	fmt.Println(t.Rows(), rooms.Levels, err)
+	// Output: 3 [1 2 3+] <nil>
+}

@@ -1,9 +1,3 @@
-// Package table holds typed columns, taken from Gota frames, Go slices and CSV files.
-//
-// Data are cleaned in one way wherever they come from: padding is trimmed, and
-// the usual spellings of numbers, booleans and missing values are understood.
-// What cannot be read with certainty is an error, or a column's Doubt, that
-// names the cell and the remedy.
 package table
 
 import (
