@@ -37,7 +37,7 @@ type Fit struct {
 type Progress struct {
 	// Round counts the exchanges so far, and Moves the times that a member was given to another worker.
 	Round, Members, Workers, Moves int
-	// Stalled means that no worker answers. The fit goes on when one does.
+	// Stalled means that no worker answers, or the server does not. The fit goes on when one does.
 	Stalled bool
 }
 
@@ -138,14 +138,17 @@ func (f *Fit) watch(ctx context.Context, report func(Progress)) error {
 			report(p)
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (f *Fit) neverBegan(ctx context.Context) bool {
 	const startedAndScheduled = 2
-	described, err := f.client.DescribeWorkflowExecution(ctx, workflowID(f.ID), "")
-	info := described.GetWorkflowExecutionInfo()
-	return err == nil && info.GetHistoryLength() <= startedAndScheduled && info.GetFirstRunId() == info.GetExecution().GetRunId()
+	described, err := f.client.DescribeWorkflow(ctx, workflowID(f.ID), "")
+	if err != nil {
+		return false
+	}
+	info := described.RawResponse.GetWorkflowExecutionInfo()
+	return info.GetHistoryLength() <= startedAndScheduled && info.GetFirstRunId() == info.GetExecution().GetRunId()
 }
 
 // Cancel asks a fit to stop. Its workers then remove what they kept of it.

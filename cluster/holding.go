@@ -55,11 +55,11 @@ func (h *host) hold(ref fitRef) (*holding, error) {
 
 // isOver asks the server, because a workflow that is terminated tells no one.
 func (h *host) isOver(ctx context.Context, ref fitRef) bool {
-	described, err := h.client.DescribeWorkflowExecution(ctx, ref.Workflow, "")
+	described, err := h.client.DescribeWorkflow(ctx, ref.Workflow, "")
 	if err != nil {
 		return errors.As(err, new(*serviceerror.NotFound))
 	}
-	info := described.GetWorkflowExecutionInfo()
+	info := described.RawResponse.GetWorkflowExecutionInfo()
 	closed := info.GetCloseTime() != nil && info.GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
 	return closed || cmp.Or(info.GetFirstRunId(), ref.Run) != ref.Run // an old server leaves the first run out
 }

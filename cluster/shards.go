@@ -25,7 +25,7 @@ func shardOf(name string, info fs.FileInfo) shard {
 func checkPatterns(patterns []string) error {
 	for _, pattern := range patterns {
 		if !fs.ValidPath(path.Clean(pattern)) {
-			return fmt.Errorf("shard %q is outside the workers' data folder; give a path relative to that folder, without ..", pattern)
+			return fmt.Errorf("shard %q is outside the workers' data folder; give a relative path that stays below it", pattern)
 		}
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 
 	"github.com/goglm/goglm/cluster/internal/local"
 	"github.com/goglm/goglm/internal/team"
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // A pool is workers in this process, on a queue of their own, whose members run a made-up computation.
@@ -113,7 +114,7 @@ func TestWorkflow(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *local.Server){
 		"long fit that loses a worker": testLongFit, "large model": testLargeModel, "rows stay off the server": testRowsStayOff,
 		"out of step": testOutOfStep, "fault": testFault, "cancel": testCancel, "terminate": testTerminate,
-		"every worker is found": testEveryWorkerIsFound, "no workers": testNoWorkers,
+		"every worker is found": testEveryWorkerIsFound, "no workers": testNoWorkers, "lost storage": testLostStorage,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -240,6 +241,15 @@ func testTerminate(t *testing.T, server *local.Server) {
 	local.Eventually(t, "the exchange files are gone", func() bool { return p.leftovers() == nil })
 }
 
+func testLostStorage(t *testing.T, server *local.Server) {
+	p := newPool(t, server, 1, 1, forever)
+	fit := p.start()
+	p.awaitLog("started member", 1)
+	must(t, os.Rename(p.leftovers()[0], filepath.Join(p.data, ".elsewhere")))
+	_, err := p.result(fit)
+	assertError(t, err, "^no worker could take over member 0: .*exchange folder")
+}
+
 func testEveryWorkerIsFound(t *testing.T, server *local.Server) {
 	const workers = 12
 	p := newPool(t, server, workers, 20, func(context.Context, team.Team) ([]byte, error) { return nil, nil })
@@ -267,7 +277,8 @@ func BenchmarkRoundTrip(b *testing.B) {
 		for _, workers := range []int{2, 16, 100} {
 			b.Run(fmt.Sprintf("columns=%d/workers=%d", columns, workers), func(b *testing.B) {
 				p := newPool(b, local.TestServer(b), workers, workers, func(ctx context.Context, m team.Team) (_ []byte, err error) {
-					sum := make([]float64, 1+columns+columns*columns)
+					padded := vec.RoundUp(columns, vec.Lanes)
+					sum := make([]float64, padded*padded+padded+vec.Lanes)
 					for i := -1; i < b.N && err == nil; i++ {
 						if i == 0 && m.Rank() == 0 {
 							b.ResetTimer()

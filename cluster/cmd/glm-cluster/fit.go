@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ that the workers expand it. Ctrl-C cancels the fit, unless it has an --id.`,
 
 func (f *fitFlags) run(cmd *cobra.Command, args []string) error {
 	f.request.Formula, f.request.Shards, f.request.Flags = args[0], args[1:], cli.ModelWords(cmd)
-	if err := errors.Join(f.request.Validate(), cli.CheckNotData("--save", f.save, args[1:])); err != nil {
+	if err := cmp.Or(f.request.Validate(), cli.CheckNotData("--save", f.save, args[1:])); err != nil {
 		return err
 	}
 	m, err := f.fit(cmd)
@@ -112,7 +113,7 @@ func wait(cmd *cobra.Command, fit *cluster.Fit) (*glm.Model, error) {
 	var last cluster.Progress
 	return fit.Wait(cmd.Context(), func(p cluster.Progress) {
 		if p.Stalled && !last.Stalled {
-			say(cmd, "no worker answers; the fit goes on as soon as one does")
+			say(cmd, "no worker answers; the fit goes on once a worker and the server are up")
 		}
 		if p.Moves > last.Moves {
 			say(cmd, "a worker was lost, and another takes over its shards")
