@@ -48,14 +48,10 @@ func Start(ctx context.Context, c client.Client, r Request) (*Fit, error) {
 		return nil, err
 	}
 	r.ID, r.Queue, r.Patience = cmp.Or(r.ID, strings.ToLower(rand.Text()[:12])), cmp.Or(r.Queue, DefaultQueue), cmp.Or(r.Patience, DefaultPatience)
-	run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: workflowID(r.ID), TaskQueue: r.Queue, Memo: map[string]any{requestMemo: r.digest()},
-		WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-	}, fitWorkflowName, &fitState{Request: &r, Patience: r.Patience})
-	f := &Fit{ID: r.ID, client: c, request: r, run: run}
-	if taken := new(serviceerror.WorkflowExecutionAlreadyStarted); errors.As(err, &taken) {
-		err = f.attach(ctx, taken.RunId)
+	f := &Fit{ID: r.ID, client: c, request: r}
+	err := f.begin(ctx)
+	for limit := time.Now().Add(3 * r.Patience); errors.Is(err, errStopping) && time.Now().Before(limit) && pause(ctx, 200*time.Millisecond); {
+		err = f.begin(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot start fit %q: %w", r.ID, err)
@@ -63,10 +59,28 @@ func Start(ctx context.Context, c client.Client, r Request) (*Fit, error) {
 	return f, nil
 }
 
+// errStopping covers the moment in which a cancelled fit tidies up, and still has its name.
+var errStopping = errors.New("a cancelled fit keeps that name until a worker has tidied it away; start a worker, or choose another name")
+
+func (f *Fit) begin(ctx context.Context) (err error) {
+	f.run, err = f.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: workflowID(f.ID), TaskQueue: f.request.Queue, Memo: map[string]any{requestMemo: f.request.digest()},
+		WorkflowIDReusePolicy:                    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE_FAILED_ONLY,
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+	}, fitWorkflowName, &fitState{Request: &f.request, Patience: f.request.Patience})
+	if taken := new(serviceerror.WorkflowExecutionAlreadyStarted); errors.As(err, &taken) {
+		return f.attach(ctx, taken.RunId)
+	}
+	return err
+}
+
 func (f *Fit) attach(ctx context.Context, run string) error {
 	described, err := f.client.DescribeWorkflow(ctx, workflowID(f.ID), run)
 	if err != nil {
 		return err
+	}
+	if described.RawResponse.GetWorkflowExtendedInfo().GetCancelRequested() && described.Status != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+		return errStopping
 	}
 	var asked string
 	if described.GetMemoValue(requestMemo, &asked) != nil || asked != f.request.digest() {

@@ -230,6 +230,14 @@ func testCancel(t *testing.T, server *local.Server) {
 	p.awaitLog("dropped member", 2)
 	assertError(t, Cancel(t.Context(), p.client, fit.ID), "already ended")
 	assertError(t, Cancel(t.Context(), p.client, "unknown"), "there is no fit")
+
+	p.request.ID = "reused"
+	for range 3 {
+		if !p.start().Earlier.IsZero() {
+			t.Error("attached to a fit that was cancelled")
+		}
+		must(t, Cancel(t.Context(), p.client, p.request.ID))
+	}
 }
 
 func testTerminate(t *testing.T, server *local.Server) {

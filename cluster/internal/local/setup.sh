@@ -20,7 +20,7 @@ scratch=$(mktemp -d)
 export TMPDIR=$scratch
 group=
 end_group() {
-  [ -z "$group" ] || kill -KILL -- "-$group" 2>/dev/null || true
+  [ -z "$group" ] || { kill -KILL -- "-$group" && wait "$group"; } 2>/dev/null || true
   group=
 }
 trap 'end_group; rm -rf "$scratch"' EXIT
