@@ -21,7 +21,7 @@ var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	word       = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
 	packages   = []string{
-		"context", "fmt", "log", "math", "os", "gonum.org/v1/gonum/mat",
+		"context", "fmt", "log", "math", "os", "strings", "encoding/json", "net/http", "net/http/httptest", "gonum.org/v1/gonum/mat",
 		module + "datasets", module + "expfam", module + "family", module + "formula", module + "gibbs", module + "glm",
 		module + "link", module + "plots", module + "report", module + "table",
 		"database/sql", module + "table/parquet", module + "table/sqltable",

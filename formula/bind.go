@@ -23,6 +23,8 @@ type Options struct {
 	// TrustNumbers allows Bind to skip its search for gaps in bare numeric
 	// predictors when a probe finds none. See Frame.Unchecked.
 	TrustNumbers bool
+	// SkipUnseen has a new row with a level that training did not see count as missing.
+	SkipUnseen bool
 	// Classes makes a response of numbers or truth values a factor, in their order.
 	Classes bool
 }
@@ -76,7 +78,9 @@ func (tr *training) run(f *Formula, t *table.Table, opts Options) (_ *Bound, _ *
 		r.inspect(func(part *rowSet) { part.checkSuspects(tr.all) })
 	}
 	b.layOut()
-	return b, tr.frame(b, r, evaluated), nil
+	frame := tr.frame(b, r, evaluated)
+	frame.Incomplete = tr.incompleteColumns()
+	return b, frame, nil
 }
 
 func (tr *training) frame(b *Bound, r *rowSet, evaluated []values) *Frame {

@@ -2,7 +2,6 @@ package formula
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -23,6 +22,8 @@ type Frame struct {
 	Offset table.Numbers
 	// Missing lists in order the rows in which a variable of the model is missing.
 	Missing []int
+	// Incomplete, from Bind, names the columns that have gaps in those rows.
+	Incomplete []string
 	// Unchecked reports that some numeric columns were trusted to be finite. A
 	// caller that meets a NaN or an infinity must bind again without TrustNumbers.
 	Unchecked bool
@@ -32,10 +33,10 @@ var errUnbound = errors.New("formula: the Bound is empty; make one with Bind or 
 
 // Build evaluates the predictors on new rows, with what was learned in training.
 // The frame has the same dense columns and groups as in training, in the same order.
-func (b *Bound) Build(t *table.Table) (*Frame, error) { return b.BuildOmitting(t, nil) }
+func (b *Bound) Build(t *table.Table) (*Frame, error) { return b.BuildWith(t, Options{}) }
 
-// BuildOmitting is Build for a caller that leaves out some rows, whose values are then no fault.
-func (b *Bound) BuildOmitting(t *table.Table, omit []int) (_ *Frame, err error) {
+// BuildWith is Build with the options SkipUnseen and Omit. The values in omitted rows are no fault.
+func (b *Bound) BuildWith(t *table.Table, opts Options) (_ *Frame, err error) {
 	if b.formula == nil {
 		return nil, errUnbound
 	}
@@ -43,8 +44,8 @@ func (b *Bound) BuildOmitting(t *table.Table, omit []int) (_ *Frame, err error) 
 		return nil, errors.New("formula: Build needs a table")
 	}
 	defer rescue(&err, b.formula.text)
-	var r rowSet
-	r.start(t, Options{Omit: omit})
+	r := rowSet{predicting: true, skipUnseen: opts.SkipUnseen}
+	r.start(t, opts)
 	indexOf, needed := make(map[string]int, len(b.inputs)), make([]bool, len(b.inputs))
 	for i, input := range b.inputs {
 		r.columns, indexOf[input.Name] = append(r.columns, b.column(t, input)), i
@@ -106,11 +107,8 @@ func respelled(column *table.Column, learned *lesson) *table.Column {
 }
 
 func isEmpty(column *table.Column, rows int) bool {
-	if column.Kind == table.Text {
-		return slices.Max(column.Codes) == 0
-	}
 	for row := range rows {
-		if !math.IsNaN(column.Numbers.At(row)) {
+		if !isMissingIn(column, row) {
 			return false
 		}
 	}

@@ -35,8 +35,11 @@ func (c *compiler) withContrast(n *node) *expr {
 	args := match(n, 1, "object", "contr", "base")
 	x := c.observedFactor(c.anyFactor(args[0]))
 	f, contr, base := *x.factor, args[1], args[2]
-	if contr == nil {
+	if contr == nil && base == nil {
 		return x
+	}
+	if contr == nil {
+		contr = &node{kind: nameNode, position: base.position, text: "treatment"}
 	}
 	name := strings.TrimPrefix(contr.text, "contr.")
 	kind, ok := contrastKinds[name]
@@ -53,7 +56,9 @@ func (c *compiler) withContrast(n *node) *expr {
 		fail(base, "only contr.treatment has a base")
 	}
 	f.contrast = contrast{kind: kind, numbered: contr.kind == callNode}
-	f.contrast.reference = c.whole(base, "base", 1, 1, len(f.levels)) - 1
+	if base != nil {
+		f.contrast.reference = c.chosenLevel(base, &f, false)
+	}
 	if name == "SAS" {
 		f.contrast.reference = len(f.levels) - 1
 	}

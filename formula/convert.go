@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/goglm/goglm/internal/days"
@@ -34,7 +35,7 @@ func (cv conversion) ofLabel(label string) (float64, error) {
 		if value, err := strconv.ParseFloat(label, 64); err == nil {
 			return value, nil
 		}
-	case cv.format == "" || cv.format == "%Y-%m-%d":
+	case !strings.Contains(cv.format, "%") || cv.format == "%Y-%m-%d":
 		if day, err := time.Parse(time.DateOnly, label); err == nil {
 			return days.Of(day), nil
 		}
@@ -99,6 +100,12 @@ func (c *compiler) asDate(n *node) *expr {
 		cv.format = c.label(args[1])
 	}
 	if x.bare {
+		if l := c.lesson(n); cv.format == "" { // new rows may not settle the order, or may suggest another
+			if c.training != nil {
+				l.Order = c.training.table.DateOrder(c.inputs[x.input].Name)
+			}
+			cv.format = l.Order
+		}
 		return c.converted(n, x, cv)
 	}
 	if x.input != noInput {

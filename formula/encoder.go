@@ -198,7 +198,7 @@ func (r *Row) evaluate() (usable bool) {
 	b := r.encoder.bound
 	for _, i := range r.encoder.variables {
 		v, dst := &b.variables[i], r.evaluated[i]
-		if v.expr.read(&r.block, dst[:1]); !finite(dst[0]) {
+		if v.expr.read(&r.block, dst[:1]); !v.usable(dst[0]) {
 			return false
 		}
 		if v.basis != nil {
@@ -235,7 +235,7 @@ func (r *Row) diagnose() (err error) {
 		return errors.New("formula: a registered function gave two answers for one record")
 	}
 	column, message := faulty.explain(&r.block, faulty.culprit(&r.block))
-	return fmt.Errorf("column %q: %s", column, message)
+	return &table.CellError{Column: column, Where: "the record", Problem: message}
 }
 
 func (r *Row) appendTerm(t *codedTerm) {

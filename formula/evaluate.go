@@ -38,7 +38,7 @@ func (r *rowSet) values(v *variable) values {
 			return
 		}
 		for i, x := range dst {
-			if !finite(x) {
+			if !finite(x) && (!r.predicting || !v.usable(x)) {
 				r.judge(v, b, from+i)
 			}
 		}

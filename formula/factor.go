@@ -3,6 +3,7 @@ package formula
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -159,6 +160,7 @@ func (c *compiler) factor(n *node) *expr {
 		e = c.observedFactor(x)
 	case x.hasLabels():
 		e = textFactor(n, c.asText(x), factor{levels: c.labels(args[1]), stated: true})
+		c.checkSpelling(x, args[1], e.factor.levels...)
 		e.makesGaps = true
 	default:
 		values := lists.Map(c.elements(args[1]), c.spelledNumber)
@@ -205,16 +207,33 @@ func (c *compiler) levelIndex(label *node, f *factor) int {
 	return i
 }
 
+// chosenLevel reads a label, or else a position from 1. Where the levels are a number's own values, a number is a label.
+func (c *compiler) chosenLevel(n *node, f *factor, ofNumbers bool) int {
+	if ofNumbers || c.compile(n).kind != numeric {
+		return c.levelIndex(n, f)
+	}
+	return c.whole(n, "a level that is not in quotes is a position, and", 0, 1, len(f.levels)) - 1
+}
+
+// checkSpelling fails on a label that a text column has only in another letter case, which would silently match no row.
+func (c *compiler) checkSpelling(x *expr, at *node, labels ...string) {
+	if c.training == nil || !x.bare || x.kind != textual {
+		return
+	}
+	levels := c.training.columns[x.input].Levels
+	has, stated, folded := positions(levels), positions(labels), positions(lists.Map(levels, strings.ToLower))
+	for _, label := range labels {
+		if i := folded[strings.ToLower(label)]; has[label] == 0 && i > 0 && stated[levels[i-1]] == 0 {
+			fail(at, "%s has no label %q; did you mean %q?", x.node.brief(), shorten(label, 60), shorten(levels[i-1], 60))
+		}
+	}
+}
+
 func (c *compiler) relevel(n *node) *expr {
 	args := match(n, 2, "x", "ref")
 	x := c.anyFactor(args[0])
 	f := *x.factor
-	var i int
-	if c.compile(args[1]).kind == numeric {
-		i = c.whole(args[1], "a ref that is not in quotes is a position, and", 0, 1, len(f.levels)) - 1
-	} else {
-		i = c.levelIndex(args[1], &f)
-	}
+	i := c.chosenLevel(args[1], &f, c.compile(args[0]).kind == numeric)
 	f.levels = slices.Concat(f.levels[i:i+1], f.levels[:i], f.levels[i+1:])
 	return recoded(n, x, x.factor.levels, f)
 }

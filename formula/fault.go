@@ -5,6 +5,11 @@ import (
 	"math"
 )
 
+// usable reports whether a new row can have a value. With no exposure its offset is -Inf, and its mean 0.
+func (v *variable) usable(x float64) bool {
+	return finite(x) || math.IsInf(x, -1) && v.node.isCall("offset")
+}
+
 // culprit returns the part of a variable that makes it unusable in the block's
 // first row. It returns nil if the value is fine or merely missing.
 func (v *variable) culprit(b *block) *expr {
@@ -85,6 +90,9 @@ func (v *variable) explain(b *block, e *expr) (column, message string) {
 			message += fmt.Sprintf(" where %s is %g", arg.node.brief(), b.trace[arg])
 			break
 		}
+	}
+	if v.node.isCall("offset") {
+		return column, message + "; correct the row, or name the column as the exposure (Exposure, --exposure), which leaves out rows that have none"
 	}
 	return column, message + "; correct or drop the row, shift the values as in log(x + 1), " +
 		"or guard the term as in ifelse(x > 0, log(x), 0)"

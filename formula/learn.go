@@ -12,6 +12,8 @@ type lesson struct {
 	Levels []string  `json:"levels,omitempty"` // of text or a factor
 	Values []float64 `json:"values,omitempty"` // the distinct values of a number that is used as a factor
 
+	Order string `json:"order,omitempty"` // of the parts of dates, if the rows settled it
+
 	Result   []float64 `json:"result,omitempty"`   // mean, sd, quantile and the like
 	Center   []float64 `json:"center,omitempty"`   // scale; poly, one for each degree
 	Scale    []float64 `json:"scale,omitempty"`    // likewise

@@ -204,6 +204,9 @@ func (c *compiler) comparable(e, other *expr, ordering bool) *expr {
 
 func (c *compiler) textComparison(n *node, x, y *expr, ifEqual float64) *expr {
 	x, y = c.asText(x), c.asText(y)
+	if y.input == noInput {
+		c.checkSpelling(x, y.node, y.textAt(&block{}))
+	}
 	return newExpr(n, logical, []*expr{x, y}, func(b *block, dst []float64) {
 		left, right := b.texts.push(len(dst)), b.texts.push(len(dst))
 		x.readText(b, left)
@@ -222,7 +225,9 @@ func (c *compiler) textComparison(n *node, x, y *expr, ifEqual float64) *expr {
 func (c *compiler) membership(n *node) *expr {
 	x := c.compile(n.args[0])
 	if x.hasLabels() {
-		set := positions(c.labels(n.args[1]))
+		labels := c.labels(n.args[1])
+		c.checkSpelling(x, n.args[1], labels...)
+		set := positions(labels)
 		return ofText(n, logical, c.asText(x), func(text string) float64 { return truth(set[text] > 0) })
 	}
 	set := lists.Map(c.elements(n.args[1]), func(element *node) float64 {

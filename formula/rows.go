@@ -28,6 +28,8 @@ type rowSet struct {
 	converted   map[conversion]table.Numbers
 	frequencies []float64
 
+	predicting, skipUnseen bool
+
 	// With parts, these rows are only their header.
 	parts *partedRows
 	// byLevel, unless nil, keeps the results of overLevels for all parts.
@@ -159,7 +161,8 @@ func (r *rowSet) judge(v *variable, b *block, row int) {
 	if r.allFlags()[row]&missingRow != 0 {
 		return
 	}
-	if b.from = row; v.culprit(b) == nil {
+	b.from = row
+	if e := v.culprit(b); e == nil || r.skipUnseen && e.kind == categorical {
 		r.mark(row, missingRow)
 	} else {
 		r.mark(row, suspectRow)

@@ -1,6 +1,9 @@
 package formula
 
 import (
+	"math"
+	"slices"
+
 	"github.com/goglm/goglm/table"
 )
 
@@ -52,4 +55,35 @@ func selected(columns []*table.Column, keep []bool) []*table.Column {
 		}
 	}
 	return kept
+}
+
+// incompleteColumns names the inputs that are missing in a row which is dropped.
+func (tr *training) incompleteColumns() (names []string) {
+	r := &tr.rows
+	if tr.counts.missing == 0 {
+		return nil
+	}
+	found := r.sum(len(r.columns), len(r.columns), func(part *rowSet, found []float64) {
+		rows := part.rowsWith(missingRow)
+		for i, column := range part.columns {
+			if found[i] == 0 && !table.KnownFinite(column.Numbers) && slices.ContainsFunc(rows, func(row int) bool {
+				return part.flags[row]&omittedRow == 0 && isMissingIn(column, row)
+			}) {
+				found[i] = 1
+			}
+		}
+	})
+	for i, column := range r.columns {
+		if found[i] > 0 {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+func isMissingIn(column *table.Column, row int) bool {
+	if column.Kind == table.Text {
+		return column.Codes[row] == 0
+	}
+	return math.IsNaN(column.Numbers.At(row))
 }

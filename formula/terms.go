@@ -131,7 +131,7 @@ func (x *expansion) expandOperator(n *node, adding bool) ([]term, error) {
 		return x.power(n, adding)
 	case "|":
 		return nil, errorAt(n.position, "random effects such as (1 | g) are not supported; "+
-			"add g as a factor, or write I(a | b) for a logical or")
+			"add g as a factor, cluster the errors by g, or write I(a | b) for a logical or")
 	default:
 		return nil, errorAt(n.position, "%s works only inside a function; write I(%s)", n.text, n.brief())
 	}

@@ -1,6 +1,8 @@
 package formula
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/goglm/goglm/internal/lists"
@@ -62,30 +64,14 @@ func (n *node) replacingDot(with *node) *node {
 	return &replaced
 }
 
-// A Use says how an input enters the terms of a model. It is zero for one that is only in an offset.
-type Use struct {
-	Smoothly bool // through numbers, as in x or log(x)
-	// Levels is the most levels of a factor or condition that it enters, as in g, factor(k) or I(x > 0).
-	Levels int
-}
-
-// Uses returns the use of each of [Bound.Inputs].
-func (b *Bound) Uses() []Use {
-	uses, index := make([]Use, len(b.inputs)), positions(lists.Map(b.inputs, func(input Input) string { return input.Name }))
-	for _, t := range b.terms {
-		for _, p := range t.parts {
-			v := &b.variables[p.variable]
-			levels := 0
-			if v.expr.factor != nil {
-				levels = len(v.expr.factor.levels)
-			}
-			v.node.walk(func(n *node) bool {
-				if i := index[n.text] - 1; n.kind == nameNode && i >= 0 {
-					uses[i] = Use{uses[i].Smoothly || levels == 0, max(uses[i].Levels, levels)}
-				}
-				return !n.isSummary()
-			})
-		}
+// ResponseFormula returns the formula with no predictors, or an error if its response depends on the training rows.
+func (b *Bound) ResponseFormula() (*Formula, error) {
+	response := b.formula.response
+	if response == nil {
+		return nil, errors.New("the formula has no response")
 	}
-	return uses
+	if response.contains(func(n *node) bool { return n.isSummary() || n.isCall("scale") || n.isCall("cut") }) {
+		return nil, fmt.Errorf("the response %s is learned from the training rows; compute it as a column", response.brief())
+	}
+	return Parse(response.String() + " ~ 1")
 }

@@ -45,7 +45,7 @@ func (m *Model) counterfactual(columns ...*table.Column) (*formula.Frame, error)
 	if err != nil {
 		return nil, err
 	}
-	return m.est.Bound.BuildOmitting(t, m.sample.data.Omit)
+	return m.est.Bound.BuildWith(t, formula.Options{Omit: m.sample.data.Omit})
 }
 
 // averages returns the averages over a frame's rows, each weighted by its frequency and by any factor.

@@ -42,7 +42,7 @@ func (m *Model) PredictTableClasses(t *table.Table, options ...Option) (_ *Class
 	if !m.family.IsCategorical() || c.linkScale {
 		return nil, notApplicable("PredictClasses", "it gives the probabilities of a multinomial or ordinal model; for other models use Predict")
 	}
-	frame, err := m.newRows(t, c)
+	frame, err := m.newRows(t, c, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -94,6 +94,11 @@ type request struct {
 	family   family.Family
 	// incomplete lists rows to drop as if they had a missing value, so that models can be compared.
 	incomplete []int
+	// classes, unless nil, has the levels that an earlier fit gave the response.
+	classes []string
+	// excluded lists the rows of the table that lie outside the subset, and excludedIn finds those of a part.
+	excluded   []int
+	excludedIn func(k int, part *table.Table) ([]int, error)
 }
 
 // withRequest lends a function the request for a source.
@@ -123,20 +128,28 @@ func newRequest(text string, t *table.Table, fam family.Family, c config) (*requ
 	if t, err = c.prepare(t, parsed.Names()); err != nil {
 		return nil, err
 	}
+	if c.offset != "" || c.exposure != "" {
+		parsed, err = c.withOffsets(parsed.String(), t)
+	}
+	return &request{config: c, formula: parsed, table: t, family: fam}, err
+}
+
+// withOffsets adds those of the options to a formula. As terms, they are saved and predicted like any other.
+func (c *config) withOffsets(text string, t *table.Table) (*formula.Formula, error) {
 	if c.offset != "" {
-		// As a term, the offset is saved and predicted like any other.
 		if _, err := t.NumbersOf(c.offset); err != nil {
 			return nil, fmt.Errorf("the offset: %w", err)
 		}
 		term := "offset(" + formula.Quote(c.offset) + ")"
-		if strings.Contains(parsed.String(), term) { // a repeated term would count once
+		if strings.Contains(text, term) { // a repeated term would count once
 			term = "offset(I(" + formula.Quote(c.offset) + "))"
 		}
-		if parsed, err = formula.Parse(parsed.String() + " + " + term); err != nil {
-			return nil, err
-		}
+		text += " + " + term
 	}
-	return &request{config: c, formula: parsed, table: t, family: fam}, nil
+	if term := "offset(log(" + formula.Quote(c.exposure) + "))"; c.exposure != "" && !strings.Contains(text, term) {
+		text += " + " + term
+	}
+	return formula.Parse(text)
 }
 
 // fit first trusts large numeric columns to have no gaps, which saves reading

@@ -10,13 +10,14 @@ import (
 type guard struct {
 	coef      []float64
 	tolerance float64
-	reason    string // why the prediction is missing; empty if it is infinite
+	reason    string // why the prediction is missing or infinite
 }
 
-// The reasons for a missing prediction.
+// The reasons for a prediction that is missing or at a limit.
 const (
-	reasonMissing      = "a predictor is missing"
+	reasonMissing      = "a predictor is missing, or has a level that the fit did not see"
 	reasonAliased      = "the training rows cannot tell apart the aliased columns that this row needs"
+	reasonSeparated    = "the training rows like it were separated, so this is a limit and has no standard error"
 	reasonUndetermined = "the row needs coefficients that separation leaves undetermined"
 )
 
@@ -30,7 +31,7 @@ func (m *Model) guards() (guards []guard) {
 	guards = appendNulls(guards, columns, nulls, reasonAliased)
 	if e.Separation != nil {
 		for _, direction := range e.Separation.Directions {
-			g := guard{coef: make([]float64, columns), tolerance: 1e-6}
+			g := guard{coef: make([]float64, columns), tolerance: 1e-6, reason: reasonSeparated}
 			direction.AddTo(g.coef, 1)
 			guards = append(guards, g)
 		}
@@ -57,7 +58,7 @@ func (g *guard) override(product float64) (eta float64, applies bool) {
 	switch {
 	case !(math.Abs(product) > g.tolerance):
 		return 0, false
-	case g.reason != "":
+	case g.reason != reasonSeparated:
 		return math.NaN(), true
 	}
 	return math.Copysign(math.Inf(1), product), true

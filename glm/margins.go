@@ -17,8 +17,8 @@ type Effect struct {
 	// Coefficient has the estimate, its test and its 95% interval. Its Name joins the three below.
 	Coefficient
 	Variable string
-	// Level is compared with the variable's first. It is empty for the slope of a number.
-	Level string
+	// Level is compared with Reference, as in the model. Both are empty for the slope of a number.
+	Level, Reference string
 	// Class is the class whose probability changes, in a multinomial or ordinal model.
 	Class string
 }
@@ -75,12 +75,12 @@ func (m *Model) Margins(options ...Option) (*Margins, error) {
 }
 
 func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
-	add := func(level string, changes []average) {
+	add := func(level, reference string, changes []average) {
 		for k, change := range changes {
-			e := Effect{Variable: v.Name, Level: level}
+			e := Effect{Variable: v.Name, Level: level, Reference: reference}
 			name := v.Name
 			if level != "" {
-				name += " " + level
+				name += " " + level + " - " + reference
 			}
 			if len(changes) > 1 {
 				e.Class = m.est.ResponseLevels[k]
@@ -95,11 +95,12 @@ func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("the slope of %q: %w", v.Name, err)
 		}
-		add("", slopes)
+		add("", "", slopes)
 		return effects, nil
 	}
 	var first []average
-	for k, level := range v.levels() {
+	levels := v.levels()
+	for k, level := range levels {
 		at, err := m.averagesAt(c.ctx, []variable{v}, []setting{level})
 		if err != nil {
 			return nil, err
@@ -107,7 +108,7 @@ func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
 		if k == 0 {
 			first = at
 		} else {
-			add(level.label, differences(at, first))
+			add(level.label, levels[0].label, differences(at, first))
 		}
 	}
 	return effects, nil
@@ -172,7 +173,7 @@ func (m *Model) averagesAt(ctx context.Context, variables []variable, settings [
 }
 
 func (e *Margins) report() *display.Report {
-	r := &display.Report{Above: []string{"Average marginal effects; a level is compared with its variable's first", ""}}
+	r := &display.Report{Above: []string{"Average marginal effects", ""}}
 	if robust := e.model.est.Robust; robust != "" {
 		r.Above = slices.Insert(r.Above, 1, "Errors: "+robust)
 	}
@@ -200,7 +201,7 @@ func (e *Margins) MarshalJSON() ([]byte, error) {
 
 // MarshalJSON writes the effect's fields, with null for what does not exist.
 func (e Effect) MarshalJSON() ([]byte, error) {
-	return display.Object("variable", e.Variable, "level", orNull(e.Level), "class", orNull(e.Class), "estimate", e.Estimate, "std_error", e.StdErr,
+	return display.Object("variable", e.Variable, "level", orNull(e.Level), "reference", orNull(e.Reference), "class", orNull(e.Class), "estimate", e.Estimate, "std_error", e.StdErr,
 		"statistic", e.Statistic, "p_value", e.PValue, "lower", e.Lower, "upper", e.Upper)
 }
 

@@ -59,6 +59,7 @@ type estimate struct {
 
 	Observations int            `json:"n_obs"`
 	Dropped      int            `json:"n_dropped"`
+	Incomplete   []string       `json:"incomplete,omitempty"` // the columns with gaps
 	Deviance     float64        `json:"deviance"`
 	Dispersion   display.Number `json:"dispersion"`
 	// DispersionDF is the degrees of freedom of an estimated dispersion, and +Inf for a fixed one.
@@ -91,7 +92,7 @@ func newModel(s *sample, solution *solver.Solution) *Model {
 	m := &Model{family: solution.Family, sample: s, solution: solution, est: estimate{
 		Bound: s.bound, ResponseLevels: s.responseLevels, Firth: s.firth, Prior: s.prior != nil,
 		Coef: solution.Coef, Basis: solution.Basis, Covariance: solution.Covariance,
-		Observations: s.observations, Dropped: s.dropped, Deviance: solution.Deviance,
+		Observations: s.observations, Dropped: s.dropped, Incomplete: s.frame.Incomplete, Deviance: solution.Deviance,
 		Dispersion: 1, DispersionDF: display.Number(math.Inf(1)),
 		Method: solution.Method, History: solution.History, Passes: solution.Passes,
 	}}

@@ -31,7 +31,7 @@ func (m *Model) Notes() (notes []string) {
 	}
 	if e := m.est.Edge; e != nil {
 		notes = append(notes, fmt.Sprintf("The maximum lies on the edge of the valid means: the fitted mean is at its bound in %s. "+
-			"Standard errors that do not hold there are withheld.", e.Where))
+			"Standard errors that do not hold there are withheld; profile intervals still hold.", e.Where))
 	}
 	if m.est.Degenerate != nil {
 		names := m.Names()

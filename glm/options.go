@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/solver"
 	"github.com/goglm/goglm/table"
@@ -25,6 +26,8 @@ type config struct {
 	// For a fit.
 	settings                     solver.Settings
 	weights, frequencies, offset string
+	exposure                     string
+	subset                       *formula.Formula
 	columns                      []*table.Column // given as values
 	levels                       []statedLevels
 	noIntercept, firth           bool
@@ -34,17 +37,18 @@ type config struct {
 	reading                      []table.Option
 
 	// For methods of a model.
-	level     float64
-	linkScale bool
-	variables []string
-	axes      []axis
-	scope     string
-	bic       bool
+	level                 float64
+	linkScale, skipUnseen bool
+	variables             []string
+	axes                  []axis
+	scope                 string
+	bic                   bool
 }
 
 type statedLevels struct {
 	column string
 	levels []string
+	others bool // the other levels follow in their own order
 }
 
 // The names under which values given as options join the table.
@@ -78,12 +82,18 @@ func (c *config) check(fam family.Family) error {
 	if err := errors.Join(c.err, fam.Validate()); err != nil {
 		return err
 	}
+	if name := fam.Link().Name(); c.exposure != "" && (name != "log" && name != "cloglog" || fam.IsCategorical()) {
+		return fmt.Errorf("an exposure multiplies a rate, which needs the log or cloglog link, not the %s; choose that link, or give an offset", name)
+	}
 	return c.checkShrinkage(fam)
 }
 
 // namedColumns returns the columns that the options name.
 func (c *config) namedColumns() []string {
-	named := append([]string{c.weights, c.frequencies, c.offset}, c.covariance.clusters...)
+	named := append([]string{c.weights, c.frequencies, c.offset, c.exposure}, c.covariance.clusters...)
+	if c.subset != nil {
+		named = append(named, c.subset.Names()...)
+	}
 	for _, stated := range c.levels {
 		named = append(named, stated.column)
 	}
@@ -100,7 +110,12 @@ func (c *config) prepare(t *table.Table, named []string) (_ *table.Table, err er
 		}
 	}
 	for _, stated := range c.levels {
-		if t, err = t.WithLevels(stated.column, stated.levels); err != nil {
+		if stated.others {
+			t, err = t.WithReference(stated.column, stated.levels[0])
+		} else {
+			t, err = t.WithLevels(stated.column, stated.levels)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,6 +144,20 @@ func Frequencies(column string) Option { return func(c *config) { c.frequencies 
 // the formula. Rows to predict need it too.
 func Offset(column string) Option { return func(c *config) { c.offset = column } }
 
+// Exposure names a column such as the years of a policy, whose log is an offset, so
+// that the model is for a rate. Rows with no exposure and no events are left out.
+func Exposure(column string) Option { return func(c *config) { c.exposure = column } }
+
+// Subset fits only the rows in which a condition holds. It is written as inside
+// I(), as in `year < 2024 & region != "north"`. Where it is missing it does not hold.
+func Subset(condition string) Option {
+	parsed, err := formula.Parse("~ offset(" + condition + ")") // an offset is a number that needs no coding
+	return func(c *config) {
+		c.require(err == nil, "the subset: %w", err)
+		c.subset = parsed
+	}
+}
+
 // WeightValues is [Weights] with a value for each row.
 func WeightValues(w []float64) Option { return func(c *config) { c.weights = c.add(weightsColumn, w) } }
 
@@ -145,7 +174,14 @@ func OffsetValues(offset []float64) Option {
 // Levels states the order of a column's levels. The first is the reference, or
 // for a binomial response the failure.
 func Levels(column string, levels ...string) Option {
-	return func(c *config) { c.levels = append(c.levels, statedLevels{column, slices.Clone(levels)}) }
+	return func(c *config) {
+		c.levels = append(c.levels, statedLevels{column: column, levels: slices.Clone(levels)})
+	}
+}
+
+// Reference makes one level of a text column the first, with which the others are compared.
+func Reference(column, level string) Option {
+	return func(c *config) { c.levels = append(c.levels, statedLevels{column, []string{level}, true}) }
 }
 
 // ReadOptions says how a streamed source is read, as with [table.Encoding].

@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
+	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
@@ -20,12 +22,15 @@ import (
 // LinkScale has a prediction give η in place of the mean.
 func LinkScale() Option { return func(c *config) { c.linkScale = true } }
 
+// SkipUnseen has a prediction be NaN, and not an error, for a row with a level that the fit did not see.
+func SkipUnseen() Option { return func(c *config) { c.skipUnseen = true } }
+
 // Predictions have an element for each input row.
 type Predictions struct {
 	Fit, StdErr []float64
 	// Lower and Upper are a confidence interval for Fit, made on the scale of the link.
 	Lower, Upper []float64
-	// Reasons says why Fit is NaN, and is empty for other rows.
+	// Reasons says why Fit is NaN, or at a limit under separation. It is empty for other rows.
 	Reasons []string
 }
 
@@ -51,6 +56,22 @@ func (m *Model) PredictMatrix(x mat.Matrix, options ...Option) ([]float64, error
 		return nil, fmt.Errorf("the matrix has %d columns, but the model's last one is %q", len(names), inputs[len(inputs)-1].Name)
 	}
 	return m.PredictTable(t, options...)
+}
+
+// MarshalJSON writes an object for each row, with null for what does not exist.
+func (p *Predictions) MarshalJSON() ([]byte, error) {
+	rows := make([]json.RawMessage, len(p.Fit))
+	for i, fit := range p.Fit {
+		var err error
+		if rows[i], err = display.Object("fit", fit, "std_error", p.StdErr[i], "lower", p.Lower[i], "upper", p.Upper[i], "reason", orNull(p.Reasons[i])); err != nil {
+			return nil, err
+		}
+	}
+	return display.Object("rows", rows)
+}
+
+func (m *Model) inputNames() []string {
+	return lists.Map(m.Inputs(), func(input formula.Input) string { return input.Name })
 }
 
 func isOffsetValues(input formula.Input) bool { return input.Name == offsetColumn }
@@ -79,7 +100,7 @@ func (m *Model) PredictTableIntervals(t *table.Table, options ...Option) (*Predi
 	return m.predict(t, newConfig(options), true)
 }
 
-func (m *Model) newRows(t *table.Table, c config) (_ *formula.Frame, err error) {
+func (m *Model) newRows(t *table.Table, c config, omit []int) (_ *formula.Frame, err error) {
 	if t == nil {
 		return nil, errors.New("the table is nil")
 	}
@@ -95,7 +116,7 @@ func (m *Model) newRows(t *table.Table, c config) (_ *formula.Frame, err error) 
 			return nil, err
 		}
 	}
-	return m.est.Bound.Build(t.Respelled(lists.Map(m.Inputs(), func(input formula.Input) string { return input.Name })))
+	return m.est.Bound.BuildWith(t.Respelled(m.inputNames()), formula.Options{Omit: omit, SkipUnseen: c.skipUnseen})
 }
 
 func (m *Model) predict(t *table.Table, c config, intervals bool) (_ *Predictions, err error) {
@@ -103,7 +124,7 @@ func (m *Model) predict(t *table.Table, c config, intervals bool) (_ *Prediction
 	if m.family.IsCategorical() {
 		return nil, notApplicable("Predict", "the response is a class; use PredictClasses")
 	}
-	frame, err := m.newRows(t, c)
+	frame, err := m.newRows(t, c, nil)
 	if err != nil {
 		return nil, err
 	}

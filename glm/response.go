@@ -22,6 +22,8 @@ func (s *sample) readResponse() error {
 		return errors.New("the formula has no response: write one before the ~, as in y ~ x")
 	case len(response) == 2:
 		return s.readSuccessesAndFailures(response[0], response[1])
+	case s.classes != nil && response[0].Kind == table.Text:
+		return s.readKnownClasses(response[0])
 	case s.family.IsCategorical():
 		return s.readClasses(response[0])
 	case response[0].Kind == table.Text:
@@ -60,7 +62,8 @@ func (s *sample) readLabels(column *table.Column) error {
 	case len(column.Levels) < 2:
 		return fmt.Errorf("the response %q is %s in every fitted row, so there is nothing to model", column.Name, levels)
 	case !s.family.IsBinomial():
-		return fmt.Errorf("the response %q is text (%s), but the %s family needs numbers: use the binomial family", column.Name, levels, s.family.Name())
+		return fmt.Errorf("the response %q is text (%s), but the %s family needs numbers: use the binomial family, or write I(%s == %q)",
+			column.Name, levels, s.family.Name(), formula.Quote(column.Name), column.Levels[1])
 	}
 	s.responseLevels = column.Levels
 	s.data.Y = s.copyOf(design.Lookup(column.Codes, []float64{0, 0, 1}), 0)
@@ -79,6 +82,19 @@ func (s *sample) readClasses(column *table.Column) error {
 	}
 	classOf := floats.Span(make([]float64, 1+len(column.Levels)), -1, float64(len(column.Levels)-1))
 	s.data.Y, s.data.Classes = s.copyOf(design.Lookup(column.Codes, classOf), 0), len(s.responseLevels)
+	return nil
+}
+
+// readKnownClasses numbers the classes as an earlier fit did.
+func (s *sample) readKnownClasses(column *table.Column) error {
+	classOf := make([]float64, 1, 1+len(column.Levels))
+	for _, label := range column.Levels {
+		class := slices.Index(s.classes, label)
+		if classOf = append(classOf, float64(class)); class < 0 {
+			return fmt.Errorf("the response %q has the level %q, but the model knows only %s", column.Name, label, display.Some(quoted(s.classes)))
+		}
+	}
+	s.data.Y = s.copyOf(design.Lookup(column.Codes, classOf), 0)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type sample struct {
 
 	// unweighed lists the rows whose weight or frequency is missing.
 	unweighed []int
+	unexposed []int
 
 	responseLevels        []string
 	observations, dropped int
@@ -34,6 +36,9 @@ type sample struct {
 // bind evaluates the formula and checks the response and the weights. With an
 // error it still returns the sample, if the frame was built.
 func (r *request) bind(trustNumbers bool) (*sample, error) {
+	if err := r.findSubset(); err != nil {
+		return nil, fmt.Errorf("the subset: %w", err)
+	}
 	s, err := r.weigh()
 	if err != nil {
 		return nil, err
@@ -63,28 +68,33 @@ func (r *request) weigh() (s *sample, err error) {
 	if r.frequencies != "" && err == nil {
 		s.counts, err = r.readWeights(r.frequencies, "frequency", &zero, &s.unweighed)
 	}
-	s.data.Omit = design.Union(zero, s.unweighed)
+	if r.exposure != "" && err == nil {
+		_, err = r.readWeights(r.exposure, "exposure", &s.unexposed, &s.unweighed)
+	}
+	s.data.Omit = design.Union(design.Union(zero, s.unweighed), r.excluded)
+	s.unexposed = without(s.unexposed, s.data.Omit)
+	s.data.Omit = design.Union(s.data.Omit, s.unexposed)
 	return s, err
 }
 
 func (s *sample) bindOptions() formula.Options {
 	return formula.Options{
 		Context: s.ctx, Omit: s.data.Omit, Frequencies: s.counts, Classes: s.family.IsCategorical(),
-		Reserved: append([]string{s.weights, s.frequencies, s.offset}, s.covariance.clusters...),
+		Reserved: append([]string{s.weights, s.frequencies, s.offset, s.exposure}, s.covariance.clusters...),
 	}
 }
 
 // readFrame completes the sample, once it has its frame.
 func (s *sample) readFrame() error {
 	s.data = design.Data{X: s.frame.Spec, Counts: s.counts, Omit: design.Union(s.data.Omit, s.frame.Missing)}
-	if err := s.readResponse(); err != nil {
+	if err := cmp.Or(s.readResponse(), s.checkUnexposed()); err != nil {
 		return err
 	}
 	if s.frame.Offset != nil {
 		s.data.Offset = s.copyOf(s.frame.Offset, 0)
 	}
 	s.combineWeights()
-	for _, row := range design.Union(s.unweighed, s.frame.Missing) {
+	for _, row := range without(design.Union(s.unweighed, s.frame.Missing), s.excluded) {
 		if count := s.count(row); math.IsNaN(count) {
 			s.dropped++
 		} else {
@@ -113,6 +123,7 @@ func (r *request) readWeights(column, role string, zero, missing *[]int) ([]floa
 			zeros = append(zeros, row)
 		case math.IsNaN(w):
 			gaps = append(gaps, row)
+		case len(r.excluded) > 0 && has(r.excluded, row):
 		case w < 0 || math.IsInf(w, 0):
 			return nil, r.table.CellError(column, row, "the %s is %v; it must be finite and not negative: correct it, or make it 0 to leave the row out", role, w)
 		case role == "frequency" && (w != math.Trunc(w) || w > 1e12):

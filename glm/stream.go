@@ -58,12 +58,26 @@ func NeededColumns(text string, options ...Option) (table.Option, error) {
 	return c.selection(parsed), err
 }
 
-// visitPart lends a function the weighed sample of one part of the spool.
-func (r *request) visitPart(k int, visit func(part *sample) error) error {
-	return r.spool.Visit(k, func(t *table.Table) (err error) {
-		own := *r
-		if own.table, err = r.prepare(t, r.formula.Names()); err != nil {
+// visitTable lends a function one part of the spool, as the options make it.
+func (r *request) visitTable(k int, visit func(part *table.Table) error) error {
+	return r.spool.Visit(k, func(t *table.Table) error {
+		part, err := r.prepare(t, r.formula.Names())
+		if err != nil {
 			return err
+		}
+		return visit(part)
+	})
+}
+
+// visitPart lends a function the weighed sample of one part.
+func (r *request) visitPart(k int, visit func(part *sample) error) error {
+	return r.visitTable(k, func(t *table.Table) (err error) {
+		own := *r
+		own.table = t
+		if r.excludedIn != nil {
+			if own.excluded, err = r.excludedIn(k, own.table); err != nil {
+				return err
+			}
 		}
 		part, err := own.weigh()
 		if err != nil {

@@ -65,7 +65,7 @@ func (s *Summary) Ratios() (*Summary, error) {
 	case name == "log":
 		shown.ratios = "ratios of rates or means"
 	default:
-		return nil, notApplicable("exponentiating", "under the "+name+" link the coefficients are not logs of ratios; use marginal effects")
+		return nil, notApplicable("exponentiating", "under the "+name+" link the coefficients are not logs of ratios; use the log or logit link, or marginal effects")
 	}
 	for j, c := range shown.coefficients {
 		c.Estimate, c.StdErr, c.Lower, c.Upper = math.Exp(c.Estimate), math.Exp(c.Estimate)*c.StdErr, math.Exp(c.Lower), math.Exp(c.Upper)
@@ -149,7 +149,11 @@ func (s *Summary) report() *display.Report {
 		fmt.Sprintf("    Null deviance: %*s  on %*d  degrees of freedom", width, null, dfWidth, m.DFNull()),
 		fmt.Sprintf("Residual deviance: %*s  on %*d  degrees of freedom", width, residual, dfWidth, m.DFResidual()))
 	if n := m.NumDropped(); n > 0 {
-		r.Below = append(r.Below, fmt.Sprintf("  (%s deleted due to missingness)", display.Count(n, "observation")))
+		where := ""
+		if m.est.Incomplete != nil {
+			where = " in " + display.Some(m.est.Incomplete)
+		}
+		r.Below = append(r.Below, fmt.Sprintf("  (%s deleted due to missingness%s)", display.Count(n, "observation"), where))
 	}
 	r.Below = append(r.Below, "AIC: "+display.Short(m.AIC(), 5), "",
 		fmt.Sprintf("Number of iterations: %d (%s)", len(m.est.History), m.Solver()))

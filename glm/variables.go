@@ -18,8 +18,9 @@ import (
 // A variable is a column of the training rows whose effect can be studied.
 type variable struct {
 	*table.Column
-	Use  formula.Use
-	omit []int
+	Use   formula.Use
+	omit  []int
+	order []string // of its levels in the model, if it is a factor there
 }
 
 // fewValues is the most distinct values of a number with a slope that a grid takes as they are.
@@ -48,7 +49,7 @@ func (m *Model) variable(name string) (variable, error) {
 	}
 	column, err := m.sample.table.Column(name)
 	use := m.Uses()[slices.IndexFunc(m.Inputs(), func(input formula.Input) bool { return input.Name == name })]
-	return variable{column, use, m.sample.data.Omit}, err
+	return variable{column, use, m.sample.data.Omit, m.est.Bound.LevelsOf(name)}, err
 }
 
 func (v variable) hasSlope() bool { return v.Kind == table.Number && v.Use.Smoothly }
@@ -92,6 +93,13 @@ func (v variable) levels() (settings []setting) {
 	}
 	if v.Kind == table.Text && v.Use.Smoothly && v.Doubt != nil {
 		return nil
+	}
+	place := map[string]int{}
+	for i, label := range v.order {
+		place[label] = i - len(v.order)
+	}
+	if len(v.order) == len(settings) && !v.hasSlope() {
+		slices.SortStableFunc(settings, func(a, b setting) int { return place[a.label] - place[b.label] })
 	}
 	return settings
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -120,6 +121,25 @@ func (t *Table) WithLevels(name string, levels []string) (*Table, error) {
 	ordered.Codes = make([]int32, t.rows)
 	translate(ordered.Codes, c.Codes, newCode)
 	return t.With(ordered)
+}
+
+// WithReference returns a table in which one level of a Text column comes first.
+func (t *Table) WithReference(name, level string) (*Table, error) {
+	c, err := t.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	if c.Kind != Text {
+		return nil, fmt.Errorf("column %q is not text, so it has no levels yet: write relevel(%s, %q) in the formula", name, inFormula(name), level)
+	}
+	i := slices.Index(c.Levels, trim(level))
+	if i < 0 {
+		return nil, fmt.Errorf("column %q has no level %q: its levels are %s", name, level, quoteSome(c.Levels))
+	}
+	if c.Doubt != nil { // stating an order would override it
+		return nil, c.Doubt
+	}
+	return t.WithLevels(name, slices.Concat(c.Levels[i:i+1], c.Levels[:i], c.Levels[i+1:]))
 }
 
 // restate returns a column with stated levels and no rows, and its code for

@@ -24,7 +24,7 @@ type settings struct {
 	encoding           string
 	separator, decimal rune
 	choose             func(header []string) []string
-	keepText           []string
+	keepText, missing  []string
 	chunkSize          int
 	open               func(path string) (*os.File, error)
 }
@@ -49,6 +49,11 @@ func Select(choose func(header []string) []string) Option {
 // KeepText reads the named columns as Text whatever they hold, so that a label such as 007 stays as typed.
 func KeepText(names ...string) Option {
 	return func(s *settings) { s.keepText = append(s.keepText, names...) }
+}
+
+// Missing adds spellings of a missing value in CSV, such as "unknown" or "-999", to the usual ones.
+func Missing(cells ...string) Option {
+	return func(s *settings) { s.missing = append(s.missing, cells...) }
 }
 
 // OpenWith has files opened by a function such as [os.Root.Open].

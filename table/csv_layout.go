@@ -23,7 +23,8 @@ type layout struct {
 	// mostFields allows for separators at the end of a line.
 	mostFields int
 	// wordy marks the fields that have words in their first rows.
-	wordy []bool
+	wordy   []bool
+	missing []string // beside the usual spellings
 }
 
 func (l *layout) variables() []string {
@@ -49,7 +50,7 @@ func findLayout(head []byte, newline byte, opts *settings) (layout, int, error) 
 		header.cells = slices.Insert(header.cells, 0, "")
 	}
 	width, _, _ := s.usualWidth()
-	l := layout{dialect: s.dialect, mostFields: max(width, len(header.cells)), style: notation{mark: byte(opts.decimal)}}
+	l := layout{dialect: s.dialect, mostFields: max(width, len(header.cells)), style: notation{mark: byte(opts.decimal)}, missing: opts.missing}
 	if l.names, err = nameFields(header, rows); err != nil {
 		return layout{}, 0, fmt.Errorf("line %d: %w", header.line, err)
 	}

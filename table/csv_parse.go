@@ -23,7 +23,7 @@ func (l *layout) parse(data []byte, line, room int, sinks []sink) (rows int, ori
 	if err := checkUTF8(data, line, l.newline); err != nil {
 		return 0, nil, err
 	}
-	p := parser{scanner: scanner{dialect: l.dialect, data: data}, sinks: sinks, mark: l.style.mark}
+	p := parser{scanner: scanner{dialect: l.dialect, data: data}, sinks: sinks, mark: l.style.mark, missing: l.missing}
 	if p.mark == 0 && !l.style.wary {
 		p.mark = '.'
 	}
@@ -63,8 +63,9 @@ func (l *layout) wrongWidth(line, fields int, text []byte) error {
 
 type parser struct {
 	scanner
-	sinks []sink
-	mark  byte
+	sinks   []sink
+	mark    byte
+	missing []string
 }
 
 // record reads one record. It returns the number of fields, and whether any that has no sink holds something.
@@ -78,6 +79,11 @@ func (p *parser) record(row int) (fields int, surplus bool) {
 		}
 		var cell []byte
 		cell, more = p.field()
+		for _, spelling := range p.missing {
+			if string(cell) == spelling {
+				cell = nil
+			}
+		}
 		switch to := &p.sinks[fields]; {
 		case to.numbers != nil:
 			value, ok := parseCell(cell, p.mark)
@@ -100,7 +106,7 @@ func (p *parser) record(row int) (fields int, surplus bool) {
 // plainNumbers is the fast path. From a field on, it reads cells for as long
 // as they are bare numbers, and returns the next field and whether there is one.
 func (p *parser) plainNumbers(row, field int) (next int, more bool) {
-	if p.mark == 0 || p.mark == p.separator || p.separator == ' ' {
+	if p.mark == 0 || p.mark == p.separator || p.separator == ' ' || p.missing != nil {
 		return field, true
 	}
 	data, at, sinks := p.data, p.at, p.sinks

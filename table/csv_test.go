@@ -170,3 +170,13 @@ func TestReadFiles(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMoreSpellingsOfMissing(t *testing.T) {
+	equal(t, dump(must(read("x,g\nunknown,a\n-999,unknown\n2.5,b\n"+strings.Repeat("\n", 60), Missing("unknown", "-999")))), `x[NaN NaN 2.5] g["a" "" "b"]`)
+}
+
+func TestFromRecords(t *testing.T) {
+	rows := must(FromRecords(map[string]any{"x": 1, "b": true, "g": "a", "m": 2.5}, map[string]any{"x": nil, "b": false, "m": "z"}))
+	equal(t, dump(rows), `b?[1 0] g["a" ""] m["2.5" "z"] x[1 NaN]`)
+	failsWith(t, errOf(must(FromRecords(map[string]any{"x": []any{}})).Column("x")), `column "x", row 1`)
+}

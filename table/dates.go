@@ -22,15 +22,15 @@ var plainLayouts = []string{
 
 // A dateOrder is one way to read dates that are all digits.
 type dateOrder struct {
-	format  string // how a user would ask for it
-	layouts []string
+	name, format string // how a user would ask for it
+	layouts      []string
 }
 
 var dateOrders = sync.OnceValue(func() []dateOrder {
 	return []dateOrder{
-		{"%d/%m/%Y", withClocks("2/1/2006", "2-1-2006", "2/1/06", "2-1-06", "2.1.06")},
-		{"%m/%d/%Y", withClocks("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")},
-		{"%y/%m/%d", withClocks("06/01/02", "06-01-02")},
+		{"dmy", "%d/%m/%Y", withClocks("2/1/2006", "2-1-2006", "2/1/06", "2-1-06", "2.1.06")},
+		{"mdy", "%m/%d/%Y", withClocks("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")},
+		{"ymd", "%y/%m/%d", withClocks("06/01/02", "06-01-02")},
 	}
 })
 
@@ -89,6 +89,7 @@ func looksLikeDates(levels []string) bool {
 // DaysOf returns a column of dates as days since 1970-01-01, with a time of day
 // as a fraction. format is in R's style, such as "%d/%m/%Y". If it is empty the
 // usual spellings are understood, provided that the order of day and month is certain.
+// The formats "dmy", "mdy" and "ymd" state just that order.
 // A column that holds days already is returned as it is.
 func (t *Table) DaysOf(name, format string) (Numbers, error) {
 	c, err := t.Column(name)
@@ -99,19 +100,42 @@ func (t *Table) DaysOf(name, format string) (Numbers, error) {
 		return c.Numbers, nil
 	}
 	orders := dateOrders()
+	named := slices.IndexFunc(orders, func(order dateOrder) bool { return order.name == format })
 	switch {
-	case format != "":
+	case named >= 0 && c.Kind == Text:
+		orders = orders[named : named+1]
+	case named < 0 && format != "":
 		layout, err := layoutOf(format)
 		if err != nil {
 			return nil, err
 		}
-		orders = []dateOrder{{format, []string{layout, layout + " 15:04:05", layout + " 15:04"}}}
+		orders = []dateOrder{{"", format, []string{layout, layout + " 15:04:05", layout + " 15:04"}}}
 	case c.Kind != Text:
-		orders = []dateOrder{{"%Y%m%d", []string{"20060102"}}}
+		orders = []dateOrder{{"", "%Y%m%d", []string{"20060102"}}}
 	}
 	c = c.AsText()
 	return c.readAs("dates "+format, func() ([]float64, error) { return t.levelDays(c, orders, format) })
 }
+
+// DateOrder returns "dmy", "mdy" or "ymd" if a column of dates can be read only in that order, and else "".
+func (t *Table) DateOrder(name string) (only string) {
+	c, err := t.Column(name)
+	if err != nil || c.Kind != Text || readLevels(c.Levels, dateReader(plainOrder())) != nil {
+		return ""
+	}
+	for _, order := range dateOrders() {
+		if readLevels(c.Levels, dateReader(order.layouts)) == nil {
+			continue
+		}
+		if only != "" {
+			return ""
+		}
+		only = order.name
+	}
+	return only
+}
+
+var plainOrder = sync.OnceValue(func() []string { return withClocks() })
 
 // levelDays reads the levels in the one order that fits them all.
 func (t *Table) levelDays(c *Column, orders []dateOrder, format string) ([]float64, error) {

@@ -168,7 +168,10 @@ func (t *Table) doubtStrayWord(c *Column) error {
 		return nil
 	}
 	row, label, _ := c.firstCell(func(level int) bool { return stray[level] })
-	return t.CellError(c.Name, row, "%q is not a number, unlike most of the column: fix the cell, or write factor(%s)",
+	if label == c.Name {
+		return t.CellError(c.Name, row, "the header is repeated here: delete the line, or give the files one by one")
+	}
+	return t.CellError(c.Name, row, "%q is not a number, unlike most of the column: fix the cell, count it as missing (--na), or write factor(%s)",
 		shorten(label), inFormula(c.Name))
 }
 

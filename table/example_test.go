@@ -38,7 +38,7 @@ func ExampleReadCSV() {
 	fmt.Println(rain.Doubt)
 	// Output:
 	// [1.5 NaN 2.25]
-	// column "rain", row 2 (line 5): "about 30" is not a number, unlike most of the column: fix the cell, or write factor(rain)
+	// column "rain", row 2 (line 5): "about 30" is not a number, unlike most of the column: fix the cell, count it as missing (--na), or write factor(rain)
 }
 
 func ExampleFromGota() {

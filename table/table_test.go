@@ -53,7 +53,7 @@ func TestDoubt(t *testing.T) {
 	}
 	for cells, want := range map[string]string{
 		"1.5|about 3|2.5|oops":             `row 2 (line 3): "about 3" is not a number`,
-		strings.Repeat("0|1|", 20) + "yes": "fix the cell, or write factor(x)",
+		strings.Repeat("0|1|", 20) + "yes": "fix the cell, count it as missing (--na), or write factor(x)",
 		"0.7|1.2|<5|3.3":                   `"<5"`,
 		"1|1|2|2|#DIV/0!|#DIV/0!":          "#DIV/0!",
 		"$5|$1,200.50|0":                   `sign "$"`,

@@ -15,7 +15,7 @@ func TestAnalyses(t *testing.T) {
 		{`factor\(outcome\) +2 +5.452`, append([]string{"anova"}, dobson...)},
 		{`Wald tests of each term; errors: HC1`, append([]string{"anova", "--type", "drop", "--cov", "HC1"}, dobson...)},
 		{`(?m)^fitted,.*cooks_distance\n2(1|0\.9999)`, append([]string{"diagnose"}, dobson...)},
-		{`outcome 2 +-7.66`, append([]string{"margins"}, dobson...)},
+		{`outcome 2 - 1 +-7.66`, append([]string{"margins"}, dobson...)},
 		{`3 +15.67`, append([]string{"margins", "--over", "outcome"}, dobson...)},
 		{`(?s)rates or means, with profile.*factor\(outcome\)2 +0.6349`, append([]string{"fit", "--ratios", "--ci", "profile"}, dobson...)},
 		{`theta: 1.2749`, []string{"fit", "Days ~ .", "dataset:quine", "--family", "negbin"}},

@@ -73,6 +73,9 @@ func needs(first string) cobra.PositionalArgs {
 		if len(args) < 2 {
 			return fmt.Errorf("%s needs %s and then the data: a file, - or dataset:NAME", cmd.Name(), first)
 		}
+		if first == "a formula" && !strings.Contains(args[0], "~") && strings.Contains(args[1], "~") {
+			return fmt.Errorf("%s takes the formula first, and then the data", cmd.Name())
+		}
 		return nil
 	}
 }

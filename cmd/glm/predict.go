@@ -16,9 +16,9 @@ import (
 
 type predictFlags struct {
 	cli.DataFlags
-	scale    string
-	interval bool
-	level    float64
+	scale                string
+	interval, skipUnseen bool
+	level                float64
 }
 
 func predictCommand() *cobra.Command {
@@ -35,6 +35,7 @@ func predictCommand() *cobra.Command {
 	cli.AddChoice(cmd, &flags.scale, "type", "the scale of the predictions", "response", "link")
 	cmd.Flags().BoolVar(&flags.interval, "interval", false, "add standard errors and confidence intervals")
 	cmd.Flags().Float64Var(&flags.level, "level", glm.DefaultLevel, "the confidence level of intervals")
+	cmd.Flags().BoolVar(&flags.skipUnseen, "skip-unseen", false, "write NA for a row with a level that the fit did not see, and go on")
 	flags.Register(cmd)
 	cmd.Flags().Bool("stream", true, "do not hold the data in memory, as always")
 	return cmd
@@ -72,21 +73,24 @@ func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(gaps)) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "glm: no prediction for %s: %s\n", display.Count(gaps[reason], "row"), reason)
+		fmt.Fprintf(cmd.ErrOrStderr(), "glm: %s: %s\n", display.Count(gaps[reason], "row"), reason)
 	}
 	return w.close()
 }
 
-// predict returns the columns to write, and counts the missing predictions by their reason.
+// predict returns the columns to write, and counts the rows that have a reason for a missing or extreme one.
 func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
 	options := []glm.Option{glm.ConfLevel(f.level)}
 	if f.scale == "link" {
 		options = append(options, glm.LinkScale())
 	}
-	if m.Family().IsCategorical() {
-		return f.predictClasses(m, t, gaps)
+	if f.skipUnseen {
+		options = append(options, glm.SkipUnseen())
 	}
-	if !f.interval {
+	if m.Family().IsCategorical() {
+		return f.predictClasses(m, t, gaps, options)
+	}
+	if separated := slices.ContainsFunc(m.Coef(), func(b float64) bool { return math.IsInf(b, 0) }); !f.interval && !separated {
 		if fit, err := m.PredictTable(t, options...); err != nil || !slices.ContainsFunc(fit, math.IsNaN) {
 			return []field{{name: "fit", numbers: fit}}, err
 		}
@@ -103,11 +107,11 @@ func (f *predictFlags) predict(m *glm.Model, t *table.Table, gaps map[string]int
 	return fields, nil
 }
 
-func (f *predictFlags) predictClasses(m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
+func (f *predictFlags) predictClasses(m *glm.Model, t *table.Table, gaps map[string]int, options []glm.Option) ([]field, error) {
 	if f.interval || f.scale == "link" {
 		return nil, cli.WrongCallf("a %s model predicts the probability of each class, with no --interval or --type link; glm margins gives standard errors", m.Family().Name())
 	}
-	p, err := m.PredictTableClasses(t)
+	p, err := m.PredictTableClasses(t, options...)
 	if err != nil {
 		return nil, err
 	}

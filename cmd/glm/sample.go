@@ -20,7 +20,7 @@ type sampleFlags struct {
 }
 
 // sampledModelFlags are those that it can. Any other, present or future, is refused.
-var sampledModelFlags = []string{"family", "link", "offset", "levels", "prior-sd", "encoding", "sep", "decimal", "stream"}
+var sampledModelFlags = []string{"family", "link", "offset", "levels", "prior-sd", "encoding", "sep", "decimal", "na", "stream"}
 
 func sampleCommand() *cobra.Command {
 	var f sampleFlags

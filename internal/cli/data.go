@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -18,7 +19,10 @@ import (
 )
 
 // DataFlags say how to read the data.
-type DataFlags struct{ encoding, separator, decimal string }
+type DataFlags struct {
+	encoding, separator, decimal string
+	missing                      []string
+}
 
 // Register adds the flags to a command.
 func (d *DataFlags) Register(cmd *cobra.Command) {
@@ -26,6 +30,7 @@ func (d *DataFlags) Register(cmd *cobra.Command) {
 	flags.StringVar(&d.encoding, "encoding", "", "the text encoding, if not UTF-8 or a marked UTF-16, such as windows-1252")
 	flags.StringVar(&d.separator, "sep", "", "the character between fields, or tab (default: found from the file)")
 	AddChoice(cmd, &d.decimal, "decimal", "the decimal mark, if the file leaves it open", ".", ",")
+	flags.StringSliceVar(&d.missing, "na", nil, "more `spellings` of a missing value in CSV, such as unknown or -999")
 }
 
 // ReadOptions returns the options that the flags stand for.
@@ -35,7 +40,7 @@ func (d *DataFlags) ReadOptions() ([]table.Option, error) {
 		return nil, WrongCallf("--sep takes one character or the word tab, not %q", d.separator)
 	}
 	first := func(text string) rune { return []rune(text + "\x00")[0] }
-	return []table.Option{table.Encoding(d.encoding), table.Separator(first(separator)), table.DecimalMark(first(d.decimal))}, nil
+	return []table.Option{table.Encoding(d.encoding), table.Separator(first(separator)), table.DecimalMark(first(d.decimal)), table.Missing(d.missing...)}, nil
 }
 
 // An input is the DATA of a command: files, standard input or a bundled set.
@@ -50,6 +55,11 @@ func openInput(cmd *cobra.Command, args []string) (in input, err error) {
 	switch {
 	case !slices.ContainsFunc(args, func(arg string) bool { return !isFile(arg) }):
 		in.paths = expandGlobs(args)
+		for _, path := range in.paths {
+			if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+				err = fmt.Errorf("%s is a folder; name its files, as in %q", path, filepath.Join(path, "*.parquet"))
+			}
+		}
 	case len(args) > 1:
 		err = WrongCallf("- and dataset:NAME stand alone; only files can be combined")
 	case args[0] == "-":

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -65,7 +66,7 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 	if f.stream && inMemory != "" {
 		return nil, WrongCallf("%s needs all rows in memory, so it cannot stream; leave out --stream, or use a sample of the rows", inMemory)
 	}
-	j := &Job{Formula: args[0], Family: m.Family, Options: append(m.Options, m.LevelOptions()...), levels: m.Levels}
+	j := &Job{Formula: args[0], Family: m.Family, Options: append(m.LevelOptions(), m.Options...), levels: m.Levels}
 	options, err := f.ReadOptions()
 	if err != nil {
 		return nil, err
@@ -78,7 +79,15 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 	if err != nil {
 		return nil, err
 	}
-	if f.stream || inMemory == "" && in.isLarge() {
+	stream := f.stream
+	if !stream && in.isLarge() {
+		plan := "so they are streamed"
+		if stream = inMemory == ""; !stream {
+			plan = "but " + inMemory + " needs all rows there"
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "%s: the files may not fit in memory, %s\n", cmd.Root().Name(), plan)
+	}
+	if stream {
 		j.Rows, err = f.Spool(cmd, args[1:], needed)
 	} else {
 		j.Rows, err = in.read(append(options, needed))

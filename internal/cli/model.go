@@ -22,7 +22,8 @@ type ModelFlags struct {
 	Level, PriorSD, Alpha float64
 
 	solver, weights, frequencies, covariance string
-	levels, clusters                         []string
+	exposure, subset                         string
+	levels, references, clusters             []string
 	theta, power, lambda                     float64
 	firth                                    bool
 	lags                                     int
@@ -39,6 +40,9 @@ func (f *ModelFlags) Register(cmd *cobra.Command) {
 	flags.StringVar(&f.weights, "weights", "", "a `column` of prior weights; for a binomial proportion, the trials")
 	flags.StringVar(&f.frequencies, "freq", "", "a `column` that says how many equal rows each row stands for")
 	flags.StringVar(&f.Offset, "offset", "", "a `column` to add to the linear predictor")
+	flags.StringVar(&f.exposure, "exposure", "", "a `column` such as years at risk, whose log is an offset; rows with none are left out")
+	flags.StringVar(&f.subset, "subset", "", "fit only the rows that meet a `condition`, such as 'year < 2024'")
+	flags.StringArrayVar(&f.references, "ref", nil, "the reference level of a text column, as `COL=a`; may be repeated")
 	flags.StringArrayVar(&f.levels, "levels", nil, "the order of a column's levels, as `COL=a,b,c`; may be repeated")
 	f.solver = string(solver.Auto)
 	AddChoice(cmd, &f.solver, "solver", "the route to the maximum", "auto", "irls", "newton", "bfgs", "lbfgs")
@@ -79,7 +83,13 @@ func (f *ModelFlags) ChosenFamily(cmd *cobra.Command) (family.Family, error) {
 func (f *ModelFlags) chosenOptions(cmd *cobra.Command) ([]glm.Option, error) {
 	options := []glm.Option{
 		glm.Context(cmd.Context()), glm.Solver(solver.Method(f.solver)),
-		glm.Weights(f.weights), glm.Frequencies(f.frequencies), glm.Offset(f.Offset),
+		glm.Weights(f.weights), glm.Frequencies(f.frequencies), glm.Offset(f.Offset), glm.Exposure(f.exposure),
+	}
+	for _, stated := range f.references {
+		column, level, found := strings.Cut(stated, "=")
+		if options = append(options, glm.Reference(column, level)); !found {
+			return nil, WrongCallf("--ref takes COLUMN=LEVEL, not %q", stated)
+		}
 	}
 	given := cmd.Flags().Changed
 	if given("alpha") && !given("lambda") && cmd.Name() != "path" {
@@ -89,6 +99,7 @@ func (f *ModelFlags) chosenOptions(cmd *cobra.Command) ([]glm.Option, error) {
 		given  bool
 		option glm.Option
 	}{
+		{given("subset"), glm.Subset(f.subset)},
 		{f.firth, glm.Firth()},
 		{given("prior-sd"), glm.PriorSD(f.PriorSD)},
 		{given("lambda"), glm.ElasticNet(f.lambda, f.Alpha)},
