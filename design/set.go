@@ -3,6 +3,7 @@ package design
 import (
 	"context"
 	"math/bits"
+	"slices"
 )
 
 // A Set has some of the rows of each part, or other things that a part numbers
@@ -30,6 +31,11 @@ func (s *Set) In(part int) (members []int) {
 	if s == nil {
 		return nil
 	}
+	count := 0
+	for _, word := range s.parts[part] {
+		count += bits.OnesCount64(word)
+	}
+	members = slices.Grow(members, count)
 	for i, word := range s.parts[part] {
 		for ; word != 0; word &= word - 1 {
 			members = append(members, 64*i+bits.TrailingZeros64(word))

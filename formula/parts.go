@@ -54,7 +54,7 @@ func (r *rowSet) team() team.Team {
 
 // part returns the rows of one part, with the same inputs as r.
 func (r *rowSet) part(k int, t *table.Table, opts Options) *rowSet {
-	part := &rowSet{byLevel: r.byLevel}
+	part := &rowSet{index: k, byLevel: r.byLevel}
 	part.start(t, opts)
 	part.columns = lists.Map(r.columns, func(column *table.Column) *table.Column {
 		own, err := t.Column(column.Name)
@@ -64,9 +64,11 @@ func (r *rowSet) part(k int, t *table.Table, opts Options) *rowSet {
 	for cv := range r.converted {
 		part.convert(cv)
 	}
-	for _, row := range r.parts.missing.In(k) {
-		part.mark(row, missingRow)
+	missing := r.parts.missing.In(k)
+	for _, row := range missing {
+		part.allFlags()[row] |= missingRow
 	}
+	part.missing.Store(int64(len(missing)))
 	for _, row := range r.parts.suspect.In(k) {
 		part.mark(row, suspectRow)
 	}
@@ -85,8 +87,6 @@ func (r *rowSet) sum(size, peaks int, visit func(part *rowSet, sum []float64)) [
 			defer rescue(&err, "")
 			part := r.part(k, t, Options{Context: r.ctx, Omit: opts.Omit, Frequencies: opts.Frequencies})
 			visit(part, sum)
-			r.parts.missing.Put(k, part.rowsWith(missingRow))
-			r.parts.suspect.Put(k, part.rowsWith(suspectRow))
 			return nil
 		})
 	})
@@ -104,6 +104,10 @@ func (r *rowSet) inspect(mark func(part *rowSet)) tally {
 		var byFlags [2 * suspectRow]int
 		for _, flag := range part.flags {
 			byFlags[flag]++
+		}
+		if r.parts != nil {
+			r.parts.missing.Put(part.index, part.rowsWith(missingRow))
+			r.parts.suspect.Put(part.index, part.rowsWith(suspectRow))
 		}
 		fitted := part.rows - len(part.flags) + byFlags[0] + byFlags[suspectRow]
 		for i, count := range [...]int{part.rows, fitted, int(part.missing.Load()), byFlags[suspectRow]} {

@@ -32,6 +32,7 @@ type rowSet struct {
 
 	// With parts, these rows are only their header.
 	parts *partedRows
+	index int // of a part
 	// byLevel, unless nil, keeps the results of overLevels for all parts.
 	byLevel    *sync.Map
 	evaluating sync.Mutex
@@ -59,14 +60,19 @@ func (r *rowSet) fitted(row int) bool {
 	return r.flags == nil || r.flags[row]&(missingRow|omittedRow) == 0
 }
 
+// rowsWith has no branch on a flag, which gaps at random would mispredict.
 func (r *rowSet) rowsWith(wanted uint8) (rows []int) {
 	if wanted == missingRow {
 		rows = slices.Grow(rows, int(r.missing.Load()))
 	}
-	for row, flag := range r.flags {
-		if flag&wanted != 0 {
-			rows = append(rows, row)
+	var found [blockRows]int
+	for from := 0; from < len(r.flags); from += blockRows {
+		n := 0
+		for i, flag := range r.flags[from:min(from+blockRows, len(r.flags))] {
+			found[n%blockRows] = from + i
+			n += int(min(flag&wanted, 1))
 		}
+		rows = append(rows, found[:n]...)
 	}
 	return rows
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
@@ -121,21 +122,39 @@ func (m *Model) nullDeviance(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	deviance, err := m.sumParts(ctx, 1, func(part *Model, deviance []float64) error {
-		rows := &part.sample.data
-		eta := rows.Offset
-		if eta == nil {
-			eta = make([]float64, len(rows.Y))
+	constant := 0.0
+	if data.X.Intercept {
+		constant = link.At(m.family.Link(), totals[0]/totals[1])
+	}
+	x, err := data.Matrix(nil)
+	if err != nil {
+		return 0, err
+	}
+	deviance, err := x.Sweep(ctx, 1, func(b *design.Block, deviance []float64) {
+		eta, rows := b.Vector(0)[:b.Len], b.Data()
+		if vec.Fill(eta, constant); rows.Offset != nil {
+			copy(eta, rows.Offset[b.From:])
 		}
-		if data.X.Intercept {
-			vec.Fill(eta, link.At(m.family.Link(), totals[0]/totals[1]))
+		terms := termsOf(b)
+		m.family.Evaluate(terms, b.Y(), eta, family.Extras{})
+		b.Blank(terms.Deviance)
+		if vec.Fill(eta, 1); rows.Weights != nil {
+			copy(eta, rows.Weights[b.From:])
 		}
-		own, err := part.sumRows(eta, 1, func(row int, fit rowFit, sums []float64) { sums[0] += orOne(rows.Weights, row) * fit.deviance })
-		floats.Add(deviance[:len(own)], own)
-		return err
+		deviance[0] += vec.Dot(terms.Deviance, eta)
 	})
 	if err != nil {
 		return 0, err
 	}
-	return deviance[0], nil
+	return math.Abs(deviance[0]), nil
+}
+
+// termsOf returns scratch space that stays with a block.
+func termsOf(b *design.Block) *family.Terms {
+	terms, ok := b.Local.(*family.Terms)
+	if !ok {
+		terms = new(family.Terms)
+		b.Local = terms
+	}
+	return terms
 }

@@ -19,7 +19,20 @@ func LogGamma(x float64) float64 {
 }
 
 // LogFactorial is log n!.
-func LogFactorial(n float64) float64 { return LogGamma(n + 1) }
+func LogFactorial(n float64) float64 {
+	if k := uint8(n); float64(k) == n {
+		return logFactorials[k]
+	}
+	return LogGamma(n + 1)
+}
+
+// logFactorials spares the likelihood of most counts a logarithm.
+var logFactorials = func() (logs [256]float64) {
+	for n := range logs {
+		logs[n] = LogGamma(float64(n) + 1)
+	}
+	return logs
+}()
 
 // LogChoose is the log of the number of ways to choose k of n.
 func LogChoose(n, k float64) float64 { return LogFactorial(n) - LogFactorial(k) - LogFactorial(n-k) }
