@@ -15,26 +15,27 @@ import (
 
 // ProfileConfInt returns a profile likelihood interval for each coefficient: the
 // values at which the deviance has risen by φ̂ times the χ²₁ quantile of the level.
-// An infinite coefficient gets a one-sided interval. Cut points get none.
+// An infinite coefficient gets a one-sided interval. A Firth fit has those of its penalised likelihood.
 func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, error) {
-	c := newConfig(options)
-	if err := cmp.Or(checkLevel(level), m.readsRows(c.ctx, "a profile interval", anyRows|maximum|ownCovariance)); err != nil {
+	c, needs := newConfig(options), anyRows|maximum|ownCovariance
+	if m.est.Firth && m.family.IsCanonical() { // under other links its score is the gradient of nothing
+		needs &^= maximum
+	}
+	if err := cmp.Or(checkLevel(level), m.readsRows(c.ctx, "a profile interval", needs)); err != nil {
 		return nil, err
 	}
-	if m.shape().Predictors() > 1 && !m.family.IsOrdinal() {
-		return nil, notApplicable("a profile interval", "a multinomial model's coefficients cannot be held one at a time; use Wald or bootstrap intervals")
-	}
 	if !(m.Dispersion() > 0) {
-		return nil, notApplicable("a profile interval", "the fit leaves no dispersion to estimate")
+		return nil, notApplicable("a profile interval", "the fit leaves no dispersion to estimate; use fewer terms")
 	}
-	coef, first := m.Coef(), 0
-	if m.family.IsOrdinal() {
-		first = 1
-	}
+	coef := m.Coef()
 	ends := missingValues(2 * len(coef))
-	err := c.do(2*(m.shape().Columns-first), func(task int) (err error) {
-		if j := task / 2; !math.IsNaN(coef[j]) {
-			p := m.newProfile(c.ctx, j, j+first, reference(math.Inf(1)).quantile(level))
+	err := c.do(len(ends), func(task int) error {
+		j := task / 2
+		if math.IsNaN(coef[j]) {
+			return nil
+		}
+		p, err := m.newProfile(c.ctx, j, reference(math.Inf(1)).quantile(level))
+		if err == nil {
 			ends[task], err = p.end(coef[j], float64(task%2*2-1))
 		}
 		return err
@@ -45,18 +46,26 @@ func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, er
 // A profile is the deviance as one coefficient is held at a value and the others are refitted.
 type profile struct {
 	*Model
-	ctx           context.Context
-	index, column int
-	quantile      float64
-	data          design.Data
-	x, offset     []float64 // of rows in memory: the column, and room for an offset that holds it
+	ctx      context.Context
+	index    int
+	quantile float64
+	rise     func(value float64) (float64, error)
+
+	// These are for a coefficient that an offset can stand for.
+	data      design.Data
+	x, offset []float64 // of rows in memory: the column, and room for an offset that holds it
 	// Each refit starts from the one before, moved as the covariance suggests.
 	start, trend []float64
 }
 
-func (m *Model) newProfile(ctx context.Context, index, column int, quantile float64) *profile {
-	p := &profile{Model: m, ctx: ctx, index: index, column: column, quantile: quantile, data: m.sample.data}
-	p.data.Drop, p.x = []int{column}, p.columnOf(&p.data)
+func (m *Model) newProfile(ctx context.Context, index int, quantile float64) (*profile, error) {
+	p := &profile{Model: m, ctx: ctx, index: index, quantile: quantile, data: m.sample.data}
+	if m.family.IsCategorical() || m.est.Firth {
+		hold, err := m.solution.Hold(ctx, index)
+		p.rise = hold.Rise
+		return p, err
+	}
+	p.rise, p.data.Drop, p.x = p.riseByOffset, []int{index}, p.columnOf(&p.data)
 	p.offset = make([]float64, len(p.x))
 	for _, a := range m.est.Aliased {
 		p.data.Drop = append(p.data.Drop, a.Column)
@@ -64,11 +73,11 @@ func (m *Model) newProfile(ctx context.Context, index, column int, quantile floa
 	if !math.IsNaN(m.stdErr[index]) {
 		p.start, p.trend = slices.Clone(m.est.Coef), m.trend(index)
 	}
-	return p
+	return p, nil
 }
 
 func (p *profile) columnOf(part *design.Data) []float64 {
-	return p.sample.sampleOf(part).copyOf(part.X.Combination(design.Sparse{{Column: p.column, Value: 1}}), 0)
+	return p.sample.sampleOf(part).copyOf(part.X.Combination(design.Sparse{{Column: p.index, Value: 1}}), 0)
 }
 
 // holding returns the data with a multiple of the column in their offset.
@@ -96,6 +105,11 @@ func (m *Model) trend(index int) []float64 {
 
 // excess is the root of the rise in deviance at a value, less the quantile. It is nearly linear.
 func (p *profile) excess(value float64) (float64, error) {
+	rise, err := p.rise(value)
+	return math.Sqrt(max(rise, 0)/p.Dispersion()) - p.quantile, err
+}
+
+func (p *profile) riseByOffset(value float64) (float64, error) {
 	if p.start != nil {
 		vec.AddScaled(p.start, p.start, value-p.start[p.index], p.trend)
 		p.start[p.index] = 0
@@ -113,7 +127,7 @@ func (p *profile) excess(value float64) (float64, error) {
 	case err != nil:
 		return 0, err
 	}
-	return math.Sqrt(max(held.Deviance-p.Deviance(), 0)/p.Dispersion()) - p.quantile, nil
+	return held.Deviance - p.Deviance(), nil
 }
 
 // A trial is a value with its excess.

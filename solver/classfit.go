@@ -119,7 +119,7 @@ func (f *fit) fitClasses() (*Solution, error) {
 			return nil, f.explain(at, basis, err)
 		}
 		solution := f.solution(attempt{at: at, inverse: inverse}, basis, c.skipped())
-		solution.Shape = c.Classes
+		solution.Shape, solution.objective = c.Classes, func() Objective { return c.objective(f.x) }
 		solution.predictors = func(*likelihood) ([]float64, error) { return nil, errNoPredictor }
 		solution.Unchanged = func(ctx context.Context) error {
 			sum, err := c.objective(f.x).Pass(ctx, at.beta, NoCurvature)

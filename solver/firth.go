@@ -10,7 +10,18 @@ import (
 )
 
 // firth is a likelihood whose score has Firth's adjustment, ½ Σ hᵢ(μ″/μ′)xᵢ, for the leverages h.
-type firth struct{ *fit }
+type firth struct {
+	*fit
+	// penalised takes log |XᵀWX| from the deviance. Under a canonical link the adjusted score is then its gradient.
+	penalised bool
+}
+
+// jeffreys returns Firth's penalised deviance, on a copy of the fit that records nothing.
+func (f *fit) jeffreys() Objective {
+	own, rows := *f, *f.likelihood
+	own.likelihood, rows.records = &rows, false
+	return firth{&own, true}
+}
 
 // Pass takes two sweeps, since the leverages need the inverse of the information.
 func (f firth) Pass(ctx context.Context, beta []float64, _ Curvature) (*Sum, error) {
@@ -39,7 +50,9 @@ func (f firth) Pass(ctx context.Context, beta []float64, _ Curvature) (*Sum, err
 	if err != nil || math.IsInf(adjustment.Deviance, 1) {
 		return adjustment, err
 	}
-	vec.AddScaled(sum.Score, sum.Score, 0.5, adjustment.Score)
+	if vec.AddScaled(sum.Score, sum.Score, 0.5, adjustment.Score); f.penalised {
+		sum.Deviance -= factor.LogDet()
+	}
 	return sum, nil
 }
 
@@ -48,7 +61,7 @@ func (f firth) Pass(ctx context.Context, beta []float64, _ Curvature) (*Sum, err
 // information alone would converge slowly where leverages are high; secants correct it.
 func (f *fit) reduceBias(beta []float64) (*point, error) {
 	s := f.newSearch(f.likelihood)
-	s.objective, s.canonical = firth{f}, true
+	s.objective, s.canonical = firth{fit: f}, true
 	at, err := s.start(beta, nil)
 	for err == nil && !s.converged(at) {
 		if s.iterations++; s.iterations > s.settings.MaxIterations {

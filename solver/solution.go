@@ -51,6 +51,9 @@ type Solution struct {
 	predictors  func(part *likelihood) ([]float64, error)
 	classScores func(b *design.Block) [][]float64
 	arranged    func() design.Coefficients
+	// objective returns a copy, for a [Hold], of what the working coefficients minimise.
+	objective func() Objective
+	working   []float64
 }
 
 var errNoPredictor = errors.New("a categorical model has no one linear predictor")
@@ -66,6 +69,7 @@ func (f *fit) solution(a attempt, basis design.Basis, skipped []bool) *Solution 
 		Deviance: a.at.Deviance - a.at.Penalty, Pearson: a.at.Pearson, Rank: f.penalty.effectiveRank(basis, a.inverse, skipped),
 		Aliases: f.aliases, Separation: f.separation, Edge: f.edge,
 		Method: f.settings.Method, History: f.log.history, Passes: f.log.passes,
+		objective: f.jeffreys, working: beta,
 	}
 }
 
