@@ -262,7 +262,7 @@ func TestNetErrors(t *testing.T) {
 	} {
 		assertError(t, fitError("seeds ~ rain", plots(), poisson, options...), pattern)
 	}
-	assertError(t, fitError("seeds ~ rain", plots(), familyOf("negbin", "log"), lasso), "cannot estimate .* theta")
+	assertError(t, fitError("seeds ~ rain", plots(), family.Tweedie(), lasso), "cannot estimate .* power")
 	assertError(t, fitError("plants ~ rain", plots(), family.Ordinal(), lasso), "ordinal")
 	separated := csv("y,g,x 0,a,1 0,a,2 1,b,3 3,b,1 2,b,2")
 	assertError(t, fitError("y ~ g + x", separated, poisson, lasso, glm.PenaltyFactor("g", 0)), "grows without limit")

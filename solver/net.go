@@ -55,6 +55,9 @@ type NetPath struct {
 // FitNetPath follows an elastic net from large λ to small.
 func FitNetPath(ctx context.Context, data design.Data, fam family.Family, net Net, settings Settings) (_ *NetPath, err error) {
 	defer parallel.Catch(&err)
+	if p := fam.Parameter(); p.Estimated {
+		return nil, fmt.Errorf("a path cannot estimate the %s family's %s, since deviances at different values do not compare: state it, for example from a fit of one model", fam.Name(), p.Name)
+	}
 	if !isSmall(&data) {
 		settings.Tolerance = cmp.Or(settings.Tolerance, PathTolerance)
 	}
@@ -82,17 +85,14 @@ func FitNetPath(ctx context.Context, data design.Data, fam family.Family, net Ne
 	return path, nil
 }
 
-// FitNet fits an elastic net at one λ. The solution has no covariance, and its
-// X has only the columns that were in play.
+// FitNet fits an elastic net at one λ, with θ if that is to be estimated. The solution
+// has no covariance, and its X has only the columns that were in play.
 func FitNet(ctx context.Context, data design.Data, fam family.Family, net Net, lambda float64, settings Settings) (_ *Solution, err error) {
 	defer parallel.Catch(&err)
 	net.Lambdas = []float64{lambda}
-	f, err := newNetFit(ctx, data, fam, net, settings)
+	f, err := minimiseInTurn(ctx, data, fam, net, lambda, settings)
 	if err != nil {
 		return nil, err
-	}
-	if err := f.descendTo(lambda); err != nil {
-		return nil, f.explain(err)
 	}
 	set, beta := f.search.set, f.search.beta
 	set.pearson, set.records = !fam.Distribution().FixedDispersion, data.Parts == nil
@@ -102,7 +102,7 @@ func FitNet(ctx context.Context, data design.Data, fam family.Family, net Net, l
 	}
 	coef := f.rawCoefficients()
 	s := &Solution{
-		Coef: coef, Skipped: make([]bool, len(coef)), Family: fam,
+		Coef: coef, Skipped: make([]bool, len(coef)), Family: f.family,
 		Shape:    Classes{Count: max(2, f.copies), Columns: data.X.Columns, Link: fam.Link()},
 		Deviance: sum.Deviance, Pearson: sum.Pearson, Rank: float64(len(design.SparseOf(coef))),
 		Method: CoordinateDescent, History: f.log.history, Passes: f.log.passes,
@@ -136,7 +136,7 @@ func (n Net) validate(data design.Data, fam family.Family, settings Settings) er
 	switch parameter := fam.Parameter(); {
 	case fam.IsOrdinal():
 		return errors.New("the elastic net does not take the ordinal family: use the multinomial, or a prior")
-	case parameter.Estimated:
+	case parameter.Estimated && parameter.Name != "theta": // a power would change the scale of the deviance, and so the meaning of λ
 		return fmt.Errorf("the elastic net cannot estimate the %s family's %s: state it, for example from a fit without a penalty", fam.Name(), parameter.Name)
 	case settings.Firth || settings.Prior != nil:
 		return errors.New("the elastic net cannot be combined with Firth's method or a prior: choose one")
