@@ -24,6 +24,8 @@ type Model struct {
 
 	// goodness is worked out on first use, since it takes a pass or a fit of its own.
 	goodness func() goodness
+	// ranked is sorted once, for the ROC curve and calibration.
+	ranked func() ([]outcome, error)
 
 	// A model that holds no rows has neither of these.
 	sample   *sample
@@ -122,7 +124,7 @@ func newModel(s *sample, solution *solver.Solution) *Model {
 			m.est.Dispersion = display.Number(math.NaN())
 		}
 	}
-	m.est.Scale = m.est.Dispersion
+	m.est.Scale, m.ranked = m.est.Dispersion, sync.OnceValues(m.rankOutcomes)
 	m.stdErr, m.goodness = m.standardErrors(), sync.OnceValue(func() goodness {
 		g, _ := m.measureGoodness(uncancelled) // what cannot be measured is NaN
 		return g

@@ -1,14 +1,11 @@
 package glm
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/goglm/goglm/design"
 )
 
 // R2 holds the usual measures of explained variation. The last three need a
@@ -78,35 +75,6 @@ func (m *Model) VIF() ([]Inflation, error) {
 	return inflations, nil
 }
 
-// An outcome is the weight of the successes and failures at one fitted probability.
-type outcome struct{ probability, successes, failures float64 }
-
-// outcomes returns those of a binomial model, from the lowest probability to the highest.
-func (m *Model) outcomes(what string) ([]outcome, error) {
-	if !m.family.IsBinomial() {
-		return nil, notApplicable(what, "it is for a binomial response, not the "+m.family.Name())
-	}
-	fitted, err := m.Fitted()
-	if err != nil {
-		return nil, err
-	}
-	data, all := m.sample.data, make([]outcome, 0, len(fitted))
-	design.EachRow(0, len(fitted), data.Omit, func(row int) {
-		w := orOne(data.Weights, row)
-		all = append(all, outcome{fitted[row], w * data.Y[row], w * (1 - data.Y[row])})
-	})
-	slices.SortFunc(all, func(a, b outcome) int { return cmp.Compare(a.probability, b.probability) })
-	merged := all[:1]
-	for _, o := range all[1:] {
-		if last := &merged[len(merged)-1]; last.probability == o.probability {
-			last.successes, last.failures = last.successes+o.successes, last.failures+o.failures
-		} else {
-			merged = append(merged, o)
-		}
-	}
-	return merged, nil
-}
-
 // A ROC curve shows how well fitted probabilities tell successes from failures.
 // Each point counts a probability at or above its threshold as a success.
 type ROC struct {
@@ -120,12 +88,14 @@ func (m *Model) ROC() (*ROC, error) {
 	if err != nil {
 		return nil, err
 	}
-	roc := &ROC{Threshold: []float64{math.Inf(1)}, FalsePositive: []float64{0}, TruePositive: []float64{0}}
+	n := len(outcomes)
+	roc := &ROC{Threshold: make([]float64, n+1), FalsePositive: make([]float64, n+1), TruePositive: make([]float64, n+1)}
+	roc.Threshold[0] = math.Inf(1)
 	var successes, failures float64
-	for _, o := range slices.Backward(outcomes) {
+	for i, o := range slices.Backward(outcomes) {
 		roc.AUC += o.failures * (successes + o.successes/2)
 		successes, failures = successes+o.successes, failures+o.failures
-		roc.Threshold, roc.FalsePositive, roc.TruePositive = append(roc.Threshold, o.probability), append(roc.FalsePositive, failures), append(roc.TruePositive, successes)
+		roc.Threshold[n-i], roc.FalsePositive[n-i], roc.TruePositive[n-i] = o.probability, failures, successes
 	}
 	for i := range roc.Threshold {
 		roc.FalsePositive[i], roc.TruePositive[i] = roc.FalsePositive[i]/failures, roc.TruePositive[i]/successes
