@@ -115,10 +115,11 @@ func droppable(terms []formula.Term) []formula.Term {
 }
 
 // DropOne tests each term that is not part of an interaction by dropping it, as
-// R's drop1 does. With a robust covariance, Firth's method or a prior, the tests are Wald's.
+// R's drop1 does. With a robust covariance, Firth's method or a prior, and for a
+// model that no longer has its rows, the tests are Wald's.
 func (m *Model) DropOne(options ...Option) (*DevianceTable, error) {
 	c, terms := newConfig(options), droppable(m.est.Bound.Terms())
-	if m.requires("", maximum|ownCovariance) != nil {
+	if m.requires("", anyRows|maximum|ownCovariance) != nil {
 		return m.waldTerms(terms)
 	}
 	if err := m.readsRows(c.ctx, "a deviance table", anyRows); err != nil {
@@ -136,6 +137,9 @@ func (m *Model) DropOne(options ...Option) (*DevianceTable, error) {
 }
 
 func (m *Model) waldTerms(terms []formula.Term) (*DevianceTable, error) {
+	if err := m.requires("a test of each term", errorEstimates); err != nil {
+		return nil, err
+	}
 	table := &DevianceTable{Title: "Wald tests of each term"}
 	if m.est.Robust != "" {
 		table.Title += "; errors: " + m.est.Robust
@@ -145,8 +149,9 @@ func (m *Model) waldTerms(terms []formula.Term) (*DevianceTable, error) {
 		for _, j := range m.coefficientsOf(slices.DeleteFunc(term.Columns, m.isAliased)...) {
 			hypotheses = append(hypotheses, hypothesis{weights: design.Sparse{{Column: j, Value: 1}}})
 		}
-		test := m.reference().test(term.Label, math.NaN(), 0)
-		if hypotheses != nil {
+		test := m.reference().test(term.Label, math.NaN(), len(hypotheses))
+		// A term with a coefficient that has no standard error, as under separation, has no test; the others do.
+		if hypotheses != nil && !slices.ContainsFunc(hypotheses, func(h hypothesis) bool { return math.IsNaN(m.stdErr[h.weights[0].Column]) }) {
 			var err error
 			if test, err = m.wald(term.Label, hypotheses); err != nil {
 				return nil, fmt.Errorf("the term %s: %w", term.Label, err)

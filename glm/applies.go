@@ -35,7 +35,7 @@ func (m *Model) requires(what string, needs need) error {
 	case needs&(anyRows|trainingRows) != 0 && m.sample == nil:
 		return fmt.Errorf("%w: %s needs them, and a saved model has none; fit it again", ErrNoRows, what)
 	case needs&oneMean != 0 && m.family.IsCategorical():
-		return notApplicable(what, "the "+m.family.Name()+" family has a probability for each class, not one mean; use PredictClasses or marginal effects")
+		return notApplicable(what, "the "+m.family.Name()+" family has a probability for each class, not one mean; use FittedClasses, Residuals or Margins")
 	case needs&(errorEstimates|maximum) != 0 && m.est.Penalty != nil:
 		return notApplicable(what, "a penalised fit has no standard errors or likelihood theory; use cross-validation")
 	case needs&maximum != 0 && (m.est.Firth || m.est.Prior):
@@ -43,9 +43,16 @@ func (m *Model) requires(what string, needs need) error {
 	case needs&ownCovariance != 0 && m.est.Robust != "":
 		return notApplicable(what, "it rests on the likelihood, and would ignore the robust covariance; use Wald tests and intervals")
 	case needs&interior != 0 && m.est.Edge != nil:
-		return notApplicable(what, "the maximum lies on the edge of the valid means; use profile intervals or the bootstrap")
+		return notApplicable(what, "the maximum lies on the edge of the valid means; use "+m.edgeRemedy())
 	}
 	return nil
+}
+
+func (m *Model) edgeRemedy() string {
+	if m.family.IsBinomial() && m.family.Link().Name() == "log" {
+		return "profile intervals or the bootstrap, or for risk ratios the modified Poisson: the Poisson family with Robust or Cluster"
+	}
+	return "profile intervals or the bootstrap, which takes Cluster"
 }
 
 // readsRows is requires for a method that reads the training predictors, which the user may have changed.

@@ -44,18 +44,19 @@ type units struct {
 
 // units returns the clusters of the options or of the model, or else each row.
 func (m *Model) units(c *config) (drawn units, err error) {
-	chosen := c.covariance
-	if chosen.kind == "" {
-		chosen = m.sample.covariance
+	s, err := m.sample.choosing(c)
+	if err != nil {
+		return drawn, err
 	}
+	chosen := s.covariance
 	switch {
 	case chosen.kind == neweyWest || len(chosen.clusters) > 1:
-		return drawn, notApplicable("resampling", "it takes independent rows or the clusters of one column; choose that with Cluster")
+		return drawn, notApplicable("resampling", "it takes independent rows or the clusters of one column; use Cluster to choose one")
 	}
 	clusters, name := solver.EachRowAlone(&m.sample.data), "rows"
 	if len(chosen.clusters) == 1 {
 		name = "clusters of " + chosen.clusters[0]
-		if clusters, err = m.sample.clustersOf(c.ctx, chosen.clusters[0]); err != nil {
+		if clusters, err = s.clustersOf(c.ctx, chosen.clusters[0]); err != nil {
 			return drawn, err
 		}
 	}

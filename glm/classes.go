@@ -7,6 +7,7 @@ import (
 	"github.com/go-gota/gota/dataframe"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
@@ -46,7 +47,11 @@ func (m *Model) PredictTableClasses(t *table.Table, options ...Option) (_ *Class
 	if err != nil {
 		return nil, err
 	}
-	s, err := m.newScorer(frame, frame.Missing)
+	return m.predictClasses(frame, frame.Missing)
+}
+
+func (m *Model) predictClasses(frame *formula.Frame, omit []int) (*ClassPredictions, error) {
+	s, err := m.newScorer(frame, omit)
 	if err != nil {
 		return nil, err
 	}

@@ -33,8 +33,8 @@ func LikelihoodRatioTest(a, b *Model) (Test, error) {
 // ScoreTest is Rao's test of a model against a larger one that contains it.
 func ScoreTest(a, b *Model) (Test, error) {
 	small, large, err := nested("a score test", a, b)
-	if err == nil {
-		err = small.requires("a score test", oneMean|interior)
+	if err == nil && (small.family.IsCategorical() || small.est.Edge != nil) {
+		err = notApplicable("a score test", "it needs one mean for each row, inside its range; use LikelihoodRatioTest")
 	}
 	if err != nil {
 		return Test{}, err
@@ -48,8 +48,12 @@ func ScoreTest(a, b *Model) (Test, error) {
 	if err != nil {
 		return Test{}, err
 	}
+	dispersion := large.Dispersion()
+	if small.family.Parameter().Estimated { // a dispersion has the units of its own power, and the weights have the smaller model's
+		dispersion = small.Dispersion()
+	}
 	total, rest, err := large.project(residuals, weights)
-	return large.reference().test("Score test of "+small.Formula()+" against "+large.Formula(), (total-rest)/large.Dispersion(), large.Rank()-small.Rank()), err
+	return large.reference().test("Score test of "+small.Formula()+" against "+large.Formula(), (total-rest)/dispersion, large.Rank()-small.Rank()), err
 }
 
 // project returns the weighted sum of squares of a target, and what the model's

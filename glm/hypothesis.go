@@ -103,7 +103,7 @@ func (m *Model) wald(name string, hypotheses []hypothesis) (Test, error) {
 	for i, h := range hypotheses {
 		for _, e := range h.weights {
 			if math.IsNaN(m.stdErr[e.Column]) {
-				return Test{}, notApplicable("a Wald test", fmt.Sprintf("the coefficient %q has no standard error", m.Names()[e.Column]))
+				return Test{}, notApplicable("a Wald test", fmt.Sprintf("the coefficient %q has no standard error; use LikelihoodRatioTest or a profile interval", m.Names()[e.Column]))
 			}
 			for _, part := range coefficients[e.Column] {
 				working[i] = append(working[i], design.Entry{Column: part.Column, Value: e.Value * part.Value})

@@ -4,11 +4,16 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"sort"
+	"strconv"
 
 	"github.com/go-gota/gota/dataframe"
 	"github.com/go-gota/gota/series"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
@@ -27,6 +32,40 @@ func (d *Diagnostics) Gota() dataframe.DataFrame {
 		column("deviance_residual", d.DevianceResidual), column("pearson_residual", d.PearsonResidual), column("std_residual", d.StandardResidual),
 		column("leverage", d.Leverage), column("cooks_distance", d.CooksDistance))
 }
+
+// report shows the rows that sway the fit the most.
+func (d *Diagnostics) report() *display.Report {
+	const shown = 10
+	var rows []int
+	for row, distance := range d.CooksDistance {
+		if math.IsNaN(distance) || len(rows) == shown && distance <= d.CooksDistance[rows[shown-1]] {
+			continue
+		}
+		at := sort.Search(len(rows), func(i int) bool { return d.CooksDistance[rows[i]] < distance })
+		rows = slices.Insert(rows, at, row)[:min(len(rows)+1, shown)]
+	}
+	r := &display.Report{
+		Above: []string{fmt.Sprintf("Diagnostics of %s: the %d with the largest Cook's distance", display.Count(len(d.Fitted), "row"), len(rows)), ""},
+		Below: []string{"", "Rows are counted from 1. The fields have every row, and Gota makes a frame of them."},
+	}
+	r.Cells("Row", lists.Map(rows, func(row int) string { return strconv.Itoa(row + 1) }))
+	add := func(heading string, values []float64) {
+		r.Numbers(heading, lists.Map(rows, func(row int) float64 { return values[row] }))
+	}
+	add("Fitted", d.Fitted)
+	add("Deviance resid.", d.DevianceResidual)
+	add("Pearson resid.", d.PearsonResidual)
+	add("Std. resid.", d.StandardResidual)
+	add("Leverage", d.Leverage)
+	add("Cook's distance", d.CooksDistance)
+	return r
+}
+
+// String returns a table of the ten rows with the largest Cook's distance.
+func (d *Diagnostics) String() string { return d.report().String() }
+
+// HTML returns the same table as a fragment of HTML.
+func (d *Diagnostics) HTML() string { return d.report().HTML() }
 
 func missingValues(n int) []float64 {
 	values := make([]float64, n)

@@ -3,6 +3,7 @@ package glm
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/goglm/goglm/design"
@@ -76,6 +77,7 @@ func (m *Model) perRow(value func(row int, fit rowFit) float64) ([]float64, erro
 }
 
 // Fitted returns the fitted mean of each input row, and NaN for one that was left out.
+// For classes, see [Model.FittedClasses].
 func (m *Model) Fitted() ([]float64, error) {
 	return m.perRow(func(_ int, fit rowFit) float64 { return fit.mean })
 }
@@ -102,8 +104,18 @@ const (
 
 // Residuals returns a residual for each input row, and NaN for one that was left out.
 // A row with a frequency gets the residual of each of its copies.
+//
+// For classes, with p the probability of the row's own, the deviance, Pearson and response residuals
+// are √(-2 log p), √((1 - p)/p) and 1 - p. If they are ordered, the last is P(lower) - P(higher), the
+// others take its sign, and there are quantile residuals too.
 func (m *Model) Residuals(kind Residual, options ...Option) ([]float64, error) {
-	s := m.sample
+	if !slices.Contains([]Residual{DevianceResidual, PearsonResidual, WorkingResidual, ResponseResidual, StandardResidual, QuantileResidual}, kind) {
+		return nil, fmt.Errorf("unknown kind of residual %q: use deviance, pearson, working, response, standard or quantile", string(kind))
+	}
+	s, seed := m.sample, newConfig(options).seed
+	if m.family.IsCategorical() {
+		return m.classResiduals(kind, seed)
+	}
 	switch kind {
 	case DevianceResidual:
 		return m.perRow(s.devianceResidual)
@@ -119,10 +131,8 @@ func (m *Model) Residuals(kind Residual, options ...Option) ([]float64, error) {
 			return nil, err
 		}
 		return d.StandardResidual, nil
-	case QuantileResidual:
-		return m.quantileResiduals(newConfig(options).seed)
 	}
-	return nil, fmt.Errorf("unknown kind of residual %q: use deviance, pearson, working, response, standard or quantile", string(kind))
+	return m.quantileResiduals(seed)
 }
 
 // precision returns the weight of one copy of a row.

@@ -10,8 +10,10 @@ import (
 	"sync"
 
 	"github.com/goglm/goglm/design"
+	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/solver"
+	"github.com/goglm/goglm/table"
 )
 
 // covariance is the choice of a robust covariance. The zero value is the model's own.
@@ -24,6 +26,8 @@ type covariance struct {
 const (
 	clustered = "clustered"
 	neweyWest = "Newey-West"
+
+	clustersColumn = "(clusters)"
 )
 
 func choose(chosen covariance) Option {
@@ -49,6 +53,11 @@ func Cluster(columns ...string) Option {
 		c.require(len(columns) == 1 || len(columns) == 2, "clusters come from one or two columns, not %d", len(columns))
 		choose(covariance{kind: clustered, clusters: slices.Clone(columns)})(c)
 	}
+}
+
+// ClusterValues is [Cluster] with a number for each row that names its cluster, as a model from [FitMatrix] needs.
+func ClusterValues(clusters []float64) Option {
+	return func(c *config) { Cluster(c.add(clustersColumn, clusters))(c) }
 }
 
 // NeweyWest chooses the covariance for rows in time order that are dependent
@@ -80,27 +89,35 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 	if chosen.kind == "" {
 		return m, nil
 	}
-	if err := m.requires("a robust covariance", maximum|interior); err != nil {
+	if err := m.requires("a robust covariance", errorEstimates|interior); err != nil {
 		return nil, err
+	}
+	if m.est.Prior {
+		return nil, notApplicable("a robust covariance", "it would leave out the uncertainty that the prior states; use the bootstrap, which takes Cluster, or Firth's bias reduction")
 	}
 	if p := len(m.est.Coef); p > MaxCovariance {
 		return nil, fmt.Errorf("the model has %d coefficients, and a robust covariance is formed for up to %d", p, MaxCovariance)
 	}
-	robust, request := *m, *m.sample.request
-	request.covariance = chosen
-	sample := *m.sample
-	sample.request, robust.sample = &request, &sample
-
-	var meat *design.Gram
+	robust := *m
 	var err error
+	if robust.sample, err = m.sample.choosing(c); err != nil {
+		return nil, err
+	}
+	var meat *design.Gram
 	switch robust.est.Robust = chosen.kind; chosen.kind {
 	case clustered:
-		meat, robust.est.Robust, err = m.clusteredMeat(c.ctx, chosen.clusters)
+		meat, robust.est.Robust, err = robust.clusteredMeat(c.ctx, chosen.clusters)
 	case neweyWest:
 		robust.est.Robust = fmt.Sprintf("Newey-West, with %d lags", chosen.lags)
 		meat, err = m.serialMeat(c.ctx, chosen.lags)
 	default:
 		meat, err = m.independentMeat(c.ctx, chosen.kind)
+	}
+	if err == nil && m.est.Firth {
+		var separated int
+		if separated, err = m.solution.AddSeparatedMeat(c.ctx, meat); separated > 0 {
+			robust.est.Robust += ", plus the model's own variance for " + display.Count(separated, "separated observation")
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -120,10 +137,26 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 	return &robust, nil
 }
 
+// choosing returns the sample with the covariance of some options, if they have one, and with any [ClusterValues].
+func (s *sample) choosing(c *config) (_ *sample, err error) {
+	if c.covariance.kind == "" {
+		return s, nil
+	}
+	own, request := *s, *s.request
+	own.request, request.covariance = &request, c.covariance
+	if k := slices.IndexFunc(c.columns, func(column *table.Column) bool { return column.Name == clustersColumn }); k >= 0 {
+		if s.spool != nil {
+			return nil, errors.New("a streamed source takes no values for each row: name a column of it with Cluster")
+		}
+		request.table, err = s.table.With(c.columns[k])
+	}
+	return &own, err
+}
+
 func (m *Model) independentMeat(ctx context.Context, kind string) (*design.Gram, error) {
 	if kind == "HC2" || kind == "HC3" {
-		if err := m.requires(kind, oneMean); err != nil {
-			return nil, err
+		if m.family.IsCategorical() {
+			return nil, notApplicable(kind, "a row of the "+m.family.Name()+" family has no one leverage; use HC0 or HC1")
 		}
 	}
 	quadratic := sync.OnceValue(m.quadratic)

@@ -29,7 +29,7 @@ func (m *Model) law(what string) (*family.Law, []float64, error) {
 	}
 	law := m.family.Distribution().Law
 	if law == nil || !(m.Dispersion() > 0) {
-		return nil, nil, notApplicable(what, "it needs a whole distribution, which this "+m.family.Name()+" fit does not have")
+		return nil, nil, notApplicable(what, "it needs a whole distribution, which this "+m.family.Name()+" fit does not have; use a family with a likelihood, or the bootstrap")
 	}
 	return law, means, nil
 }
@@ -38,10 +38,21 @@ func (m *Model) law(what string) (*family.Law, []float64, error) {
 func (m *Model) checkDefined(what string, values []float64) (err error) {
 	design.EachRow(0, len(values), m.sample.data.Omit, func(row int) {
 		if err == nil && math.IsNaN(values[row]) {
-			err = notApplicable(what, "the weight or the response in "+m.sample.table.Where(row)+" does not make a whole count")
+			err = notApplicable(what, "the weight or the response in "+m.sample.table.Where(row)+" does not make a whole count; use whole trials, or Frequencies")
 		}
 	})
 	return err
+}
+
+// normalScore returns the normal quantile at a share of the way through a response's own probability, from the smaller tail.
+func normalScore(below, at, above, share float64) float64 {
+	switch lower, upper := below+at*share, above+at*(1-share); {
+	case lower <= upper:
+		return mathext.NormalQuantile(max(lower, 0))
+	case lower > upper:
+		return -mathext.NormalQuantile(max(upper, 0))
+	}
+	return math.NaN()
 }
 
 // quantileResiduals are Dunn and Smyth's.
@@ -56,13 +67,7 @@ func (m *Model) quantileResiduals(seed uint64) ([]float64, error) {
 	}
 	residuals, err := m.perRow(func(row int, fit rowFit) float64 {
 		below, at, above := law.Split(s.data.Y[row], fit.mean, s.precision(row), m.Dispersion())
-		switch lower, upper := below+at*uniforms[row], above+at*(1-uniforms[row]); {
-		case lower <= upper:
-			return mathext.NormalQuantile(max(lower, 0))
-		case lower > upper:
-			return -mathext.NormalQuantile(max(upper, 0))
-		}
-		return math.NaN()
+		return normalScore(below, at, above, uniforms[row])
 	})
 	if err != nil {
 		return nil, err
@@ -70,26 +75,40 @@ func (m *Model) quantileResiduals(seed uint64) ([]float64, error) {
 	return residuals, m.checkDefined("a quantile residual", residuals)
 }
 
-// Simulate draws new responses from the fitted model: n columns, with a row for
-// each input row. A binomial draw is a share of the row's trials. See [Seed].
+// Simulate draws new responses from the fitted model: n columns, with a row for each input
+// row. A binomial draw is a share of the row's trials, and a class is text. See [Seed].
 func (m *Model) Simulate(n int, options ...Option) (*table.Table, error) {
-	law, means, err := m.law("simulation")
+	draw, err := m.simulator()
 	if err != nil {
 		return nil, err
 	}
-	if n < 1 || float64(n)*float64(len(means)) > maxCells {
-		return nil, fmt.Errorf("cannot simulate %d sets of %d rows: ask for one or more, and at most %d values in all", n, len(means), maxCells)
+	if n < 1 || float64(n)*float64(m.NumRows()) > maxCells {
+		return nil, fmt.Errorf("cannot simulate %d sets of %d rows: ask for one or more, and at most %d values in all", n, m.NumRows(), maxCells)
 	}
 	c, columns := newConfig(options), make([]*table.Column, n)
-	if err := c.do(n, func(k int) error {
-		rng, draws := stream(c.seed, k), slices.Clone(means)
-		design.EachRow(0, len(draws), m.sample.data.Omit, func(row int) {
-			draws[row] = law.Draw(rng, means[row], m.sample.precision(row), m.Dispersion())
-		})
-		columns[k] = table.NumberColumn("sim_"+strconv.Itoa(k+1), draws)
-		return m.checkDefined("simulation", draws)
+	if err := c.do(n, func(k int) (err error) {
+		columns[k], err = draw("sim_"+strconv.Itoa(k+1), stream(c.seed, k))
+		return err
 	}); err != nil {
 		return nil, err
 	}
 	return table.New(columns...)
+}
+
+// simulator returns the function that draws one set of responses.
+func (m *Model) simulator() (func(name string, rng *rand.Rand) (*table.Column, error), error) {
+	if m.family.IsCategorical() {
+		p, err := m.FittedClasses()
+		return func(name string, rng *rand.Rand) (*table.Column, error) {
+			return table.TextColumn(name, p.draw(rng)), nil
+		}, err
+	}
+	law, means, err := m.law("simulation")
+	return func(name string, rng *rand.Rand) (*table.Column, error) {
+		draws := slices.Clone(means)
+		design.EachRow(0, len(draws), m.sample.data.Omit, func(row int) {
+			draws[row] = law.Draw(rng, means[row], m.sample.precision(row), m.Dispersion())
+		})
+		return table.NumberColumn(name, draws), m.checkDefined("simulation", draws)
+	}, err
 }

@@ -75,7 +75,7 @@ func (m *Model) Step(options ...Option) (_ *Selection, err error) {
 		return nil, err
 	}
 	if math.IsNaN(m.AIC()) {
-		return nil, notApplicable("stepwise selection", "this "+m.family.Name()+" fit has no likelihood, and so no AIC")
+		return nil, notApplicable("stepwise selection", "this "+m.family.Name()+" fit has no likelihood, and so no AIC; use DropOne and Update")
 	}
 	widest, err := m.changed("~ .", nil)
 	if c.scope != "" {

@@ -102,7 +102,7 @@ func (m *Model) scoreFold(c *config, trained *Model, v *CrossValidation, fold in
 		return heldOut{}, err
 	}
 	sums, err := s.x.Sweep(c.ctx, 3, func(b *design.Block, sums []float64) {
-		predicted, deviances := trained.unitDeviances(s, b, data.Y[b.From:][:b.Len])
+		predicted, deviances := m.unitDeviances(s, b, data.Y[b.From:][:b.Len])
 		for i, deviance := range deviances {
 			switch row := b.From + i; {
 			case v.Fold[row] != fold:
@@ -121,6 +121,7 @@ func (m *Model) scoreFold(c *config, trained *Model, v *CrossValidation, fold in
 }
 
 // unitDeviances returns the predictions for a block, and their deviances at a weight of one.
+// These take the model's own θ or power: at each fold's they would be on different scales.
 func (m *Model) unitDeviances(s *scorer, b *design.Block, y []float64) (predicted, deviances []float64) {
 	u := s.predictors(b, nil)
 	predicted, deviances = b.Vector(0)[:b.Len], u[0]

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"context"
+	"errors"
 
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/internal/vec"
@@ -43,6 +44,44 @@ func (s *Solution) RowMeat(ctx context.Context, factorsOf func(part *Solution) (
 		return nil, err
 	}
 	return s.Shape.gram(s.X, sums), nil
+}
+
+// AddSeparatedMeat adds the model's own variance of the scores of the rows that maximum likelihood
+// would predict perfectly, and returns their number. It is for a Firth fit: those rows all have
+// the same response, so their scores hardly vary, and alone would make the errors far too small.
+func (s *Solution) AddSeparatedMeat(ctx context.Context, meat *design.Gram) (observations int, err error) {
+	f, err := newFit(ctx, s.rows.Data, s.Family, Settings{})
+	if err != nil {
+		return 0, err
+	}
+	_, err = f.maximiseInTurn()
+	all := errors.Is(err, ErrSeparation)
+	if !all && (err != nil || f.separated.Len() == 0) {
+		return 0, f.explain(nil, nil, err)
+	}
+	size := s.X.GramSize()
+	sums, err := s.X.SweepParts(ctx, size+1, 0, func(rows *design.Matrix) (design.Visitor, error) {
+		part := s.within(rows)
+		eta, err := part.Eta()
+		return func(b *design.Block, sum []float64) {
+			w, weights := b.Vector(curvatureVector), weightsOf(b)
+			vec.Mul(w[:b.Len], weights, part.rows.evaluate(b, eta[b.From:][:b.Len], false).Expected)
+			for i, weight := range weights {
+				if weight > 0 && (all || f.separated.Has(b.Data().Index, b.From+i)) {
+					sum[size] += part.rows.count(b.From + i)
+				} else {
+					w[i] = 0
+				}
+			}
+			b.Blank(w)
+			b.AddGram(sum, w)
+		}, err
+	})
+	if err != nil {
+		return 0, err
+	}
+	s.X.EachProduct(sums, meat.Add)
+	return int(sums[size]), nil
 }
 
 // Clusters gives each row of a part a code below Count.
