@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/exact"
@@ -48,16 +50,34 @@ func (m *Model) counterfactual(columns ...*table.Column) (*formula.Frame, error)
 	return m.est.Bound.BuildWith(t, formula.Options{Omit: m.sample.data.Omit})
 }
 
-// averages returns the averages over a frame's rows, each weighted by its frequency and by any factor.
+// outputs counts what is averaged: the mean, or the probability of each class.
+func (m *Model) outputs() int {
+	if m.family.IsCategorical() {
+		return len(m.est.ResponseLevels)
+	}
+	return 1
+}
+
+// overParts adds up the shares that the parts of the rows have in some averages.
+func (m *Model) overParts(ctx context.Context, shares func(part *Model) ([]average, error)) ([]average, error) {
+	size := 2 + len(m.est.Coef)
+	sums, err := m.sumParts(ctx, m.outputs()*size, func(part *Model, sums []float64) error {
+		own, err := shares(part)
+		for k, a := range own {
+			floats.Add(sums[k*size:][:size], append([]float64{a.value, a.infinite}, a.gradient...))
+		}
+		return err
+	})
+	return lists.Map(slices.Collect(slices.Chunk(sums, size)), func(sum []float64) average { return average{sum[0], sum[2:], sum[1]} }), err
+}
+
+// averages returns the share in the averages of a frame's rows, each weighted by its frequency and by any factor.
 func (m *Model) averages(ctx context.Context, frame *formula.Frame, factors []float64) ([]average, error) {
 	s, err := m.newScorer(frame, m.sample.data.Omit)
 	if err != nil {
 		return nil, err
 	}
-	outputs, width := 1, s.x.ScoreSize()
-	if m.family.IsCategorical() {
-		outputs = s.shape.Count
-	}
+	outputs, width := m.outputs(), s.x.ScoreSize()
 	size := 2 + s.shape.Predictors()*width
 	sums, err := s.x.Sweep(ctx, outputs*size, func(b *design.Block, sum []float64) {
 		u := s.predictors(b, nil)

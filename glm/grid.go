@@ -51,13 +51,13 @@ func (m *Model) Grid(options ...Option) (*Grid, error) {
 	if n := len(c.axes); n < 1 || n > 2 || n == 2 && c.axes[0].name == c.axes[1].name {
 		return nil, errors.New(`a grid needs one variable or two different ones, as in Over("age")`)
 	}
-	if err := m.readsRows(c.ctx, "a grid of predictions", 0); err != nil {
+	if err := m.readsRows(c.ctx, "a grid of predictions", anyRows); err != nil {
 		return nil, err
 	}
 	g, points := new(Grid), [][]setting{nil}
 	var variables []variable
 	for k, a := range c.axes {
-		v, err := m.variable(a.name)
+		v, err := m.variable(c.ctx, a.name)
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,7 @@ func (m *Model) gridPoint(point []setting, class string, a average, level float6
 		scale = m.family.Link()
 		lo, hi = m.family.Predictors()
 	}
-	if a.infinite == float64(len(m.sample.data.Y)-len(m.sample.data.Omit)) {
+	if a.infinite == float64(m.sample.data.Fitted()) {
 		p.StdErr = math.NaN()
 	}
 	eta := link.At(scale, a.value)

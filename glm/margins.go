@@ -48,7 +48,7 @@ func ConfLevel(level float64) Option {
 // response, through all transforms and interactions, as marginaleffects::avg_slopes does.
 func (m *Model) Margins(options ...Option) (*Margins, error) {
 	c := newConfig(options)
-	if err := m.readsRows(c.ctx, "a marginal effect", 0); err != nil {
+	if err := m.readsRows(c.ctx, "a marginal effect", anyRows); err != nil {
 		return nil, err
 	}
 	names := c.variables
@@ -57,7 +57,7 @@ func (m *Model) Margins(options ...Option) (*Margins, error) {
 	}
 	byVariable := make([][]Effect, len(names))
 	if err := c.do(len(names), func(k int) error {
-		v, err := m.variable(names[k])
+		v, err := m.variable(c.ctx, names[k])
 		if err == nil {
 			byVariable[k], err = m.effectsOf(&c, v)
 		}
@@ -116,23 +116,29 @@ func (m *Model) effectsOf(c *config, v variable) (effects []Effect, err error) {
 
 // slopes returns the average slope of each output. At zero a root has none, which a shorter step reveals.
 func (m *Model) slopes(ctx context.Context, v variable) ([]average, error) {
-	step, least := v.step()
-	slopes, err := m.quotients(ctx, v, step, least)
-	if err != nil || least != 0 {
+	slopesBy := func(step float64) ([]average, error) {
+		return m.overParts(ctx, func(part *Model) ([]average, error) { return part.quotients(ctx, v, step) })
+	}
+	slopes, err := slopesBy(v.step)
+	if err != nil || v.least != 0 {
 		return slopes, err
 	}
-	finer, err := m.quotients(ctx, v, step/8, least)
+	finer, err := slopesBy(v.step / 8)
 	for k, other := range finer {
-		if math.Abs(other.value-slopes[k].value) > 1e-3*math.Abs(other.value)+1e-12/step {
+		if math.Abs(other.value-slopes[k].value) > 1e-3*math.Abs(other.value)+1e-12/v.step {
 			slopes[k].value = math.NaN()
 		}
 	}
 	return slopes, err
 }
 
-// quotients returns the average central difference of each output.
-func (m *Model) quotients(ctx context.Context, v variable, step, least float64) ([]average, error) {
-	up, down, inverseGaps := v.nudged(step, least)
+// quotients returns the average central difference of each output, from the rows in memory.
+func (m *Model) quotients(ctx context.Context, v variable, step float64) ([]average, error) {
+	values, err := m.sample.table.NumbersOf(v.Name)
+	if err != nil {
+		return nil, err
+	}
+	up, down, inverseGaps := v.nudged(values, step)
 	var both [2][]average
 	for k, column := range []*table.Column{up, down} {
 		frame, err := m.counterfactual(column)
@@ -152,15 +158,17 @@ func (m *Model) quotients(ctx context.Context, v variable, step, least float64) 
 }
 
 func (m *Model) averagesAt(ctx context.Context, variables []variable, settings []setting) ([]average, error) {
-	columns := make([]*table.Column, len(variables))
-	for k, v := range variables {
-		columns[k] = v.setTo(settings[k])
-	}
-	frame, err := m.counterfactual(columns...)
-	if err != nil {
-		return nil, err
-	}
-	averages, err := m.averages(ctx, frame, nil)
+	averages, err := m.overParts(ctx, func(part *Model) ([]average, error) {
+		columns := make([]*table.Column, len(variables))
+		for k, v := range variables {
+			columns[k] = v.setTo(settings[k], part.sample.table.Rows())
+		}
+		frame, err := part.counterfactual(columns...)
+		if err != nil {
+			return nil, err
+		}
+		return part.averages(ctx, frame, nil)
+	})
 	// If separation has more than one direction, the side on which a new row falls may depend on which is taken.
 	if s := m.solution.Separation; s != nil && len(s.Nulls) > 0 && (len(s.Nulls) > 1 || slices.ContainsFunc(m.Coef(), math.IsNaN)) {
 		for k, a := range averages {

@@ -46,7 +46,7 @@ robust          y   y       y        y   y    y      y       y    -  -     -    
 clustered       y   y       y        y   y    y      y       y    -  -     -     w    -       y     y    y       y    y    y  y        y    y      y
 loaded          y   y       y        y   y    r      r       y    r  r     r     w    r       r     r    r       r    r    r  r        r    r      y
 streamed        y   y       y        y   y    r      r       y    r  r     r     w    r       r     r    r       r    r    r  r        r    r      y
-spooled         y   y       y        y   y    y      y       y    r  r     y     y    y       r     r    r       r    r    r  r        r    y      y
+spooled         y   y       y        y   y    y      y       y    r  r     y     y    y       r     r    y       y    r    r  r        r    y      y
 matrix          y   y       y        y   y    y      y       y    y  y     y     y    y       y     y    y       y    y    y  y        y    y      y
 `
 

@@ -182,6 +182,7 @@ func TestAnOpenSpoolServesFurtherFits(t *testing.T) {
 	assertClose(t, "anova", deviances(must(got.Anova())), deviances(must(want.Anova())), 1e-8)
 	assertClose(t, "drop", deviances(must(got.DropOne())), deviances(must(want.DropOne())), 1e-8)
 	assertClose(t, "profile", widths(must(got.ProfileConfInt(0.9))), widths(must(want.ProfileConfInt(0.9))), 1e-8)
+	assertClose(t, "effects", effectResults(must(got.Margins())), effectResults(must(want.Margins())), 1e-8)
 	assertSameModel(t, must(got.WithCovariance(glm.Cluster("site"))), must(want.WithCovariance(glm.Cluster("site"))), rows)
 	assertSameModel(t, must(got.Update("~ . + firm")), must(want.Update("~ . + firm")), rows)
 

@@ -2,6 +2,7 @@ package glm
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/formula"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/suggest"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
@@ -17,10 +19,12 @@ import (
 
 // A variable is a column of the training rows whose effect can be studied.
 type variable struct {
+	// Column has each value of the fitted rows once, or if there are many, more than enough to say so.
 	*table.Column
 	Use   formula.Use
-	omit  []int
 	order []string // of its levels in the model, if it is a factor there
+	// A number has its range, and a step that is small beside the spread of most rows.
+	least, most, step float64
 }
 
 // fewValues is the most distinct values of a number with a slope that a grid takes as they are.
@@ -40,7 +44,7 @@ func (m *Model) Variables() (names []string) {
 	return names
 }
 
-func (m *Model) variable(name string) (variable, error) {
+func (m *Model) variable(ctx context.Context, name string) (variable, error) {
 	if names := m.Variables(); !slices.Contains(names, name) {
 		if nearest, ok := suggest.Nearest(name, names); ok {
 			return variable{}, fmt.Errorf("the model has no variable %q: did you mean %q?", name, nearest)
@@ -48,23 +52,84 @@ func (m *Model) variable(name string) (variable, error) {
 		return variable{}, fmt.Errorf("the model has no variable %q: it has %s", name, display.Some(quoted(names)))
 	}
 	column, err := m.sample.table.Column(name)
-	use := m.Uses()[slices.IndexFunc(m.Inputs(), func(input formula.Input) bool { return input.Name == name })]
-	return variable{column, use, m.sample.data.Omit, m.est.Bound.LevelsOf(name)}, err
+	if err != nil {
+		return variable{}, err
+	}
+	own, use := *column, m.Uses()[slices.IndexFunc(m.Inputs(), func(input formula.Input) bool { return input.Name == name })]
+	v := variable{Column: &own, Use: use, order: m.est.Bound.LevelsOf(name)}
+	distinct, err := m.collect(ctx, name, v.distinct)
+	if slices.Sort(distinct); v.Kind == table.Text {
+		v.Codes = lists.Map(slices.Compact(distinct), func(code float64) int32 { return int32(code) })
+		return v, err
+	}
+	if v.Numbers = table.Floats(slices.Compact(distinct)); err != nil {
+		return v, err
+	}
+	every := 1 + m.sample.data.Fitted()/500
+	sample, err := m.collect(ctx, name, func(values []float64) (taken []float64) {
+		for some := range slices.Chunk(values, every) {
+			taken = append(taken, some[0])
+		}
+		return taken
+	})
+	if slices.Sort(sample); len(sample) > 0 {
+		v.least, v.most = vec.Range(v.Numbers.(table.Floats))
+		v.step = 1e-5 * cmp.Or(sample[len(sample)*3/4]-sample[len(sample)/4], v.most-v.least, math.Abs(v.most), 1)
+	}
+	return v, err
+}
+
+// collect joins what a function takes from a column's fitted values in each part of the rows. Text gives its codes.
+func (m *Model) collect(ctx context.Context, name string, take func(values []float64) []float64) ([]float64, error) {
+	return m.sample.data.Collect(ctx, func(part *design.Data) ([]float64, error) {
+		column, err := m.sample.sampleOf(part).table.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		var all []float64
+		if column.Kind == table.Text {
+			all = lists.Map(column.Codes, func(code int32) float64 { return float64(code) })
+		} else {
+			all = table.ReadAll(column.Numbers)
+		}
+		values := all[:0]
+		design.EachRow(0, len(all), part.Omit, func(row int) {
+			if !math.IsNaN(all[row]) {
+				values = append(values, all[row])
+			}
+		})
+		if len(values) == 0 {
+			return nil, nil
+		}
+		return take(values), nil
+	})
+}
+
+// distinct returns the ends of some values, and each of them once until there are too many for levels.
+func (v variable) distinct(values []float64) []float64 {
+	var seen numbering
+	least, most := vec.Range(values)
+	found, limit := []float64{least, most}, 2+v.mostLevels()
+	for i := 0; i < len(values) && len(found) <= limit; i++ {
+		if seen.get(values[i]) == 0 {
+			seen.set(values[i], 1)
+			found = append(found, values[i])
+		}
+	}
+	return found
+}
+
+func (v variable) mostLevels() int {
+	switch {
+	case v.Kind != table.Number:
+		return max(2, len(v.Levels)+1)
+	case v.Use.Smoothly:
+		return fewValues
+	}
+	return v.Use.Levels // factor(k) has a level for each value, but cut(x, 3) has not
 }
 
 func (v variable) hasSlope() bool { return v.Kind == table.Number && v.Use.Smoothly }
-
-// fitted returns the values of the fitted rows that are not missing.
-func (v variable) fitted() (values []float64) {
-	all := table.ReadAll(v.Numbers)
-	values = all[:0]
-	design.EachRow(0, len(all), v.omit, func(row int) {
-		if !math.IsNaN(all[row]) {
-			values = append(values, all[row])
-		}
-	})
-	return values
-}
 
 // A setting is one value of a variable.
 type setting struct {
@@ -74,16 +139,14 @@ type setting struct {
 
 // levels returns the values that the fitted rows have, in order, or nil if there are too many to compare.
 func (v variable) levels() (settings []setting) {
-	most := fewValues
-	if !v.Use.Smoothly { // factor(k) has a level for each value, but cut(x, 3) has not
-		most = v.Use.Levels
-	}
-	if v.Kind == table.Number && hasMoreValues(v.fitted(), most) {
+	if v.Len() > v.mostLevels() {
 		return nil
 	}
 	text := v.AsText()
 	first := make([]int, 1+len(text.Levels))
-	design.EachRow(0, len(text.Codes), v.omit, func(row int) { first[text.Codes[row]] = row + 1 })
+	for row, code := range text.Codes {
+		first[code] = row + 1
+	}
 	for level, label := range text.Levels {
 		if row := first[level+1] - 1; row >= 0 && v.Kind == table.Text {
 			settings = append(settings, setting{label, math.NaN()})
@@ -104,20 +167,11 @@ func (v variable) levels() (settings []setting) {
 	return settings
 }
 
-func hasMoreValues(values []float64, most int) bool {
-	distinct := map[float64]bool{}
-	return slices.ContainsFunc(values, func(x float64) bool {
-		distinct[x] = true
-		return len(distinct) > most
-	})
-}
-
 // spread returns evenly spaced values over the range of the fitted rows.
 func (v variable) spread(n int) []setting {
-	least, most := vec.Range(v.fitted())
 	settings := make([]setting, n)
 	for i := range settings {
-		settings[i] = numberSetting(min(most, least+(most-least)*float64(i)/float64(n-1)))
+		settings[i] = numberSetting(min(v.most, v.least+(v.most-v.least)*float64(i)/float64(n-1)))
 	}
 	return slices.Compact(settings)
 }
@@ -125,38 +179,26 @@ func (v variable) spread(n int) []setting {
 func numberSetting(x float64) setting { return setting{strconv.FormatFloat(x, 'g', 6, 64), x} }
 
 // setTo returns the column with one value in every row.
-func (v variable) setTo(s setting) *table.Column {
+func (v variable) setTo(s setting, rows int) *table.Column {
 	column := &table.Column{Name: v.Name, Kind: v.Kind}
 	if v.Kind == table.Text {
-		column.Codes, column.Levels = slices.Repeat([]int32{1}, v.Len()), []string{s.label}
+		column.Codes, column.Levels = slices.Repeat([]int32{1}, rows), []string{s.label}
 	} else {
-		column.Numbers = table.Floats(slices.Repeat([]float64{s.number}, v.Len()))
+		column.Numbers = table.Floats(slices.Repeat([]float64{s.number}, rows))
 	}
 	return column
 }
 
-// step returns a change in the variable that is small beside the spread of most rows.
-func (v variable) step() (step, least float64) {
-	values := v.fitted()
-	least, most := vec.Range(values)
-	var sample []float64
-	for some := range slices.Chunk(values, 1+len(values)/500) {
-		sample = append(sample, some[0])
-	}
-	slices.Sort(sample)
-	return 1e-5 * cmp.Or(sample[len(sample)*3/4]-sample[len(sample)/4], most-least, math.Abs(most), 1), least
-}
-
-// nudged returns the column a step higher and a step lower, and one over the gap
+// nudged returns some of its values a step higher and a step lower, and one over the gap
 // in each row. A column whose least value is not negative stays so, for its log or root.
-func (v variable) nudged(step, least float64) (higher, lower *table.Column, inverseGaps []float64) {
-	up, down, inverseGaps := table.ReadAll(v.Numbers), make([]float64, v.Len()), make([]float64, v.Len())
+func (v variable) nudged(numbers table.Numbers, step float64) (higher, lower *table.Column, inverseGaps []float64) {
+	up, down, inverseGaps := table.ReadAll(numbers), make([]float64, numbers.Len()), make([]float64, numbers.Len())
 	for row, x := range up {
 		h := max(step, 1e-11*math.Abs(x))
-		if least >= 0 && x > 0 {
+		if v.least >= 0 && x > 0 {
 			h = min(h, 1e-3*x)
 		}
-		if up[row], down[row] = x+h, x-h; least == 0 && x == 0 {
+		if up[row], down[row] = x+h, x-h; v.least == 0 && x == 0 {
 			down[row] = 0
 		}
 		if gap := up[row] - down[row]; gap > 0 { // else the value is missing, and has no slope
