@@ -48,6 +48,9 @@ func TestMoreFamiliesMatchR(t *testing.T) {
 	}
 	quasi := fit("mass ~ rain + soil", data, familyOf("quasi(mu^2)", "sqrt"))
 	multinomial, odds := fit("cover ~ rain + soil", data, family.Multinomial()), fit("cover ~ I(rain / 100) + soil", data, family.Ordinal())
+	firthErrors := func(option glm.Option) []float64 {
+		return fit("grazed ~ rain + soil", data, family.Binomial(), glm.Firth(), option).StdErr()
+	}
 	theta := nb.Family().Parameter()
 
 	assertMatchesR(t, "testdata/models.json", map[string]comparison{
@@ -65,6 +68,7 @@ func TestMoreFamiliesMatchR(t *testing.T) {
 		"ordinal predictions": {append(firstProbabilities(odds, data), odds.AIC()), differenced},
 		"ordinal effects":     {effectResults(must(odds.Margins(glm.Variables("rain")))), differenced},
 		"ordinal HC0":         {must(odds.WithCovariance(glm.Robust("HC0"))).StdErr(), differenced},
+		"firth sandwich":      {append(firthErrors(glm.Cluster("site")), firthErrors(glm.Robust("HC3"))...), exact},
 		"ordinal drop1":       {each(must(odds.DropOne()).Terms, func(r glm.TermTest) float64 { return r.Deviance }), exact},
 		"firth logit":         firth("tall ~ I(rain / 100) + slope + soil", family.Binomial()),
 		"firth probit":        firth("tall ~ I(rain / 100) + slope + soil", familyOf("binomial", "probit")),

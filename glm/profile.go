@@ -161,6 +161,10 @@ func (p *profile) root(inside trial, step float64) (float64, error) {
 	last, outside, value := inside, math.NaN(), inside.value+step
 	for round := 1; round <= 200; round++ {
 		excess, err := p.excess(value)
+		for retries := 0; errors.Is(err, ErrNotConverged) && retries < 8; retries++ { // a long leap gives the fit a poor start
+			value = (last.value + value) / 2
+			excess, err = p.excess(value)
+		}
 		if err != nil {
 			return math.NaN(), err
 		}

@@ -44,7 +44,7 @@ func (h *Hold) visit(beta []float64) (*point, error) {
 		}
 		var factor *design.Cholesky
 		if factor, err = sum.Information.Cholesky(h.ctx, h.skip, 1e-14); err != nil || len(factor.Lost) == 0 {
-			return &point{Sum: sum, beta: beta, factor: factor}, err
+			return &point{Sum: sum, beta: beta, metric: &metric{factor: factor, scale: 1}}, err
 		}
 	}
 	return nil, nil
@@ -53,17 +53,19 @@ func (h *Hold) visit(beta []float64) (*point, error) {
 // Rise returns how far the least deviance at a value lies above that at the estimate.
 // It takes Newton's steps under the constraint. The first full one arrives at the value.
 func (h *Hold) Rise(value float64) (float64, error) {
-	arrived := false
-	for range DefaultMaxIterations {
-		at, blur := h.at, 1e-14*math.Abs(h.at.Deviance)
-		step, pull := at.factor.Solve(at.Score), at.factor.Solve(h.along)
+	const newtonSteps = 4
+	last, arrived := h.at, false
+	for iteration := range DefaultMaxIterations {
+		at, blur := last, 1e-14*math.Abs(h.at.Deviance)
+		step, pull := at.metric.solve(at.Score), at.metric.solve(h.along)
 		gap := value - vec.Dot(h.along, at.beta) - vec.Dot(h.along, step)
 		vec.AddScaled(step, step, gap/vec.Dot(h.along, pull), pull)
 		decrement := vec.Dot(at.Score, step)
 		if arrived && decrement < 1e-11+100*blur {
+			h.at = at
 			return at.Deviance - decrement - h.least, nil
 		}
-		for length := 1.0; h.at == at; length /= 2 {
+		for length := 1.0; last == at; length /= 2 {
 			if length < 1e-30 {
 				return 0, fmt.Errorf("%w: with a coefficient held at %.4g, %v", ErrNotConverged, value, errStuck)
 			}
@@ -73,8 +75,12 @@ func (h *Hold) Rise(value float64) (float64, error) {
 			if err != nil {
 				return 0, err
 			}
-			if next != nil && (!arrived || next.Deviance <= at.Deviance-length*decrement/2+blur) {
-				h.at, arrived = next, arrived || length == 1
+			if next != nil && (!arrived || next.Deviance <= at.Deviance-length*decrement/4+blur) {
+				if iteration >= newtonSteps { // so the information is far from the curvature, as at high leverages under Firth's penalty
+					next.metric.secants = at.metric.secants[max(0, len(at.metric.secants)-len(beta)):]
+					next.metric = next.metric.updated(at, next)
+				}
+				last, arrived = next, arrived || length == 1
 			}
 		}
 	}

@@ -57,5 +57,9 @@ save_json(lapply(list(
   "ordinal HC0" = sqrt(diag(sandwich::sandwich(odds))), "ordinal drop1" = drop1(odds_clm, test = "Chisq")$LRT[-1],
   "firth logit" = firth(tall ~ I(rain / 100) + slope + soil, binomial()), "firth probit" = firth(tall ~ I(rain / 100) + slope + soil, binomial("probit")),
   "firth cloglog" = firth(cbind(sprouted, seeds - sprouted) ~ slope + soil, binomial("cloglog")),
+  "firth sandwich" = local({
+    m <- glm(grazed ~ rain + soil, binomial, d, method = "brglmFit", type = "AS_mean", epsilon = 1e-12)
+    sqrt(c(diag(sandwich::vcovCL(m, cluster = d$site, type = "HC0")), diag(sandwich::vcovHC(m, "HC3"))))
+  }),
   "firth poisson" = firth(I(beetles * (soil != "sand")) ~ slope + soil, poisson())
 ), function(values) unname(as.numeric(values))), "models.json")
