@@ -49,8 +49,7 @@ func (m *Model) units(c *config) (drawn units, err error) {
 		return drawn, err
 	}
 	chosen := s.covariance
-	switch {
-	case chosen.kind == neweyWest || len(chosen.clusters) > 1:
+	if chosen.kind == neweyWest || len(chosen.clusters) > 1 {
 		return drawn, notApplicable("resampling", "it takes independent rows or the clusters of one column; use Cluster to choose one")
 	}
 	clusters, name := solver.EachRowAlone(&m.sample.data), "rows"

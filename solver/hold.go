@@ -29,7 +29,7 @@ func (s *Solution) Hold(ctx context.Context, index int) (h *Hold, err error) {
 		return nil, err
 	}
 	if h.at == nil {
-		return nil, fmt.Errorf("%w: %v", ErrNotConverged, errSingular)
+		return nil, fmt.Errorf("%w: %w", ErrNotConverged, errSingular)
 	}
 	h.least = h.at.Deviance
 	return h, nil
@@ -67,7 +67,7 @@ func (h *Hold) Rise(value float64) (float64, error) {
 		}
 		for length := 1.0; last == at; length /= 2 {
 			if length < 1e-30 {
-				return 0, fmt.Errorf("%w: with a coefficient held at %.4g, %v", ErrNotConverged, value, errStuck)
+				return 0, fmt.Errorf("%w: with a coefficient held at %.4g, %w", ErrNotConverged, value, errStuck)
 			}
 			beta := slices.Clone(at.beta)
 			vec.AddScaled(beta, beta, length, step)
@@ -84,5 +84,5 @@ func (h *Hold) Rise(value float64) (float64, error) {
 			}
 		}
 	}
-	return 0, fmt.Errorf("%w: with a coefficient held at %.4g, %v", ErrNotConverged, value, errSlow)
+	return 0, fmt.Errorf("%w: with a coefficient held at %.4g, %w", ErrNotConverged, value, errSlow)
 }
