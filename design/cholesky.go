@@ -77,21 +77,6 @@ func (g *Gram) cholesky(ctx context.Context, skip []bool, sound func(column int,
 	return c, nil
 }
 
-// LogDet returns the log of the determinant of the columns that were kept.
-func (c *Cholesky) LogDet() (sum float64) {
-	for _, inverse := range c.parts.diagonal {
-		if inverse != 0 {
-			sum -= math.Log(-inverse)
-		}
-	}
-	for _, inverse := range c.inverse {
-		if inverse != 0 {
-			sum -= 2 * math.Log(inverse)
-		}
-	}
-	return sum
-}
-
 // rowsAtOnce is how many rows share each read of the factor, which may not fit in cache.
 const rowsAtOnce = 16
 

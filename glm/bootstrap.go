@@ -183,7 +183,7 @@ func (b *Bootstrap) report() *display.Report {
 		r.Cells(heading, cells[k])
 	}
 	if b.Failed > 0 {
-		r.Below = []string{"", fmt.Sprintf("Note: %s failed and are left out, which narrows the intervals. The first: %v.", display.Count(b.Failed, "replicate"), b.FirstFailure)}
+		r.Below = []string{"", fmt.Sprintf("Note: %s failed. Leaving failures out narrows the intervals. The first: %v.", display.Count(b.Failed, "replicate"), b.FirstFailure)}
 	}
 	return r
 }

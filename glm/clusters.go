@@ -148,20 +148,21 @@ func (n *numbering) keys() []float64 {
 }
 
 // clusteredMeat adds the meat of each way, and takes away that of their intersection.
-func (m *Model) clusteredMeat(ctx context.Context, columns []string) (*design.Gram, string, error) {
+// It names the covariance in the estimate.
+func (m *Model) clusteredMeat(ctx context.Context, columns []string) (*design.Gram, error) {
 	var ways []solver.Clusters
 	var labels []string
 	for _, name := range columns {
 		way, err := m.sample.clustersOf(ctx, name)
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		ways, labels = append(ways, way), append(labels, fmt.Sprintf("%s (%d clusters)", name, way.Count))
 	}
 	if len(ways) == 2 {
 		both, err := m.sample.crossed(ctx, ways[0], ways[1])
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		ways = append(ways, both)
 	}
@@ -169,8 +170,9 @@ func (m *Model) clusteredMeat(ctx context.Context, columns []string) (*design.Gr
 	for k, way := range ways {
 		weight := math.Copysign(float64(way.Count)/float64(way.Count-1), float64(1-k))
 		if err := m.solution.AddClusterMeat(ctx, meat, way, weight); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
-	return meat.Gram(), "clustered by " + strings.Join(labels, " and "), nil
+	m.est.Robust, m.est.Clusters = "clustered by "+strings.Join(labels, " and "), min(ways[0].Count, ways[len(columns)-1].Count)
+	return meat.Gram(), nil
 }

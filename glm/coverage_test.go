@@ -3,6 +3,7 @@ package glm_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -82,5 +83,31 @@ func TestLawsAgreeWithTheirDraws(t *testing.T) {
 		d.Variance(variance[:1], variance[1:], []float64{mu})
 		assertClose(t, fam.Name(), []float64{stat.Mean(draws, nil), stat.StdDev(draws, nil), stat.Mean(uniforms, nil), stat.StdDev(uniforms, nil)},
 			[]float64{mu, math.Sqrt(dispersion * variance[0] / weight), 0.5, math.Sqrt(1.0 / 12)}, 0.035)
+	}
+}
+
+// A rare event in a small arm is often separated, and the plain sandwich then gives that arm almost no variance.
+func TestRobustIntervalsOfAFirthFitCoverUnderSeparation(t *testing.T) {
+	const runs, rows, small, effect = 600, 200, 12, -1.0
+	rng, covered, separated := rand.New(rand.NewPCG(5, 6)), 0, 0
+	for range runs {
+		y, arm := make([]float64, rows), make([]float64, rows)
+		for i := range y {
+			if i < small {
+				arm[i] = 1
+			}
+			y[i] = math.Floor(rng.Float64() + 1/(1+math.Exp(1.5-effect*arm[i])))
+		}
+		if !slices.Contains(y[:small], 1) {
+			separated++
+		}
+		c := fit("y ~ arm", must(table.New(table.NumberColumn("y", y), table.NumberColumn("arm", arm))), family.Binomial(), glm.Firth(), glm.Robust("HC0")).Coefficients()[1]
+		if c.Lower < effect && effect < c.Upper {
+			covered++
+		}
+	}
+	t.Logf("%d of %d intervals cover; %d fits were separated", covered, runs, separated)
+	if separated < runs/4 || covered < runs*92/100 {
+		t.Errorf("%d of %d intervals cover, with %d fits separated", covered, runs, separated)
 	}
 }

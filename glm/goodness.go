@@ -135,7 +135,7 @@ func (m *Model) nullDeviance(ctx context.Context) (float64, error) {
 		if vec.Fill(eta, constant); rows.Offset != nil {
 			copy(eta, rows.Offset[b.From:])
 		}
-		terms := termsOf(b)
+		terms := solver.TermsOf(b)
 		m.family.Evaluate(terms, b.Y(), eta, family.Extras{})
 		b.Blank(terms.Deviance)
 		if vec.Fill(eta, 1); rows.Weights != nil {
@@ -147,14 +147,4 @@ func (m *Model) nullDeviance(ctx context.Context) (float64, error) {
 		return 0, err
 	}
 	return math.Abs(deviance[0]), nil
-}
-
-// termsOf returns scratch space that stays with a block.
-func termsOf(b *design.Block) *family.Terms {
-	terms, ok := b.Local.(*family.Terms)
-	if !ok {
-		terms = new(family.Terms)
-		b.Local = terms
-	}
-	return terms
 }

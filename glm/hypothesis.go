@@ -52,6 +52,12 @@ func (t Test) String() string { return t.report().String() }
 // HTML returns the test as a fragment of HTML.
 func (t Test) HTML() string { return t.report().HTML() }
 
+// MarshalJSON writes the test's fields, with null for what does not exist.
+func (t Test) MarshalJSON() ([]byte, error) {
+	return display.Object("name", t.Name, "test", t.Distribution, "statistic", t.Statistic, "df", t.DF, "df2", t.DF2,
+		"p_value", t.PValue, "estimate", t.Estimate, "std_error", t.StdErr)
+}
+
 // test refers a χ² statistic to its distribution, or to the F where the dispersion is estimated.
 func (r reference) test(name string, chiSquare float64, df int) Test {
 	nan := math.NaN()
@@ -186,6 +192,9 @@ func parseHypothesis(text string, names []string) (h hypothesis, err error) {
 func longestName(text string, names []string) (index, length int) {
 	index = -1
 	for j, name := range names {
+		if strings.HasPrefix(text, "`") { // as a formula would have it
+			name = "`" + name + "`"
+		}
 		if rest, ok := strings.CutPrefix(text, name); ok && len(name) > length && (rest == "" || strings.IndexByte(" +-*=", rest[0]) >= 0) {
 			index, length = j, len(name)
 		}

@@ -153,7 +153,7 @@ func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
 		return nil, err
 	}
 	x, v, p := m.solution.X, m.solution.Covariance, len(m.est.Coef)
-	if cells := float64(x.Rows()) * float64(p); cells > maxCells || p == 0 || p > MaxCovariance {
+	if cells := float64(x.Rows()) * float64(p); cells > maxCells || p == 0 || p > maxCovariance {
 		return nil, fmt.Errorf("%d rows × %d coefficients is no size for a table (the limit is %d cells); use Cook's distance", x.Rows(), p, maxCells)
 	}
 	columns, rowsOfV, names := make([]*table.Column, p), make([]design.Coefficients, p), m.Names()

@@ -52,6 +52,8 @@ type estimate struct {
 	Scale      display.Number     `json:"covariance_scale"`
 	// Robust names the kind of covariance, unless it is the model's own.
 	Robust string `json:"robust,omitempty"`
+	// Clusters is the fewest clusters in any way of a clustered covariance.
+	Clusters int `json:"clusters,omitempty"`
 	// Degenerate lists the coefficients whose robust variance is zero or negative.
 	Degenerate []int `json:"degenerate,omitempty"`
 
@@ -238,8 +240,8 @@ func (m *Model) Coef() []float64 {
 // StdErr returns the standard errors, from the expected information as in R.
 func (m *Model) StdErr() []float64 { return slices.Clone(m.stdErr) }
 
-// MaxCovariance is the most coefficients for which [Model.Cov] forms the matrix.
-const MaxCovariance = 10_000
+// maxCovariance is the most coefficients for which [Model.Cov] forms the matrix.
+const maxCovariance = 10_000
 
 // Cov returns the covariance matrix of the coefficients.
 func (m *Model) Cov() (*mat.SymDense, error) {
@@ -247,8 +249,8 @@ func (m *Model) Cov() (*mat.SymDense, error) {
 		return nil, err
 	}
 	p := len(m.est.Coef)
-	if p == 0 || p > MaxCovariance {
-		return nil, fmt.Errorf("the model has %d coefficients, and a covariance matrix is formed for 1 to %d: use StdErr", p, MaxCovariance)
+	if p == 0 || p > maxCovariance {
+		return nil, fmt.Errorf("the model has %d coefficients, and a covariance matrix is formed for 1 to %d: use StdErr", p, maxCovariance)
 	}
 	cov, coefficients := mat.NewSymDense(p, nil), m.est.Basis.Coefficients(p)
 	for a := range p {

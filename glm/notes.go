@@ -38,6 +38,9 @@ func (m *Model) Notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("The robust variance of %s is not positive, so it has no standard error. Too few rows or clusters bear on it.",
 			display.Some(lists.Map(m.est.Degenerate, func(j int) string { return names[j] }))))
 	}
+	if n := m.est.Clusters; n > 0 && n < 10 {
+		notes = append(notes, fmt.Sprintf("With only %d clusters, these standard errors are likely to be too small.", n))
+	}
 	if p := m.family.Parameter(); p.Estimated && math.IsInf(p.Value, 1) {
 		notes = append(notes, "The counts are not overdispersed, so theta is infinite and this is the Poisson fit.")
 	}

@@ -95,8 +95,8 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 	if m.est.Prior {
 		return nil, notApplicable("a robust covariance", "it would leave out the uncertainty that the prior states; use the bootstrap, which takes Cluster, or Firth's bias reduction")
 	}
-	if p := len(m.est.Coef); p > MaxCovariance {
-		return nil, fmt.Errorf("the model has %d coefficients, and a robust covariance is formed for up to %d", p, MaxCovariance)
+	if p := len(m.est.Coef); p > maxCovariance {
+		return nil, fmt.Errorf("the model has %d coefficients, and a robust covariance is formed for up to %d", p, maxCovariance)
 	}
 	robust := *m
 	var err error
@@ -104,9 +104,9 @@ func (m *Model) withCovariance(c *config) (*Model, error) {
 		return nil, err
 	}
 	var meat *design.Gram
-	switch robust.est.Robust = chosen.kind; chosen.kind {
+	switch robust.est.Robust, robust.est.Clusters = chosen.kind, 0; chosen.kind {
 	case clustered:
-		meat, robust.est.Robust, err = robust.clusteredMeat(c.ctx, chosen.clusters)
+		meat, err = robust.clusteredMeat(c.ctx, chosen.clusters)
 	case neweyWest:
 		robust.est.Robust = fmt.Sprintf("Newey-West, with %d lags", chosen.lags)
 		meat, err = m.serialMeat(c.ctx, chosen.lags)
@@ -154,10 +154,8 @@ func (s *sample) choosing(c *config) (_ *sample, err error) {
 }
 
 func (m *Model) independentMeat(ctx context.Context, kind string) (*design.Gram, error) {
-	if kind == "HC2" || kind == "HC3" {
-		if m.family.IsCategorical() {
-			return nil, notApplicable(kind, "a row of the "+m.family.Name()+" family has no one leverage; use HC0 or HC1")
-		}
+	if (kind == "HC2" || kind == "HC3") && m.family.IsCategorical() {
+		return nil, notApplicable(kind, "a row of the "+m.family.Name()+" family has no one leverage; use HC0 or HC1")
 	}
 	quadratic := sync.OnceValue(m.quadratic)
 	meat, err := m.solution.RowMeat(ctx, func(part *solver.Solution) ([]float64, error) {

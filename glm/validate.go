@@ -11,6 +11,7 @@ import (
 	"github.com/goglm/goglm/design"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/display"
+	"github.com/goglm/goglm/solver"
 )
 
 // A CrossValidation says how well a model predicts rows that it was not fitted to.
@@ -132,11 +133,7 @@ func (m *Model) unitDeviances(s *scorer, b *design.Block, y []float64) (predicte
 		}
 		return predicted, deviances
 	}
-	terms, ok := b.Local.(*family.Terms)
-	if !ok {
-		terms = new(family.Terms)
-		b.Local = terms
-	}
+	terms := solver.TermsOf(b)
 	m.family.Evaluate(terms, y, u[0], family.Extras{})
 	m.family.Link().Mean(predicted, terms.Score, u[0])
 	lo, hi := m.family.Predictors()
@@ -159,13 +156,13 @@ func (v *CrossValidation) report() *display.Report {
 	r := &display.Report{Above: []string{fmt.Sprintf("%d-fold cross-validation: mean held-out deviance %s (std. error %s)",
 		len(v.Folds), display.Short(v.Deviance, 5), display.Short(v.StdErr, 3))}}
 	if math.IsInf(v.Deviance, 1) {
-		r.Above = append(r.Above, "Note: a fold's fit was separated, and ruled out a response that then came up. Use Firth's bias reduction or a prior.")
+		r.Above = append(r.Above, "Note: a fold's fit was separated, and ruled out a response that then came up. Merge rare levels, or use a prior.")
 	}
 	if v.Unpredicted > 0 {
-		r.Above = append(r.Above, fmt.Sprintf("Note: %s had no valid prediction, and are left out.", display.Count(v.Unpredicted, "row")))
+		r.Above = append(r.Above, fmt.Sprintf("Note: left out, with no valid prediction: %s.", display.Count(v.Unpredicted, "row")))
 	}
 	if v.Failed > 0 {
-		r.Above = append(r.Above, fmt.Sprintf("Note: %s failed and are left out. The first: %v.", display.Count(v.Failed, "fold"), v.FirstFailure))
+		r.Above = append(r.Above, fmt.Sprintf("Note: left out, since the fit failed: %s. The first: %v.", display.Count(v.Failed, "fold"), v.FirstFailure))
 	}
 	return r
 }

@@ -51,7 +51,7 @@ func (f firth) Pass(ctx context.Context, beta []float64, _ Curvature) (*Sum, err
 		return adjustment, err
 	}
 	if vec.AddScaled(sum.Score, sum.Score, 0.5, adjustment.Score); f.penalised {
-		sum.Deviance -= factor.LogDet()
+		sum.Deviance -= factor.LogDeterminant()
 	}
 	return sum, nil
 }

@@ -182,12 +182,18 @@ func weightsOf(b *design.Block) []float64 {
 	return w
 }
 
-func (l *likelihood) evaluate(b *design.Block, eta []float64, observed bool) *family.Terms {
+// TermsOf returns room for the terms of a block's rows, which stays with the block.
+func TermsOf(b *design.Block) *family.Terms {
 	terms, ok := b.Local.(*family.Terms)
 	if !ok {
 		terms = new(family.Terms)
 		b.Local = terms
 	}
+	return terms
+}
+
+func (l *likelihood) evaluate(b *design.Block, eta []float64, observed bool) *family.Terms {
+	terms := TermsOf(b)
 	l.family.Evaluate(terms, b.Y(), eta, family.Extras{Observed: observed, Pearson: l.pearson})
 	return terms
 }
