@@ -27,7 +27,7 @@ import (
 
 var featureRows = flag.String("rows", "100,1000000", "the sizes at which to time each feature")
 
-// policies are untidy rows: gaps, weights, a small factor, and one with a level for every 500 rows.
+// policies are untidy rows: gaps, weights, a small factor, and one with a level for every 500 rows, up to 2,003.
 type policies struct {
 	csv    string
 	table  *table.Table
@@ -43,7 +43,7 @@ func drawPolicies(b *testing.B, n int) *policies {
 	w := bufio.NewWriter(file)
 	must(w.WriteString("age,value,score,years,region,agent,w,lapsed,claims,cost,size,grade\n"))
 	for range n {
-		age, value, score, region, agent := 18+rng.IntN(70), math.Exp(9+rng.NormFloat64()/2), rng.NormFloat64(), rng.IntN(4), rng.IntN(3+n/500)
+		age, value, score, region, agent := 18+rng.IntN(70), math.Exp(9+rng.NormFloat64()/2), rng.NormFloat64(), rng.IntN(4), rng.IntN(3+min(n/500, 2000))
 		eta := math.Sin(float64(age)/20)/2 + 0.3*score + 0.1*float64(region) + math.Sin(float64(agent))/5
 		claims, scoreText := math.Floor(rng.ExpFloat64()*math.Exp(eta)), strconv.FormatFloat(score, 'f', 4, 64)
 		if rng.IntN(50) == 0 {
