@@ -32,7 +32,7 @@ func TestCommand(t *testing.T) {
 	for name, test := range map[string]func(*site){
 		"models": testModels, "saved": testSaved, "wide": testWide, "refusals": testRefusals, "unequal workers": testUnequalWorkers,
 		"killed worker": testKilledWorker, "frozen worker": testFrozenWorker, "all workers lost": testAllWorkersLost,
-		"killed client": testKilledClient, "interrupt": testInterrupt,
+		"killed client": testKilledClient, "interrupt": testInterrupt, "parquet": testParquet,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -73,6 +73,16 @@ func testSaved(s *site) {
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-8, 0), cmpopts.EquateNaNs()); diff != "" {
 		s.Error(diff)
 	}
+}
+
+func testParquet(s *site) {
+	written, err := os.ReadFile("../../../table/parquet/testdata/claims.parquet")
+	must(s.T, err)
+	s.write("years/a.parquet", string(written))
+	s.write("years/b.parquet", string(written))
+	s.write("years/c.csv", "region,claims\neast,4\neast,1\nsouth,7\n")
+	mixed := model{"claims ~ region", "years/*", "--family=poisson"}
+	s.verify(s.fit(mixed), mixed)
 }
 
 // testWide has sums, and a model, beyond Temporal's 2 MB for a payload.
