@@ -58,6 +58,11 @@ func (m *Matrix) SweepParts(ctx context.Context, size, peaks int, prepare func(p
 	})
 }
 
+// InOrder visits the blocks of a matrix in memory from first to last, on one core.
+func (m *Matrix) InOrder(ctx context.Context, visit func(b *Block)) error {
+	return m.visitBlocks(ctx, 0, m.blocks(), nil, func(b *Block, _ []float64) { visit(b) })
+}
+
 func (m *Matrix) blocks() int { return (m.spec.Rows + m.blockRows - 1) / m.blockRows / m.every }
 
 func (m *Matrix) visitBlocks(ctx context.Context, from, to int, sum []float64, visit Visitor) error {

@@ -109,44 +109,79 @@ func (s *Solution) mostSums() int {
 	return 8 << 20
 }
 
-// eachClusterScore visits the total score of each cluster, in order.
-func (s *Solution) eachClusterScore(ctx context.Context, c Clusters, visit func(score []float64)) error {
-	width, predictors := s.X.ScoreSize(), s.Shape.Predictors()
-	if width == 0 {
+// A scoreTable lays out the total scores of some units, for each linear predictor in turn.
+type scoreTable struct {
+	*Solution
+	units, width int
+	joined       []float64
+}
+
+func (s *Solution) newScoreTable(units int) scoreTable {
+	width := s.X.ScoreSize()
+	return scoreTable{s, units, width, make([]float64, width*s.Shape.Predictors())}
+}
+
+func (t scoreTable) size() int { return t.units * len(t.joined) }
+
+// add adds the score of each row of a block to the unit that its code names.
+func (t scoreTable) add(sums []float64, b *design.Block, scores [][]float64, codes []int32) {
+	for k, score := range scores {
+		r := b.Vector(scoreVector)
+		vec.Mul(r[:b.Len], score, weightsOf(b))
+		b.Blank(r)
+		b.AddScoreByCode(sums[k*t.units*t.width:][:t.units*t.width], codes[:b.Len], r)
+	}
+}
+
+func (t scoreTable) score(sums []float64, unit int) []float64 {
+	for k := range t.Shape.Predictors() {
+		copy(t.joined[k*t.width:], sums[(k*t.units+unit)*t.width:][:t.width])
+	}
+	return t.Shape.Gather(t.X, t.joined)
+}
+
+// eachRowScore visits the score of each row in memory that is not omitted, in order.
+func (s *Solution) eachRowScore(ctx context.Context, visit func(score []float64)) error {
+	scoresOf, err := s.scores()
+	if err != nil || s.X.ScoreSize() == 0 {
+		return err
+	}
+	table, codes := s.newScoreTable(design.BlockRows), make([]int32, design.BlockRows)
+	for i := range codes {
+		codes[i] = int32(i)
+	}
+	sums := make([]float64, table.size())
+	return s.X.InOrder(ctx, func(b *design.Block) {
+		clear(sums)
+		table.add(sums, b, scoresOf(b), codes)
+		design.EachRow(b.From, b.From+b.Len, b.Data().Omit, func(row int) { visit(table.score(sums, row-b.From)) })
+	})
+}
+
+// AddClusterMeat adds weight·uuᵀ for the total score u of each cluster.
+func (s *Solution) AddClusterMeat(ctx context.Context, meat *design.OuterSum, c Clusters, weight float64) error {
+	if s.X.ScoreSize() == 0 {
 		return nil
 	}
-	batch, joined := min(c.Count, max(1, s.mostSums()/(width*predictors))), make([]float64, width*predictors)
-	tableSize := (batch + 1) * width // with a row for the clusters of other batches
+	batch := min(c.Count, max(1, s.mostSums()/(s.X.ScoreSize()*s.Shape.Predictors())))
+	table := s.newScoreTable(batch + 1) // with a unit for the clusters of other batches
 	for first := 0; first < c.Count; first += batch {
-		sums, err := s.sweepScores(ctx, predictors*tableSize, func(part *Solution) (scoreVisitor, error) {
+		sums, err := s.sweepScores(ctx, table.size(), func(part *Solution) (scoreVisitor, error) {
 			clusters, err := c.Codes(part.X.Data())
 			return func(b *design.Block, scores [][]float64, sum []float64) {
 				var codes [design.BlockRows]int32
 				for i, code := range clusters[b.From:][:b.Len] {
 					codes[i] = int32(min(uint(int(code)-first), uint(batch)))
 				}
-				for k, score := range scores {
-					r := b.Vector(scoreVector)
-					vec.Mul(r[:b.Len], score, weightsOf(b))
-					b.Blank(r)
-					b.AddScoreByCode(sum[k*tableSize:][:tableSize], codes[:b.Len], r)
-				}
+				table.add(sum, b, scores, codes[:])
 			}, err
 		})
 		if err != nil {
 			return err
 		}
 		for cluster := range min(batch, c.Count-first) {
-			for k := range predictors {
-				copy(joined[k*width:], sums[k*tableSize+cluster*width:][:width])
-			}
-			visit(s.Shape.Gather(s.X, joined))
+			meat.Add(table.score(sums, cluster), weight)
 		}
 	}
 	return nil
-}
-
-// AddClusterMeat adds weight·uuᵀ for the total score u of each cluster.
-func (s *Solution) AddClusterMeat(ctx context.Context, meat *design.OuterSum, c Clusters, weight float64) error {
-	return s.eachClusterScore(ctx, c, func(score []float64) { meat.Add(score, weight) })
 }

@@ -53,14 +53,15 @@ func (s *Solution) SerialMeat(ctx context.Context, lags int) (*design.Gram, erro
 	ends := make([][][]float64, data.NumParts())
 	sums, err := s.Sum(ctx, p*p, func(part *Solution, sum []float64) error {
 		var first [][]float64
-		meat, rows := design.NewOuterSum(p), EachRowAlone(part.X.Data())
+		meat, rows := design.NewOuterSum(p), 0
 		w := window{meat: meat, lags: lags, sign: 1}
-		err := part.eachClusterScore(ctx, rows, func(score []float64) {
-			if w.add(score); len(first) < lags {
+		err := part.eachRowScore(ctx, func(score []float64) {
+			w.add(score)
+			if rows++; rows <= lags {
 				first = append(first, score)
 			}
 		})
-		own := slices.Concat(first, w.recent[max(0, len(w.recent)-min(lags, rows.Count-len(first))):])
+		own := slices.Concat(first, w.recent[max(0, len(w.recent)-min(lags, rows-len(first))):])
 		w.finish()
 		(&window{meat: meat, lags: lags, sign: -1}).finish(own...)
 		ends[part.X.Data().Index] = own
