@@ -9,6 +9,7 @@ import (
 
 	"github.com/goglm/goglm/benchmarks/workload"
 	"github.com/goglm/goglm/glm"
+	"github.com/goglm/goglm/table"
 )
 
 var (
@@ -114,4 +115,25 @@ func BenchmarkCommand(b *testing.B) {
 	for b.Loop() {
 		must(exec.Command(program, "fit", d.Formula(), file, "--family", d.Response.FamilyName).Output())
 	}
+}
+
+// BenchmarkSpool parts a streamed fit into the copying of the text and the passes over the copy.
+func BenchmarkSpool(b *testing.B) {
+	d, file := workload.Stream.Draw(*benchSize, *benchSeed), filepath.Join(b.TempDir(), "data.csv")
+	must(0, d.WriteCSV(file))
+	b.Run("copy", func(b *testing.B) {
+		for b.Loop() {
+			must(0, must(table.NewSpool(b.Context(), table.Files(file))).Close())
+		}
+	})
+	spool := must(table.NewSpool(b.Context(), table.Files(file)))
+	defer spool.Close()
+	fit := func() *glm.Model { return must(glm.FitTable(d.Formula(), spool, d.Response.Family)) }
+	b.Run("fit", func(b *testing.B) {
+		var m *glm.Model
+		for b.Loop() {
+			m = fit()
+		}
+		b.ReportMetric(float64(m.Passes()), "passes")
+	})
 }

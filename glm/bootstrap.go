@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -83,8 +84,12 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 		return nil, err
 	}
 	draws, failures := make([][]float64, replicates), make([]error, replicates)
+	idle := sync.Pool{New: func() any { return newTally(len(units.codes)) }} // fresh ones would push the rows out of the cache
 	if err := c.do(replicates, func(k int) error {
-		replicate, err := m.fitCounted(&c, *packed, m.resample(stream(c.seed, k), units))
+		t := idle.Get().(*tally)
+		defer idle.Put(t)
+		m.resample(t, stream(c.seed, k), units)
+		replicate, err := m.fitCounted(&c, *packed, t)
 		if failures[k] = err; err == nil {
 			draws[k] = replicate.Coef()
 			failures[k] = b.checkReplicate(draws[k])
@@ -105,9 +110,20 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 	return b, nil
 }
 
-// resample returns how often each row is drawn.
-func (m *Model) resample(rng *rand.Rand, units units) []float64 {
-	s, counts := m.sample, make([]float64, len(units.codes))
+// A tally says how often each row counts in a refit. The rest is room for work.
+type tally struct {
+	counts []float64
+	drawn  []int32
+	unused []int
+}
+
+func newTally(rows int) *tally {
+	return &tally{counts: make([]float64, rows), unused: make([]int, rows)}
+}
+
+// resample sets how often each row is drawn.
+func (m *Model) resample(t *tally, rng *rand.Rand, units units) {
+	s, counts := m.sample, t.counts
 	if units.name == "rows" && s.counts != nil { // each copy of a row is drawn on its own
 		left, mass := float64(m.NumObs()), float64(m.NumObs())
 		design.EachRow(0, len(counts), s.data.Omit, func(row int) {
@@ -116,20 +132,20 @@ func (m *Model) resample(rng *rand.Rand, units units) []float64 {
 			}
 			left, mass = left-counts[row], mass-s.counts[row]
 		})
-		return counts
+		return
 	}
-	drawn := make([]int32, units.count)
+	t.drawn = append(t.drawn[:0], make([]int32, units.count)...)
+	drawn := t.drawn
 	for range drawn {
 		drawn[rng.IntN(len(drawn))]++
 	}
 	design.EachRow(0, len(counts), s.data.Omit, func(row int) { counts[row] = float64(drawn[units.codes[row]]) * s.count(row) })
-	return counts
 }
 
 // fitCounted fits the model again with other frequencies. Levels and knots stay as they are.
-func (m *Model) fitCounted(c *config, s sample, counts []float64) (*Model, error) {
+func (m *Model) fitCounted(c *config, s sample, t *tally) (*Model, error) {
+	counts, unused, n := t.counts, t.unused, 0
 	s.counts, s.data.Counts, s.data.Weights = counts, counts, counts
-	unused, n := make([]int, len(counts)), 0
 	for row, count := range counts {
 		if unused[n] = row; count == 0 {
 			n++

@@ -46,13 +46,13 @@ func (m *Model) CrossValidate(folds int, options ...Option) (*CrossValidation, e
 	v := &CrossValidation{Folds: missingValues(folds), Fold: fold, Predicted: missingValues(len(fold))}
 	scores, failures := make([]heldOut, folds), make([]error, folds)
 	if err := c.do(folds, func(k int) error {
-		counts := make([]float64, len(fold))
+		t := newTally(len(fold))
 		for row, own := range fold {
 			if own >= 0 && own != k {
-				counts[row] = m.sample.count(row)
+				t.counts[row] = m.sample.count(row)
 			}
 		}
-		trained, err := m.fitCounted(&c, *m.sample, counts)
+		trained, err := m.fitCounted(&c, *m.sample, t)
 		if err == nil {
 			scores[k], err = m.scoreFold(&c, trained, v, k)
 		}

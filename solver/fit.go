@@ -76,7 +76,7 @@ func newFit(ctx context.Context, data design.Data, fam family.Family, settings S
 		likelihood: newLikelihood(data, x, fam), ctx: ctx, settings: settings,
 		log: &journal{progress: settings.Progress}, skip: make([]bool, x.Columns()),
 	}
-	f.records = data.Parts == nil
+	f.records = data.Parts == nil && !settings.Draft
 	f.resetSkip()
 	if settings.Prior != nil {
 		f.penalty, f.reduced = penalty{settings.Prior, 1}, true // a prior tells aliased columns apart

@@ -87,7 +87,7 @@ type Settings struct {
 	// Tolerance is the Newton decrement, as a share of the deviance, at which to stop.
 	Tolerance     float64
 	MaxIterations int
-	// Draft says that only the coefficients are wanted. The covariance may then be that of an earlier step.
+	// Draft says that only the coefficients are wanted. The covariance may then be that of an earlier step, and η is not kept.
 	Draft bool
 	// Firth asks for mean bias reduction, and Prior for the mode of the posterior.
 	Firth bool
