@@ -87,12 +87,13 @@ func (s *Spool) join(shares []share) {
 
 // respell stores as text what was taken for numbers in a column that has since shown labels.
 func (s *Spool) respell(ctx context.Context) error {
+	text := slices.DeleteFunc(slices.Clone(s.chosen), func(name string) bool { return !s.columns[name].isText() })
 	return parallel.Do(ctx, len(s.parts), func(k int) (err error) {
 		p := s.parts[k]
 		defer func() { p.asTyped = nil }()
-		names := slices.DeleteFunc(slices.Clone(s.chosen), func(name string) bool {
-			c := s.columns[name]
-			return !c.isText() || p.stored[c.place].kind == Text || p.stored[c.place].form == noValues
+		names := slices.DeleteFunc(slices.Clone(text), func(name string) bool {
+			stored := p.stored[s.columns[name].place]
+			return stored.kind == Text || stored.form == noValues
 		})
 		if len(names) == 0 {
 			return nil
