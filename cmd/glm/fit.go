@@ -11,8 +11,8 @@ import (
 
 type fitFlags struct {
 	cli.JobFlags
-	save, page, intervals string
-	ratios                bool
+	summary    cli.SummaryFlags
+	save, page string
 }
 
 func fitCommand() *cobra.Command {
@@ -28,8 +28,7 @@ func fitCommand() *cobra.Command {
 		RunE: cli.Action(f.run),
 	}
 	f.Register(cmd)
-	cli.AddChoice(cmd, &f.intervals, "ci", "show confidence intervals", "wald", "profile")
-	cmd.Flags().BoolVar(&f.ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
+	f.summary.Register(cmd, "wald", "profile")
 	cmd.Flags().StringVar(&f.save, "save", "", "save the model to a JSON `file`, for glm predict")
 	cmd.Flags().StringVar(&f.page, "report", "", "write the summary, tests, effects and plots to an HTML `file`")
 	return cmd
@@ -44,10 +43,7 @@ func (f *fitFlags) run(cmd *cobra.Command, args []string) error {
 		inMemory = "--report"
 	}
 	return f.Fit(cmd, args, inMemory, func(m *glm.Model) error {
-		summary, err := summarise(cmd, m, f.intervals, f.Level)
-		if err == nil && f.ratios {
-			summary, err = summary.Ratios()
-		}
+		summary, err := f.summary.Of(cmd, m, f.Level)
 		if err == nil && f.save != "" {
 			err = m.Save(f.save)
 		}
@@ -59,16 +55,4 @@ func (f *fitFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		return cli.Show(cmd, summary)
 	})
-}
-
-func summarise(cmd *cobra.Command, m *glm.Model, intervals string, level float64) (*glm.Summary, error) {
-	switch {
-	case intervals == "profile":
-		bar := cli.NewProgress(cmd, "profiling")
-		defer bar.Finish()
-		return m.Summary().WithProfile(level, bar.Options(cmd)...)
-	case intervals != "" || cmd.Flags().Changed("level"):
-		return m.Summary().WithConfInt(level)
-	}
-	return m.Summary(), nil
 }

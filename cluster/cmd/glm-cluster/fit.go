@@ -18,9 +18,9 @@ import (
 
 type fitFlags struct {
 	cli.ModelFlags
-	request         cluster.Request
-	save, intervals string
-	ratios          bool
+	request cluster.Request
+	summary cli.SummaryFlags
+	save    string
 }
 
 func fitCommand() *cobra.Command {
@@ -43,8 +43,7 @@ that the workers expand it. Ctrl-C cancels the fit, unless it has an --id.`,
 	}
 	f.Register(cmd)
 	flags := cmd.Flags()
-	cli.AddChoice(cmd, &f.intervals, "ci", "show confidence intervals", "wald")
-	flags.BoolVar(&f.ratios, "ratios", false, "exponentiate the estimates, for odds, risk or rate ratios")
+	f.summary.Register(cmd, "wald")
 	flags.StringVar(&f.save, "save", "", "save the model to a JSON `file`, for glm predict")
 	cli.AddJSON(flags)
 	flags.StringVar(&f.request.ID, "id", "", "a `name` for the fit; the same command then attaches to it again")
@@ -66,13 +65,7 @@ func (f *fitFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	summary := m.Summary()
-	if f.intervals != "" || cmd.Flags().Changed("level") {
-		summary, err = summary.WithConfInt(f.Level)
-	}
-	if err == nil && f.ratios {
-		summary, err = summary.Ratios()
-	}
+	summary, err := f.summary.Of(cmd, m, f.Level)
 	if err != nil {
 		return err
 	}
