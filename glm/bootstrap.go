@@ -53,15 +53,21 @@ func (m *Model) units(c *config) (drawn units, err error) {
 	if chosen.kind == neweyWest || len(chosen.clusters) > 1 {
 		return drawn, notApplicable("resampling", "it takes independent rows or the clusters of one column; use Cluster to choose one")
 	}
-	clusters, name := solver.EachRowAlone(&m.sample.data), "rows"
-	if len(chosen.clusters) == 1 {
-		name = "clusters of " + chosen.clusters[0]
-		if clusters, err = s.clustersOf(c.ctx, chosen.clusters[0]); err != nil {
-			return drawn, err
-		}
+	data := &m.sample.data
+	if len(chosen.clusters) == 0 {
+		drawn = units{name: "rows", codes: make([]int32, len(data.Y))}
+		design.EachRow(0, len(drawn.codes), data.Omit, func(row int) {
+			drawn.codes[row] = int32(drawn.count)
+			drawn.count++
+		})
+		return drawn, nil
 	}
-	codes, err := clusters.Codes(&m.sample.data)
-	return units{name, clusters.Count, codes}, err
+	clusters, err := s.clustersOf(c.ctx, chosen.clusters[0])
+	if err != nil {
+		return drawn, err
+	}
+	codes, err := clusters.Codes(data)
+	return units{"clusters of " + chosen.clusters[0], clusters.Count, codes}, err
 }
 
 // Bootstrap fits the model to resamples of its rows, or of the clusters of a

@@ -90,17 +90,6 @@ type Clusters struct {
 	Codes func(part *design.Data) ([]int32, error)
 }
 
-// EachRowAlone returns a cluster for each row in memory that is not omitted.
-func EachRowAlone(data *design.Data) (c Clusters) {
-	codes := make([]int32, len(data.Y))
-	design.EachRow(0, len(codes), data.Omit, func(row int) {
-		codes[row] = int32(c.Count)
-		c.Count++
-	})
-	c.Codes = func(*design.Data) ([]int32, error) { return codes, nil }
-	return c
-}
-
 // mostSums bounds the memory of the sums by cluster. More clusters take more sweeps.
 func (s *Solution) mostSums() int {
 	if s.rows.Parts != nil {
