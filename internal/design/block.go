@@ -19,7 +19,7 @@ type Block struct {
 	vectors     [][]float64
 	trimmed     [][]float64
 	wanted      [][]float64 // see [Block.loadSet]
-	ahead       vec.Ahead   // the next block
+	prefetcher  vec.Prefetcher
 
 	unitCoefficients []float64 // ones, for adding up the dense columns
 }
@@ -42,6 +42,9 @@ func (b *Block) Vectors(first, n int) [][]float64 {
 	}
 	return b.trimmed[first : first+n : first+n]
 }
+
+// Prefetch starts to fetch a little of the next block. Call it before a step that takes a tenth of a microsecond.
+func (b *Block) Prefetch() { b.prefetcher.Fetch(vec.BurstLines) }
 
 // Y returns the block's responses.
 func (b *Block) Y() []float64 { return b.data.Y[b.From:][:b.Len] }
@@ -101,8 +104,10 @@ func (m *Matrix) Arrange(beta []float64) Coefficients {
 
 // Predict sets eta to Xβ.
 func (b *Block) Predict(eta []float64, beta Coefficients) {
+	b.Prefetch()
 	b.x.Combine(eta, beta.dense)
 	for k, effects := range beta.cells {
+		b.Prefetch()
 		if b.groups[k].Slope == nil {
 			gather(eta, effects, b.codes(k))
 			continue
@@ -112,10 +117,12 @@ func (b *Block) Predict(eta []float64, beta Coefficients) {
 			eta[i] += effects[code] * slope[i]
 		}
 	}
+	b.Prefetch()
 }
 
 // AddScore adds Xᵀr to sum, which has [Matrix.ScoreSize] elements.
 func (b *Block) AddScore(sum, r []float64) {
+	b.Prefetch()
 	b.x.AddDots(sum, r)
 	b.addByCell(sum, b.scoreAt, r)
 }
@@ -123,6 +130,7 @@ func (b *Block) AddScore(sum, r []float64) {
 // addByCell adds v, times each group's slope, to that group's cells, which start at its place in sum.
 func (b *Block) addByCell(sum []float64, places []int, v []float64) {
 	for k := 0; k < len(b.groups); k++ {
+		b.Prefetch()
 		if k+1 < len(b.groups) && b.groups[k].Slope == nil && b.groups[k+1].Slope == nil {
 			scatterTwo(sum[places[k]:], sum[places[k+1]:], b.codes(k), b.codes(k+1), v)
 			k++
@@ -138,7 +146,7 @@ func (b *Block) AddScoreByCode(table []float64, codes []int32, r []float64) {
 	if !codesBelow(codes, len(table)/b.scoreSize) {
 		panic("design: a code lies outside the table")
 	}
-	b.x.AddByCode(table, b.scoreSize, codes, r)
+	b.x.AddByCode(table, b.scoreSize, codes, r, &b.prefetcher)
 	for k := range b.groups {
 		scatterPairs(table[b.scoreAt[k]:], b.scoreSize, codes, b.codes(k), b.timesSlope(b.spare.Column(0), r, k))
 	}
@@ -146,7 +154,7 @@ func (b *Block) AddScoreByCode(table []float64, codes []int32, r []float64) {
 
 // AddGram adds XᵀWX to sum, which has [Matrix.GramSize] elements.
 func (b *Block) AddGram(sum, w []float64) {
-	b.x.AddGram(sum, w, b.spare.Data, &b.ahead)
+	b.x.AddGram(sum, w, b.spare.Data, &b.prefetcher)
 	if b.crossWidth == 1 && len(b.groups) > 0 {
 		vec.Mul(b.spare.Column(1), w, b.x.Column(0))
 		b.addByCell(sum, b.crossAt, b.spare.Column(1))
@@ -154,7 +162,7 @@ func (b *Block) AddGram(sum, w []float64) {
 	for k := range b.groups {
 		weighted := b.timesSlope(b.spare.Column(0), w, k)
 		if b.crossWidth != 1 {
-			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, b.codes(k), weighted)
+			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, b.codes(k), weighted, &b.prefetcher)
 		}
 		b.addPairs(sum, weighted, k)
 	}

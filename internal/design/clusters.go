@@ -26,7 +26,7 @@ func (m *Matrix) EachClusterScore(
 		}
 		copy(own, r[b.From:])
 		b.Blank(own)
-		b.x.AddByCode(dense, m.padded, codes, own)
+		b.x.AddByCode(dense, m.padded, codes, own, &b.prefetcher)
 		for k, g := range m.groups {
 			if g.Slope != nil {
 				copy(products[k][b.From:][:b.Len], b.timesSlope(b.Vector(1), own, k))

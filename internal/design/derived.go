@@ -3,6 +3,7 @@ package design
 import (
 	"sync"
 
+	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
@@ -24,6 +25,8 @@ func (l lookup) Read(dst []float64, from int, shift float64) {
 	}
 }
 
+func (l lookup) AppendArrays(dst []vec.Array) []vec.Array { return append(dst, vec.ArrayOf(l.codes)) }
+
 // Product returns the row-by-row product of two columns, without storing it.
 func Product(a, b table.Numbers) table.Numbers { return product{a, b} }
 
@@ -44,6 +47,10 @@ func (p product) Read(dst []float64, from int, shift float64) {
 		vec.Mul(part, part, buffer[:len(part)])
 	}
 	vec.Shift(dst, dst, shift)
+}
+
+func (p product) AppendArrays(dst []vec.Array) []vec.Array {
+	return numbers.AppendArrays(numbers.AppendArrays(dst, p.a), p.b)
 }
 
 type shifted struct {

@@ -52,6 +52,7 @@ type plan struct {
 	groups []group
 	levels *levelPlan
 	places
+	arrays    []vec.Array // see [plan.listArrays]
 	blockRows int
 	maySparse bool // several groups may share a sparse block
 }
@@ -61,6 +62,7 @@ type denseColumn struct {
 	values table.Numbers // nil for the intercept
 	centre float64
 	inSet  bool // the values are a SetColumn
+	arrays int  // how many of the plan's arrays have been read after this column
 }
 
 func (d denseColumn) isOnes() bool {
@@ -122,6 +124,7 @@ func newPlan(data *Data, basis Basis) (*plan, error) {
 			return nil, err
 		}
 	}
+	p.listArrays()
 	return p, nil
 }
 

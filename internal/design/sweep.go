@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -23,9 +22,6 @@ func rowsPerBlock(denseColumns int) int {
 
 // mostTasks is enough to keep many cores busy. Longer tasks stream better from memory.
 const mostTasks = 96
-
-// cachedCells is the size of a matrix whose data stay in cache between passes, so that prefetching only takes time.
-const cachedCells = 1 << 15
 
 // A Visitor adds what a block gives into a sum.
 type Visitor func(b *Block, sum []float64)
@@ -75,16 +71,18 @@ func (m *Matrix) blocks() int { return (m.spec.Rows + m.blockRows - 1) / m.block
 func (m *Matrix) visitBlocks(ctx context.Context, from, to int, sum []float64, visit Visitor) error {
 	b := m.takeBlock()
 	b.rowProducts = m.rowProducts
+	b.prefetcher = vec.NewPrefetcher(m.arrays, m.blockAt(from)*m.blockRows, m.blockRows)
 	defer idleBlocks.Put(b)
 	defer b.release()
 	for k := from; k < to; k++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b.ahead.Reset()
-		if k+1 < to && m.Rows()*len(m.dense) > cachedCells {
-			m.lookAhead(b, m.blockAt(k+1)*m.blockRows)
+		next := -1
+		if k+1 < to {
+			next = m.blockAt(k+1) * m.blockRows
 		}
+		b.prefetcher.Advance(next)
 		m.load(b, m.blockAt(k)*m.blockRows)
 		visit(b, sum)
 	}
@@ -125,14 +123,7 @@ func (p *plan) takeBlock() *Block {
 // release lets go of the user's data.
 func (b *Block) release() {
 	b.plan, b.Omitted, b.rowProducts = nil, nil, nil
-	b.ahead.Reset()
-}
-
-func (m *Matrix) lookAhead(b *Block, from int) {
-	to := min(from+m.blockRows, m.spec.Rows)
-	for _, d := range m.dense {
-		b.ahead.Add(numbers.Memory(d.values, from, to))
-	}
+	b.prefetcher = vec.Prefetcher{}
 }
 
 // load reads the rows from the given one on.
@@ -143,12 +134,14 @@ func (m *Matrix) load(b *Block, from int) {
 	b.spare.Rows, b.slopes.Rows = b.x.Rows, b.x.Rows
 	loaded := 0
 	for j, d := range m.dense {
+		b.prefetcher.FetchFirst(d.arrays + prefetchLead)
 		if j >= loaded && d.inSet {
 			loaded = j + b.loadSet(j)
 		} else if j >= loaded {
 			readOrOnes(b.x.Column(j)[:b.Len], d.values, from, d.centre)
 		}
 	}
+	b.prefetcher.FetchFirst(len(m.arrays))
 	b.blankDense()
 	for k, g := range m.groups {
 		if g.Slope != nil {

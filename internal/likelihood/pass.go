@@ -83,6 +83,9 @@ func (l Likelihood) Pass(ctx context.Context, beta []float64, curvature solver.C
 		if !l.Response.Evaluate(b, t, curvature) {
 			return nil, nil
 		}
+		if l.Record != nil { // The next block will write there.
+			vec.ArrayOf(l.Record.Eta).Prefetch(b.From+b.Len, b.Len)
+		}
 		return t, Weights(b)
 	}))
 	if err != nil {

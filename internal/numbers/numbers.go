@@ -93,19 +93,25 @@ func KnownFinite(c Column) bool {
 	return ok && known.KnownFinite()
 }
 
-// Memory returns the memory that holds some rows of a column, for prefetching. It is empty if that is not known.
-func Memory(c Column, from, to int) vec.Span {
+// A Derived column is worked out from arrays as it is read.
+type Derived interface {
+	// AppendArrays appends those arrays.
+	AppendArrays(dst []vec.Array) []vec.Array
+}
+
+// AppendArrays appends the memory that reading a column touches, as far as that is known, for prefetching.
+func AppendArrays(dst []vec.Array, c Column) []vec.Array {
 	switch c := c.(type) {
 	case Floats:
-		return vec.SpanOf(c[from:to])
+		return append(dst, vec.ArrayOf(c))
 	case GotaFloats:
-		return vec.SpanOf(c[from:to])
+		return append(dst, vec.ArrayOf(c))
 	case GotaInts:
-		return vec.SpanOf(c[from:to])
+		return append(dst, vec.ArrayOf(c))
 	case Strided:
-		// All columns share the memory of these rows, so each prefetches a different slice of it.
-		start := from*c.Stride + (to-from)*c.Column - c.Column
-		return vec.SpanOf(c.Data[max(start, 0):min(start+to-from, len(c.Data))])
+		return append(dst, vec.ShareOf(c.Data, c.Stride, c.Column))
+	case Derived:
+		return c.AppendArrays(dst)
 	}
-	return vec.Span{}
+	return dst
 }

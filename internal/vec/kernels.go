@@ -25,6 +25,8 @@ const (
 	combineKernel
 	dotsKernel
 	crossKernel
+	crossPairKernel
+	weighKernel
 	prefetchKernel
 	scatterColumnsKernel
 	eliminateKernel

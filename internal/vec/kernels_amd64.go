@@ -26,6 +26,8 @@ const builtKernels kernelSet = shiftKernel |
 	combineKernel |
 	dotsKernel |
 	crossKernel |
+	crossPairKernel |
+	weighKernel |
 	prefetchKernel |
 	scatterColumnsKernel |
 	eliminateKernel
@@ -91,13 +93,19 @@ func millsAsm(dst, x []float64)
 func combineAsm(dst, x []float64, stride int, beta []float64)
 
 //go:noescape
-func dotsAsm(dst, x []float64, stride int, r []float64)
+func dotsAsm(dst []float64, x *float64, stride int, r []float64)
 
 //go:noescape
-func crossAsm(dst []float64, ld int, panel, x []float64, stride, rows, columns int)
+func crossAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
 
 //go:noescape
-func prefetchAsm(start *byte, lines int)
+func crossPairAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
+
+//go:noescape
+func weighAsm(dst, x *float64, stride int, w []float64)
+
+//go:noescape
+func prefetchAsm(start *byte, offset, lines int)
 
 //go:noescape
 func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)

@@ -2710,17 +2710,17 @@ test112:
 	VZEROUPPER
 	RET
 
-// func dotsAsm(dst []float64, x []float64, stride int, r []float64)
+// func dotsAsm(dst []float64, x *float64, stride int, r []float64)
 // Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·dotsAsm(SB), NOSPLIT, $0-80
+TEXT ·dotsAsm(SB), NOSPLIT, $0-64
 	CMPB ·wide+0(SB), $0x00
 	JNE  avx512
 	MOVQ dst_base+0(FP), AX
-	MOVQ r_base+56(FP), CX
-	MOVQ r_len+64(FP), DX
+	MOVQ r_base+40(FP), CX
+	MOVQ r_len+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	MOVQ x_base+24(FP), SI
-	MOVQ stride+48(FP), DI
+	MOVQ x+24(FP), SI
+	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
@@ -2786,11 +2786,11 @@ test116:
 
 avx512:
 	MOVQ dst_base+0(FP), AX
-	MOVQ r_base+56(FP), CX
-	MOVQ r_len+64(FP), DX
+	MOVQ r_base+40(FP), CX
+	MOVQ r_len+48(FP), DX
 	MOVQ dst_len+8(FP), BX
-	MOVQ x_base+24(FP), SI
-	MOVQ stride+48(FP), DI
+	MOVQ x+24(FP), SI
+	MOVQ stride+32(FP), DI
 	SHLQ $0x03, DI
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
@@ -2849,19 +2849,19 @@ test120:
 	VZEROUPPER
 	RET
 
-// func crossAsm(dst []float64, ld int, panel []float64, x []float64, stride int, rows int, columns int)
+// func crossAsm(dst *float64, ld int, panel *float64, x *float64, stride int, rows int, columns int)
 // Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·crossAsm(SB), NOSPLIT, $0-104
+TEXT ·crossAsm(SB), NOSPLIT, $0-56
 	CMPB ·wide+0(SB), $0x00
 	JNE  avx512
-	MOVQ dst_base+0(FP), AX
-	MOVQ ld+24(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
 	SHLQ $0x03, CX
-	MOVQ panel_base+32(FP), DX
-	MOVQ rows+88(FP), BX
-	MOVQ columns+96(FP), SI
-	MOVQ x_base+56(FP), DI
-	MOVQ stride+80(FP), R8
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
@@ -2948,18 +2948,18 @@ test126:
 test124:
 	CMPQ R10, SI
 	JLE  loop123
-	MOVQ dst_base+0(FP), AX
-	MOVQ ld+24(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
 	SHLQ $0x03, CX
-	MOVQ panel_base+32(FP), DX
+	MOVQ panel+16(FP), DX
 	LEAQ (AX)(CX*2), AX
-	MOVQ stride+80(FP), BX
+	MOVQ stride+32(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), DX
-	MOVQ rows+88(FP), BX
-	MOVQ columns+96(FP), SI
-	MOVQ x_base+56(FP), DI
-	MOVQ stride+80(FP), R8
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
@@ -3050,14 +3050,14 @@ test128:
 	RET
 
 avx512:
-	MOVQ dst_base+0(FP), AX
-	MOVQ ld+24(FP), CX
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
 	SHLQ $0x03, CX
-	MOVQ panel_base+32(FP), DX
-	MOVQ rows+88(FP), BX
-	MOVQ columns+96(FP), SI
-	MOVQ x_base+56(FP), DI
-	MOVQ stride+80(FP), R8
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
 	SHLQ $0x03, R8
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
@@ -3191,43 +3191,317 @@ test132:
 	VZEROUPPER
 	RET
 
-// func prefetchAsm(start *byte, lines int)
-// Requires: AVX, MMX+
-TEXT ·prefetchAsm(SB), NOSPLIT, $0-16
+// func crossPairAsm(dst *float64, ld int, panel *float64, x *float64, stride int, rows int, columns int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
 	CMPB ·wide+0(SB), $0x00
 	JNE  avx512
-	MOVQ start+0(FP), AX
-	XORQ CX, CX
-	MOVQ lines+8(FP), DX
-	LEAQ -1(DX), DX
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (R8)(R8*2), R9
+	XORQ R10, R10
+	LEAQ -4(SI), SI
 	JMP  test136
 
 loop135:
-	PREFETCHT1 (AX)
-	LEAQ       64(AX), AX
-	LEAQ       1(CX), CX
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	LEAQ   (DX), R11
+	LEAQ   (DI), R12
+	LEAQ   (DI)(BX*8), R13
+	LEAQ   -64(R13), R13
+	JMP    test138
+
+loop137:
+	VMOVUPD     (R12), Y0
+	VMOVUPD     (R12)(R8*1), Y1
+	VMOVUPD     (R12)(R8*2), Y2
+	VMOVUPD     (R12)(R9*1), Y3
+	VMOVUPD     (R11), Y4
+	VFMADD231PD Y0, Y4, Y8
+	VFMADD231PD Y1, Y4, Y9
+	VFMADD231PD Y2, Y4, Y10
+	VFMADD231PD Y3, Y4, Y11
+	VMOVUPD     (R11)(R8*1), Y5
+	VFMADD231PD Y0, Y5, Y12
+	VFMADD231PD Y1, Y5, Y13
+	VFMADD231PD Y2, Y5, Y14
+	VFMADD231PD Y3, Y5, Y15
+	VMOVUPD     32(R12), Y0
+	VMOVUPD     32(R12)(R8*1), Y1
+	VMOVUPD     32(R12)(R8*2), Y2
+	VMOVUPD     32(R12)(R9*1), Y3
+	VMOVUPD     32(R11), Y4
+	VFMADD231PD Y0, Y4, Y8
+	VFMADD231PD Y1, Y4, Y9
+	VFMADD231PD Y2, Y4, Y10
+	VFMADD231PD Y3, Y4, Y11
+	VMOVUPD     32(R11)(R8*1), Y5
+	VFMADD231PD Y0, Y5, Y12
+	VFMADD231PD Y1, Y5, Y13
+	VFMADD231PD Y2, Y5, Y14
+	VFMADD231PD Y3, Y5, Y15
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+
+test138:
+	CMPQ       R12, R13
+	JLE        loop137
+	LEAQ       (AX)(R10*8), R11
+	VUNPCKLPD  Y9, Y8, Y0
+	VUNPCKHPD  Y9, Y8, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y11, Y10, Y1
+	VUNPCKHPD  Y11, Y10, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	LEAQ       (R11)(CX*1), R11
+	VUNPCKLPD  Y13, Y12, Y0
+	VUNPCKHPD  Y13, Y12, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y15, Y14, Y1
+	VUNPCKHPD  Y15, Y14, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	LEAQ       (DI)(R8*4), DI
+	LEAQ       4(R10), R10
 
 test136:
-	CMPQ CX, DX
+	CMPQ R10, SI
 	JLE  loop135
 	VZEROUPPER
 	RET
 
 avx512:
-	MOVQ start+0(FP), AX
-	XORQ CX, CX
-	MOVQ lines+8(FP), DX
-	LEAQ -1(DX), DX
-	JMP  test138
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (R8)(R8*2), R9
+	XORQ R10, R10
+	LEAQ -4(SI), SI
+	JMP  test140
 
-loop137:
+loop139:
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	LEAQ   (DX), R11
+	LEAQ   (DI), R12
+	LEAQ   (DI)(BX*8), R13
+	LEAQ   -64(R13), R13
+	JMP    test142
+
+loop141:
+	VMOVUPD     (R12), Z0
+	VMOVUPD     (R12)(R8*1), Z1
+	VMOVUPD     (R12)(R8*2), Z2
+	VMOVUPD     (R12)(R9*1), Z3
+	VMOVUPD     (R11), Z4
+	VFMADD231PD Z0, Z4, Z16
+	VFMADD231PD Z1, Z4, Z17
+	VFMADD231PD Z2, Z4, Z18
+	VFMADD231PD Z3, Z4, Z19
+	VMOVUPD     (R11)(R8*1), Z5
+	VFMADD231PD Z0, Z5, Z20
+	VFMADD231PD Z1, Z5, Z21
+	VFMADD231PD Z2, Z5, Z22
+	VFMADD231PD Z3, Z5, Z23
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+
+test142:
+	CMPQ          R12, R13
+	JLE           loop141
+	LEAQ          (AX)(R10*8), R11
+	VUNPCKLPD     Z17, Z16, Z0
+	VUNPCKHPD     Z17, Z16, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z19, Z18, Z1
+	VUNPCKHPD     Z19, Z18, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
+	LEAQ          (R11)(CX*1), R11
+	VUNPCKLPD     Z21, Z20, Z0
+	VUNPCKHPD     Z21, Z20, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z23, Z22, Z1
+	VUNPCKHPD     Z23, Z22, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
+	LEAQ          (DI)(R8*4), DI
+	LEAQ          4(R10), R10
+
+test140:
+	CMPQ R10, SI
+	JLE  loop139
+	VZEROUPPER
+	RET
+
+// func weighAsm(dst *float64, x *float64, stride int, w []float64)
+// Requires: AVX, AVX512F
+TEXT ·weighAsm(SB), NOSPLIT, $0-48
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w_base+24(FP), DX
+	MOVQ stride+16(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (BX)(BX*2), SI
+	XORQ DI, DI
+	MOVQ w_len+32(FP), R8
+	LEAQ -4(R8), R8
+	JMP  test144
+
+loop143:
+	VMOVUPD (DX)(DI*8), Y0
+	VMOVUPD (CX), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)
+	VMOVUPD (CX)(BX*1), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*1)
+	VMOVUPD (CX)(BX*2), Y1
+	VMULPD  Y1, Y0, Y1
+	VMOVUPD Y1, (AX)(BX*2)
+	VMOVUPD (CX)(SI*1), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)(SI*1)
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    4(DI), DI
+
+test144:
+	CMPQ DI, R8
+	JLE  loop143
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ dst+0(FP), AX
+	MOVQ x+8(FP), CX
+	MOVQ w_base+24(FP), DX
+	MOVQ stride+16(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (BX)(BX*2), SI
+	XORQ DI, DI
+	MOVQ w_len+32(FP), R8
+	LEAQ -8(R8), R8
+	JMP  test146
+
+loop145:
+	VMOVUPD (DX)(DI*8), Z0
+	VMOVUPD (CX), Z1
+	VMULPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)
+	VMOVUPD (CX)(BX*1), Z1
+	VMULPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)(BX*1)
+	VMOVUPD (CX)(BX*2), Z1
+	VMULPD  Z1, Z0, Z1
+	VMOVUPD Z1, (AX)(BX*2)
+	VMOVUPD (CX)(SI*1), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)(SI*1)
+	LEAQ    64(CX), CX
+	LEAQ    64(AX), AX
+	LEAQ    8(DI), DI
+
+test146:
+	CMPQ DI, R8
+	JLE  loop145
+	VZEROUPPER
+	RET
+
+// func prefetchAsm(start *byte, offset int, lines int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAsm(SB), NOSPLIT, $0-24
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ start+0(FP), AX
+	MOVQ offset+8(FP), CX
+	LEAQ (AX)(CX*1), AX
+	XORQ CX, CX
+	MOVQ lines+16(FP), DX
+	LEAQ -1(DX), DX
+	JMP  test148
+
+loop147:
 	PREFETCHT1 (AX)
 	LEAQ       64(AX), AX
 	LEAQ       1(CX), CX
 
-test138:
+test148:
 	CMPQ CX, DX
-	JLE  loop137
+	JLE  loop147
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ start+0(FP), AX
+	MOVQ offset+8(FP), CX
+	LEAQ (AX)(CX*1), AX
+	XORQ CX, CX
+	MOVQ lines+16(FP), DX
+	LEAQ -1(DX), DX
+	JMP  test150
+
+loop149:
+	PREFETCHT1 (AX)
+	LEAQ       64(AX), AX
+	LEAQ       1(CX), CX
+
+test150:
+	CMPQ CX, DX
+	JLE  loop149
 	VZEROUPPER
 	RET
 
@@ -3248,9 +3522,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	XORQ R9, R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test140
+	JMP  test152
 
-loop139:
+loop151:
 	VMOVUPD    (BX)(R9*8), Y0
 	VMOVUPD    (SI), Y1
 	VMULPD     Y1, Y0, Y1
@@ -3291,9 +3565,9 @@ loop139:
 	VMOVUPD    Y0, (AX)(R11*1)
 	LEAQ       4(R9), R9
 
-test140:
+test152:
 	CMPQ R9, R10
-	JLE  loop139
+	JLE  loop151
 	VZEROUPPER
 	RET
 
@@ -3310,9 +3584,9 @@ avx512:
 	XORQ R9, R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test142
+	JMP  test154
 
-loop141:
+loop153:
 	VMOVUPD    (BX)(R9*8), Y0
 	VMOVUPD    (SI), Y1
 	VMULPD     Y1, Y0, Y1
@@ -3353,9 +3627,9 @@ loop141:
 	VMOVUPD    Y0, (AX)(R11*1)
 	LEAQ       4(R9), R9
 
-test142:
+test154:
 	CMPQ R9, R10
-	JLE  loop141
+	JLE  loop153
 	VZEROUPPER
 	RET
 
@@ -3368,163 +3642,16 @@ TEXT ·eliminateAsm(SB), NOSPLIT, $0-136
 	XORQ CX, CX
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width144
+	JLE  width156
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width145
+	JLE  width157
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width146
-	JMP  done143
+	JLE  width158
+	JMP  done155
 
-width144:
-	MOVQ sums+0(FP), AX
-	MOVQ own+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ scale+128(FP), BX
-	MOVQ reciprocals_base+24(FP), SI
-	MOVQ counts_base+48(FP), DI
-	XORQ R8, R8
-	MOVQ weights_base+72(FP), R9
-	MOVQ others_base+96(FP), R10
-	MOVQ counts_len+56(FP), R11
-	LEAQ -1(R11), R11
-	JMP  test148
-
-loop147:
-	MOVLQSX (DI)(R8*4), R12
-	IMULQ   BX, R12
-	LEAQ    (R9)(R12*1), R12
-	LEAQ    -8(R12), R12
-	VMOVUPD (CX), Y0
-	LEAQ    (R9), R13
-	LEAQ    (R10), R14
-	JMP     test150
-
-row149:
-	VBROADCASTSD (R13), Y1
-	MOVLQSX      (R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y2
-	VFNMADD231PD Y2, Y1, Y0
-	LEAQ         8(R13), R13
-	LEAQ         4(R14), R14
-
-test150:
-	CMPQ         R13, R12
-	JLE          row149
-	VBROADCASTSD (SI)(R8*8), Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)
-	LEAQ         32(CX), CX
-	JMP          test152
-
-row151:
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y1
-	VADDPD       Y0, Y1, Y1
-	VBROADCASTSD (R9), Y2
-	VMULPD       Y2, Y1, Y1
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (AX)(R13*4)
-	LEAQ         8(R9), R9
-	LEAQ         4(R10), R10
-
-test152:
-	CMPQ R9, R12
-	JLE  row151
-	LEAQ 1(R8), R8
-
-test148:
-	CMPQ R8, R11
-	JLE  loop147
-	JMP  done143
-
-width145:
-	MOVQ sums+0(FP), AX
-	MOVQ own+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ scale+128(FP), BX
-	MOVQ reciprocals_base+24(FP), SI
-	MOVQ counts_base+48(FP), DI
-	XORQ R8, R8
-	MOVQ weights_base+72(FP), R9
-	MOVQ others_base+96(FP), R10
-	MOVQ counts_len+56(FP), R11
-	LEAQ -1(R11), R11
-	JMP  test154
-
-loop153:
-	MOVLQSX (DI)(R8*4), R12
-	IMULQ   BX, R12
-	LEAQ    (R9)(R12*1), R12
-	LEAQ    -8(R12), R12
-	VMOVUPD (CX), Y0
-	LEAQ    (R9), R13
-	LEAQ    (R10), R14
-	JMP     test156
-
-row155:
-	VBROADCASTSD (R13), Y1
-	MOVLQSX      (R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y2
-	MOVLQSX      4(R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y3
-	VADDPD       Y3, Y2, Y2
-	VFNMADD231PD Y2, Y1, Y0
-	LEAQ         8(R13), R13
-	LEAQ         8(R14), R14
-
-test156:
-	CMPQ         R13, R12
-	JLE          row155
-	VBROADCASTSD (SI)(R8*8), Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)
-	LEAQ         32(CX), CX
-	JMP          test158
-
-row157:
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y1
-	MOVLQSX      4(R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VBROADCASTSD (R9), Y2
-	VMULPD       Y2, Y1, Y1
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      Y2, (AX)(R13*4)
-	MOVLQSX      4(R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (AX)(R13*4)
-	LEAQ         8(R9), R9
-	LEAQ         8(R10), R10
-
-test158:
-	CMPQ R9, R12
-	JLE  row157
-	LEAQ 1(R8), R8
-
-test154:
-	CMPQ R8, R11
-	JLE  loop153
-	JMP  done143
-
-width146:
+width156:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3553,6 +3680,153 @@ row161:
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
 	VMOVUPD      (DX)(R15*4), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	LEAQ         8(R13), R13
+	LEAQ         4(R14), R14
+
+test162:
+	CMPQ         R13, R12
+	JLE          row161
+	VBROADCASTSD (SI)(R8*8), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)
+	LEAQ         32(CX), CX
+	JMP          test164
+
+row163:
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y1
+	VADDPD       Y0, Y1, Y1
+	VBROADCASTSD (R9), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (AX)(R13*4)
+	LEAQ         8(R9), R9
+	LEAQ         4(R10), R10
+
+test164:
+	CMPQ R9, R12
+	JLE  row163
+	LEAQ 1(R8), R8
+
+test160:
+	CMPQ R8, R11
+	JLE  loop159
+	JMP  done155
+
+width157:
+	MOVQ sums+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ scale+128(FP), BX
+	MOVQ reciprocals_base+24(FP), SI
+	MOVQ counts_base+48(FP), DI
+	XORQ R8, R8
+	MOVQ weights_base+72(FP), R9
+	MOVQ others_base+96(FP), R10
+	MOVQ counts_len+56(FP), R11
+	LEAQ -1(R11), R11
+	JMP  test166
+
+loop165:
+	MOVLQSX (DI)(R8*4), R12
+	IMULQ   BX, R12
+	LEAQ    (R9)(R12*1), R12
+	LEAQ    -8(R12), R12
+	VMOVUPD (CX), Y0
+	LEAQ    (R9), R13
+	LEAQ    (R10), R14
+	JMP     test168
+
+row167:
+	VBROADCASTSD (R13), Y1
+	MOVLQSX      (R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y2
+	MOVLQSX      4(R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y3
+	VADDPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y1, Y0
+	LEAQ         8(R13), R13
+	LEAQ         8(R14), R14
+
+test168:
+	CMPQ         R13, R12
+	JLE          row167
+	VBROADCASTSD (SI)(R8*8), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)
+	LEAQ         32(CX), CX
+	JMP          test170
+
+row169:
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y1
+	MOVLQSX      4(R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y0, Y1, Y1
+	VBROADCASTSD (R9), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y2
+	VMOVUPD      Y2, (AX)(R13*4)
+	MOVLQSX      4(R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (AX)(R13*4)
+	LEAQ         8(R9), R9
+	LEAQ         8(R10), R10
+
+test170:
+	CMPQ R9, R12
+	JLE  row169
+	LEAQ 1(R8), R8
+
+test166:
+	CMPQ R8, R11
+	JLE  loop165
+	JMP  done155
+
+width158:
+	MOVQ sums+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ scale+128(FP), BX
+	MOVQ reciprocals_base+24(FP), SI
+	MOVQ counts_base+48(FP), DI
+	XORQ R8, R8
+	MOVQ weights_base+72(FP), R9
+	MOVQ others_base+96(FP), R10
+	MOVQ counts_len+56(FP), R11
+	LEAQ -1(R11), R11
+	JMP  test172
+
+loop171:
+	MOVLQSX (DI)(R8*4), R12
+	IMULQ   BX, R12
+	LEAQ    (R9)(R12*1), R12
+	LEAQ    -8(R12), R12
+	VMOVUPD (CX), Y0
+	LEAQ    (R9), R13
+	LEAQ    (R10), R14
+	JMP     test174
+
+row173:
+	VBROADCASTSD (R13), Y1
+	MOVLQSX      (R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y2
 	MOVLQSX      4(R14), R15
 	IMULQ        BX, R15
 	VMOVUPD      (DX)(R15*4), Y3
@@ -3565,16 +3839,16 @@ row161:
 	LEAQ         8(R13), R13
 	LEAQ         12(R14), R14
 
-test162:
+test174:
 	CMPQ         R13, R12
-	JLE          row161
+	JLE          row173
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test164
+	JMP          test176
 
-row163:
+row175:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3607,16 +3881,16 @@ row163:
 	LEAQ         8(R9), R9
 	LEAQ         12(R10), R10
 
-test164:
+test176:
 	CMPQ R9, R12
-	JLE  row163
+	JLE  row175
 	LEAQ 1(R8), R8
 
-test160:
+test172:
 	CMPQ R8, R11
-	JLE  loop159
+	JLE  loop171
 
-done143:
+done155:
 	VZEROUPPER
 	RET
 
@@ -3625,163 +3899,16 @@ avx512:
 	XORQ CX, CX
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width166
+	JLE  width178
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width167
+	JLE  width179
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width168
-	JMP  done165
+	JLE  width180
+	JMP  done177
 
-width166:
-	MOVQ sums+0(FP), AX
-	MOVQ own+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ scale+128(FP), BX
-	MOVQ reciprocals_base+24(FP), SI
-	MOVQ counts_base+48(FP), DI
-	XORQ R8, R8
-	MOVQ weights_base+72(FP), R9
-	MOVQ others_base+96(FP), R10
-	MOVQ counts_len+56(FP), R11
-	LEAQ -1(R11), R11
-	JMP  test170
-
-loop169:
-	MOVLQSX (DI)(R8*4), R12
-	IMULQ   BX, R12
-	LEAQ    (R9)(R12*1), R12
-	LEAQ    -8(R12), R12
-	VMOVUPD (CX), Y0
-	LEAQ    (R9), R13
-	LEAQ    (R10), R14
-	JMP     test172
-
-row171:
-	VBROADCASTSD (R13), Y1
-	MOVLQSX      (R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y2
-	VFNMADD231PD Y2, Y1, Y0
-	LEAQ         8(R13), R13
-	LEAQ         4(R14), R14
-
-test172:
-	CMPQ         R13, R12
-	JLE          row171
-	VBROADCASTSD (SI)(R8*8), Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)
-	LEAQ         32(CX), CX
-	JMP          test174
-
-row173:
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y1
-	VADDPD       Y0, Y1, Y1
-	VBROADCASTSD (R9), Y2
-	VMULPD       Y2, Y1, Y1
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (AX)(R13*4)
-	LEAQ         8(R9), R9
-	LEAQ         4(R10), R10
-
-test174:
-	CMPQ R9, R12
-	JLE  row173
-	LEAQ 1(R8), R8
-
-test170:
-	CMPQ R8, R11
-	JLE  loop169
-	JMP  done165
-
-width167:
-	MOVQ sums+0(FP), AX
-	MOVQ own+8(FP), CX
-	MOVQ x+16(FP), DX
-	MOVQ scale+128(FP), BX
-	MOVQ reciprocals_base+24(FP), SI
-	MOVQ counts_base+48(FP), DI
-	XORQ R8, R8
-	MOVQ weights_base+72(FP), R9
-	MOVQ others_base+96(FP), R10
-	MOVQ counts_len+56(FP), R11
-	LEAQ -1(R11), R11
-	JMP  test176
-
-loop175:
-	MOVLQSX (DI)(R8*4), R12
-	IMULQ   BX, R12
-	LEAQ    (R9)(R12*1), R12
-	LEAQ    -8(R12), R12
-	VMOVUPD (CX), Y0
-	LEAQ    (R9), R13
-	LEAQ    (R10), R14
-	JMP     test178
-
-row177:
-	VBROADCASTSD (R13), Y1
-	MOVLQSX      (R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y2
-	MOVLQSX      4(R14), R15
-	IMULQ        BX, R15
-	VMOVUPD      (DX)(R15*4), Y3
-	VADDPD       Y3, Y2, Y2
-	VFNMADD231PD Y2, Y1, Y0
-	LEAQ         8(R13), R13
-	LEAQ         8(R14), R14
-
-test178:
-	CMPQ         R13, R12
-	JLE          row177
-	VBROADCASTSD (SI)(R8*8), Y1
-	VMULPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)
-	LEAQ         32(CX), CX
-	JMP          test180
-
-row179:
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y1
-	MOVLQSX      4(R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (DX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VADDPD       Y0, Y1, Y1
-	VBROADCASTSD (R9), Y2
-	VMULPD       Y2, Y1, Y1
-	MOVLQSX      (R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y2
-	VMOVUPD      Y2, (AX)(R13*4)
-	MOVLQSX      4(R10), R13
-	IMULQ        BX, R13
-	VMOVUPD      (AX)(R13*4), Y2
-	VADDPD       Y2, Y1, Y1
-	VMOVUPD      Y1, (AX)(R13*4)
-	LEAQ         8(R9), R9
-	LEAQ         8(R10), R10
-
-test180:
-	CMPQ R9, R12
-	JLE  row179
-	LEAQ 1(R8), R8
-
-test176:
-	CMPQ R8, R11
-	JLE  loop175
-	JMP  done165
-
-width168:
+width178:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3810,6 +3937,153 @@ row183:
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
 	VMOVUPD      (DX)(R15*4), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	LEAQ         8(R13), R13
+	LEAQ         4(R14), R14
+
+test184:
+	CMPQ         R13, R12
+	JLE          row183
+	VBROADCASTSD (SI)(R8*8), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)
+	LEAQ         32(CX), CX
+	JMP          test186
+
+row185:
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y1
+	VADDPD       Y0, Y1, Y1
+	VBROADCASTSD (R9), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (AX)(R13*4)
+	LEAQ         8(R9), R9
+	LEAQ         4(R10), R10
+
+test186:
+	CMPQ R9, R12
+	JLE  row185
+	LEAQ 1(R8), R8
+
+test182:
+	CMPQ R8, R11
+	JLE  loop181
+	JMP  done177
+
+width179:
+	MOVQ sums+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ scale+128(FP), BX
+	MOVQ reciprocals_base+24(FP), SI
+	MOVQ counts_base+48(FP), DI
+	XORQ R8, R8
+	MOVQ weights_base+72(FP), R9
+	MOVQ others_base+96(FP), R10
+	MOVQ counts_len+56(FP), R11
+	LEAQ -1(R11), R11
+	JMP  test188
+
+loop187:
+	MOVLQSX (DI)(R8*4), R12
+	IMULQ   BX, R12
+	LEAQ    (R9)(R12*1), R12
+	LEAQ    -8(R12), R12
+	VMOVUPD (CX), Y0
+	LEAQ    (R9), R13
+	LEAQ    (R10), R14
+	JMP     test190
+
+row189:
+	VBROADCASTSD (R13), Y1
+	MOVLQSX      (R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y2
+	MOVLQSX      4(R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y3
+	VADDPD       Y3, Y2, Y2
+	VFNMADD231PD Y2, Y1, Y0
+	LEAQ         8(R13), R13
+	LEAQ         8(R14), R14
+
+test190:
+	CMPQ         R13, R12
+	JLE          row189
+	VBROADCASTSD (SI)(R8*8), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)
+	LEAQ         32(CX), CX
+	JMP          test192
+
+row191:
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y1
+	MOVLQSX      4(R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (DX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VADDPD       Y0, Y1, Y1
+	VBROADCASTSD (R9), Y2
+	VMULPD       Y2, Y1, Y1
+	MOVLQSX      (R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y2
+	VMOVUPD      Y2, (AX)(R13*4)
+	MOVLQSX      4(R10), R13
+	IMULQ        BX, R13
+	VMOVUPD      (AX)(R13*4), Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (AX)(R13*4)
+	LEAQ         8(R9), R9
+	LEAQ         8(R10), R10
+
+test192:
+	CMPQ R9, R12
+	JLE  row191
+	LEAQ 1(R8), R8
+
+test188:
+	CMPQ R8, R11
+	JLE  loop187
+	JMP  done177
+
+width180:
+	MOVQ sums+0(FP), AX
+	MOVQ own+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ scale+128(FP), BX
+	MOVQ reciprocals_base+24(FP), SI
+	MOVQ counts_base+48(FP), DI
+	XORQ R8, R8
+	MOVQ weights_base+72(FP), R9
+	MOVQ others_base+96(FP), R10
+	MOVQ counts_len+56(FP), R11
+	LEAQ -1(R11), R11
+	JMP  test194
+
+loop193:
+	MOVLQSX (DI)(R8*4), R12
+	IMULQ   BX, R12
+	LEAQ    (R9)(R12*1), R12
+	LEAQ    -8(R12), R12
+	VMOVUPD (CX), Y0
+	LEAQ    (R9), R13
+	LEAQ    (R10), R14
+	JMP     test196
+
+row195:
+	VBROADCASTSD (R13), Y1
+	MOVLQSX      (R14), R15
+	IMULQ        BX, R15
+	VMOVUPD      (DX)(R15*4), Y2
 	MOVLQSX      4(R14), R15
 	IMULQ        BX, R15
 	VMOVUPD      (DX)(R15*4), Y3
@@ -3822,16 +4096,16 @@ row183:
 	LEAQ         8(R13), R13
 	LEAQ         12(R14), R14
 
-test184:
+test196:
 	CMPQ         R13, R12
-	JLE          row183
+	JLE          row195
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test186
+	JMP          test198
 
-row185:
+row197:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3864,15 +4138,15 @@ row185:
 	LEAQ         8(R9), R9
 	LEAQ         12(R10), R10
 
-test186:
+test198:
 	CMPQ R9, R12
-	JLE  row185
+	JLE  row197
 	LEAQ 1(R8), R8
 
-test182:
+test194:
 	CMPQ R8, R11
-	JLE  loop181
+	JLE  loop193
 
-done165:
+done177:
 	VZEROUPPER
 	RET

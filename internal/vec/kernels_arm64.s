@@ -13,9 +13,9 @@ TEXT ·shiftAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test190
+	B test202
 
-loop189:
+loop201:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ee0d423 // fsub.2d v3, v1, v0
@@ -24,9 +24,9 @@ loop189:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test190:
+test202:
 	CMP R4, R3
-	BLE loop189
+	BLE loop201
 	RET
 
 // func scaleAsm(dst, x []float64, number float64)
@@ -38,9 +38,9 @@ TEXT ·scaleAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test194
+	B test206
 
-loop193:
+loop205:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e60dc23 // fmul.2d v3, v1, v0
@@ -49,9 +49,9 @@ loop193:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test194:
+test206:
 	CMP R4, R3
-	BLE loop193
+	BLE loop205
 	RET
 
 // func overAsm(dst, x []float64, number float64)
@@ -63,9 +63,9 @@ TEXT ·overAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test198
+	B test210
 
-loop197:
+loop209:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e61fc03 // fdiv.2d v3, v0, v1
@@ -74,9 +74,9 @@ loop197:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test198:
+test210:
 	CMP R4, R3
-	BLE loop197
+	BLE loop209
 	RET
 
 // func mulAsm(dst, x, y []float64)
@@ -87,9 +87,9 @@ TEXT ·mulAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test202
+	B test214
 
-loop201:
+loop213:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -100,9 +100,9 @@ loop201:
 	FSTPQ (F4, F0), 0(R3)
 	ADD $4, R4, R4
 
-test202:
+test214:
 	CMP R5, R4
-	BLE loop201
+	BLE loop213
 	RET
 
 // func divAsm(dst, x, y []float64)
@@ -113,9 +113,9 @@ TEXT ·divAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test206
+	B test218
 
-loop205:
+loop217:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -126,9 +126,9 @@ loop205:
 	FSTPQ (F4, F0), 0(R3)
 	ADD $4, R4, R4
 
-test206:
+test218:
 	CMP R5, R4
-	BLE loop205
+	BLE loop217
 	RET
 
 // func maxAsm(dst, x, y []float64)
@@ -139,9 +139,9 @@ TEXT ·maxAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test210
+	B test222
 
-loop209:
+loop221:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -154,9 +154,9 @@ loop209:
 	FSTPQ (F4, F5), 0(R3)
 	ADD $4, R4, R4
 
-test210:
+test222:
 	CMP R5, R4
-	BLE loop209
+	BLE loop221
 	RET
 
 DATA minusAbsConstants<>+0(SB)/8, $0x8000000000000000
@@ -174,9 +174,9 @@ TEXT ·minusAbsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test214
+	B test226
 
-loop213:
+loop225:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ea01c23 // orr.16b v3, v1, v0
@@ -185,9 +185,9 @@ loop213:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test214:
+test226:
 	CMP R4, R3
-	BLE loop213
+	BLE loop225
 	RET
 
 // func addScaledAsm(dst, x []float64, scale float64, y []float64)
@@ -200,9 +200,9 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test218
+	B test230
 
-loop217:
+loop229:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F1, F2)
 	WORD $0x6e61dc03 // fmul.2d v3, v0, v1
@@ -215,9 +215,9 @@ loop217:
 	FSTPQ (F5, F2), 0(R3)
 	ADD $4, R4, R4
 
-test218:
+test230:
 	CMP R5, R4
-	BLE loop217
+	BLE loop229
 	RET
 
 DATA swapConstants<>+0(SB)/8, $0x0000000000000001
@@ -237,9 +237,9 @@ TEXT ·swapAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R4
 	MOVD ZR, R5
 	ADD $-4, R4, R6
-	B test222
+	B test234
 
-loop221:
+loop233:
 	ADD R5<<3, R0, R4
 	FLDPQ 0(R4), (F1, F2)
 	ADD R5<<3, R1, R4
@@ -263,9 +263,9 @@ loop221:
 	FSTPQ (F3, F1), 0(R4)
 	ADD $4, R5, R5
 
-test222:
+test234:
 	CMP R6, R5
-	BLE loop221
+	BLE loop233
 	RET
 
 DATA shiftFloatsConstants<>+0(SB)/8, $0x0000000000000001
@@ -290,9 +290,9 @@ TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test226
+	B test238
 
-loop225:
+loop237:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -312,9 +312,9 @@ loop225:
 	FSTPQ (F8, F4), 0(R2)
 	ADD $4, R3, R3
 
-test226:
+test238:
 	CMP R4, R3
-	BLE loop225
+	BLE loop237
 	RET
 
 DATA shiftIntsConstants<>+0(SB)/8, $0x0000000000000001
@@ -339,9 +339,9 @@ TEXT ·shiftIntsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test230
+	B test242
 
-loop229:
+loop241:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -363,9 +363,9 @@ loop229:
 	FSTPQ (F7, F4), 0(R2)
 	ADD $4, R3, R3
 
-test230:
+test242:
 	CMP R4, R3
-	BLE loop229
+	BLE loop241
 	RET
 
 // func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64)
@@ -379,9 +379,9 @@ TEXT ·shiftDecimalsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test234
+	B test246
 
-loop233:
+loop245:
 	ADD R3<<2, R0, R2
 	FMOVQ 0(R2), F2
 	WORD $0x0f20a443 // sxtl.2d v3, v2
@@ -396,9 +396,9 @@ loop233:
 	FSTPQ (F3, F4), 0(R2)
 	ADD $4, R3, R3
 
-test234:
+test246:
 	CMP R4, R3
-	BLE loop233
+	BLE loop245
 	RET
 
 DATA roundScaledConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -428,9 +428,9 @@ TEXT ·roundScaledAsm(SB), NOSPLIT, $0-40
 	MOVD ZR, R2
 	MOVD x_len+16(FP), R3
 	ADD $-4, R3, R4
-	B test238
+	B test250
 
-loop237:
+loop249:
 	ADD R2<<3, R1, R3
 	FLDPQ 0(R3), (F4, F5)
 	WORD $0x6e64dc66 // fmul.2d v6, v3, v4
@@ -448,9 +448,9 @@ loop237:
 	FMOVQ F5, 0(R3)
 	ADD $4, R2, R2
 
-test238:
+test250:
 	CMP R4, R2
-	BLE loop237
+	BLE loop249
 	RET
 
 DATA dotConstants<>+0(SB)/8, $0x0000000000000000
@@ -471,9 +471,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVD x_len+8(FP), R0
 	MOVD ZR, R3
 	ADD $-16, R0, R4
-	B test244
+	B test256
 
-loop243:
+loop255:
 	ADD R3<<3, R1, R5
 	FLDPQ 0(R5), (F8, F9)
 	ADD R3<<3, R2, R6
@@ -494,13 +494,13 @@ loop243:
 	WORD $0x4e6bcd27 // fmla.2d v7, v9, v11
 	ADD $16, R3, R3
 
-test244:
+test256:
 	CMP R4, R3
-	BLE loop243
+	BLE loop255
 	ADD $-4, R0, R4
-	B test246
+	B test258
 
-loop245:
+loop257:
 	ADD R3<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	ADD R3<<3, R2, R0
@@ -509,9 +509,9 @@ loop245:
 	WORD $0x4e6bcd21 // fmla.2d v1, v9, v11
 	ADD $4, R3, R3
 
-test246:
+test258:
 	CMP R4, R3
-	BLE loop245
+	BLE loop257
 	WORD $0x4e62d408 // fadd.2d v8, v0, v2
 	WORD $0x4e63d420 // fadd.2d v0, v1, v3
 	WORD $0x4e66d481 // fadd.2d v1, v4, v6
@@ -549,9 +549,9 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	FLDPQ 0(R0), (F6, F7)
 	MOVD x_len+8(FP), R0
 	ADD $-4, R0, R3
-	B test250
+	B test262
 
-loop249:
+loop261:
 	ADD R2<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	WORD $0x4ee8f442 // fmin.2d v2, v2, v8
@@ -566,9 +566,9 @@ loop249:
 	WORD $0x4eab1ce7 // orr.16b v7, v7, v11
 	ADD $4, R2, R2
 
-test250:
+test262:
 	CMP R3, R2
-	BLE loop249
+	BLE loop261
 	WORD $0x4ee3f440 // fmin.2d v0, v2, v3
 	WORD $0x4ec07801 // zip2.2d v1, v0, v0
 	WORD $0x4ee1f402 // fmin.2d v2, v0, v1
@@ -691,9 +691,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test263
+	B test275
 
-loop262:
+loop274:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F14, F15)
 	WORD $0x4e201dd0 // and.16b v16, v14, v0
@@ -702,7 +702,7 @@ loop262:
 	WORD $0x6eb0aa50 // umaxv.4s v16, v18
 	FMOVS F16, R6
 	CMPW $1082515456, R6
-	BHS special261
+	BHS special273
 	FLDPQ 64(R0), (F16, F17)
 	WORD $0x4e61cdd0 // fmla.2d v16, v14, v1
 	WORD $0x4e61cdf1 // fmla.2d v17, v15, v1
@@ -759,15 +759,15 @@ loop262:
 	FSTPQ (F16, F14), 0(R6)
 	ADD $4, R4, R4
 
-test263:
+test275:
 	CMP R5, R4
-	BLE loop262
+	BLE loop274
 
-special261:
+special273:
 	ADD $-4, R3, R5
-	B test265
+	B test277
 
-loop264:
+loop276:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F14)
 	WORD $0x4ee0f58f // fmin.2d v15, v12, v0
@@ -847,9 +847,9 @@ loop264:
 	FSTPQ (F17, F14), 0(R3)
 	ADD $4, R4, R4
 
-test265:
+test277:
 	CMP R5, R4
-	BLE loop264
+	BLE loop276
 	RET
 
 DATA logConstants<>+0(SB)/8, $0x0010000000100000
@@ -978,9 +978,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test338
+	B test350
 
-loop337:
+loop349:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F8, F9)
 	WORD $0x4e89590a // uzp2.4s v10, v8, v9
@@ -988,7 +988,7 @@ loop337:
 	WORD $0x6eb0a96a // umaxv.4s v10, v11
 	FMOVS F10, R6
 	CMPW $2145386496, R6
-	BHS special336
+	BHS special348
 	WORD $0x4ee1850a // add.2d v10, v8, v1
 	WORD $0x4ee18528 // add.2d v8, v9, v1
 	VUSHR $52, V10.D2, V9.D2
@@ -1059,15 +1059,15 @@ loop337:
 	FSTPQ (F10, F8), 0(R6)
 	ADD $4, R4, R4
 
-test338:
+test350:
 	CMP R5, R4
-	BLE loop337
+	BLE loop349
 
-special336:
+special348:
 	ADD $-4, R3, R5
-	B test340
+	B test352
 
-loop339:
+loop351:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F8)
 	FLDPQ 640(R0), (F9, F10)
@@ -1170,9 +1170,9 @@ loop339:
 	FSTPQ (F12, F0), 0(R3)
 	ADD $4, R4, R4
 
-test340:
+test352:
 	CMP R5, R4
-	BLE loop339
+	BLE loop351
 	RET
 
 DATA log1pConstants<>+0(SB)/8, $0x3ff0000000000000
@@ -1299,9 +1299,9 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test423
+	B test435
 
-loop422:
+loop434:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F6, F7)
 	WORD $0x4e60d4c8 // fadd.2d v8, v6, v0
@@ -1317,7 +1317,7 @@ loop422:
 	WORD $0x6eb0a966 // umaxv.4s v6, v11
 	FMOVS F6, R6
 	CMPW $2145386496, R6
-	BHS special421
+	BHS special433
 	WORD $0x4ee28506 // add.2d v6, v8, v2
 	WORD $0x4ee28528 // add.2d v8, v9, v2
 	VUSHR $52, V6.D2, V9.D2
@@ -1392,15 +1392,15 @@ loop422:
 	FSTPQ (F9, F6), 0(R6)
 	ADD $4, R4, R4
 
-test423:
+test435:
 	CMP R5, R4
-	BLE loop422
+	BLE loop434
 
-special421:
+special433:
 	ADD $-4, R3, R5
-	B test425
+	B test437
 
-loop424:
+loop436:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F1, F6)
 	WORD $0x4e60d427 // fadd.2d v7, v1, v0
@@ -1515,9 +1515,9 @@ loop424:
 	FSTPQ (F10, F7), 0(R3)
 	ADD $4, R4, R4
 
-test425:
+test437:
 	CMP R5, R4
-	BLE loop424
+	BLE loop436
 	RET
 
 DATA millsConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -1655,9 +1655,9 @@ TEXT ·millsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test445
+	B test457
 
-loop444:
+loop456:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F9, F10)
 	WORD $0x4e201d2b // and.16b v11, v9, v0
@@ -1750,9 +1750,9 @@ loop444:
 	FSTPQ (F9, F10), 0(R3)
 	ADD $4, R4, R4
 
-test445:
+test457:
 	CMP R5, R4
-	BLE loop444
+	BLE loop456
 	RET
 
 DATA combineConstants<>+0(SB)/8, $0x0000000000000000
@@ -1773,9 +1773,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R6
 	MOVD ZR, R7
 	ADD $-16, R6, R8
-	B test455
+	B test467
 
-loop454:
+loop466:
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 0(R0), (F2, F3)
 	FLDPQ 0(R0), (F4, F5)
@@ -1783,9 +1783,9 @@ loop454:
 	ADD R7<<3, R2, R9
 	MOVD ZR, R10
 	ADD $-1, R5, R11
-	B test457
+	B test469
 
-loop456:
+loop468:
 	ADD R10<<3, R4, R12
 	VLD1R (R12), [V8.D2]
 	FLDPQ 0(R9), (F9, F10)
@@ -1803,9 +1803,9 @@ loop456:
 	ADD R3<<0, R9, R9
 	ADD $1, R10, R10
 
-test457:
+test469:
 	CMP R11, R10
-	BLE loop456
+	BLE loop468
 	ADD R7<<3, R1, R9
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
@@ -1813,20 +1813,20 @@ test457:
 	FSTPQ (F6, F7), 96(R9)
 	ADD $16, R7, R7
 
-test455:
+test467:
 	CMP R8, R7
-	BLE loop454
+	BLE loop466
 	ADD $-4, R6, R8
-	B test459
+	B test471
 
-loop458:
+loop470:
 	FLDPQ 0(R0), (F0, F1)
 	ADD R7<<3, R2, R6
 	MOVD ZR, R9
 	ADD $-1, R5, R10
-	B test461
+	B test473
 
-loop460:
+loop472:
 	ADD R9<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	FLDPQ 0(R6), (F3, F4)
@@ -1835,33 +1835,33 @@ loop460:
 	ADD R3<<0, R6, R6
 	ADD $1, R9, R9
 
-test461:
+test473:
 	CMP R10, R9
-	BLE loop460
+	BLE loop472
 	ADD R7<<3, R1, R6
 	FSTPQ (F0, F1), 0(R6)
 	ADD $4, R7, R7
 
-test459:
+test471:
 	CMP R8, R7
-	BLE loop458
+	BLE loop470
 	RET
 
-// func dotsAsm(dst, x []float64, stride int, r []float64)
-TEXT ·dotsAsm(SB), NOSPLIT, $0-80
+// func dotsAsm(dst []float64, x *float64, stride int, r []float64)
+TEXT ·dotsAsm(SB), NOSPLIT, $0-64
 	MOVD dst_base+0(FP), R0
-	MOVD r_base+56(FP), R1
-	MOVD r_len+64(FP), R2
+	MOVD r_base+40(FP), R1
+	MOVD r_len+48(FP), R2
 	MOVD dst_len+8(FP), R3
-	MOVD x_base+24(FP), R4
-	MOVD stride+48(FP), R5
+	MOVD x+24(FP), R4
+	MOVD stride+32(FP), R5
 	LSL $3, R5
 	ADD R5<<1, R5, R6
 	MOVD ZR, R7
 	ADD $-4, R3, R8
-	B test467
+	B test479
 
-loop466:
+loop478:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1870,9 +1870,9 @@ loop466:
 	ADD $0, R4, R9
 	ADD R2<<3, R4, R10
 	ADD $-64, R10, R11
-	B test469
+	B test481
 
-loop468:
+loop480:
 	WORD $0x3cc00124 // ldur+0 v4, x9
 	WORD $0x3cc10125 // ldur+16 v5, x9
 	ADD R5<<0, R9, R10
@@ -1915,9 +1915,9 @@ loop468:
 	ADD $64, R3, R3
 	ADD $64, R9, R9
 
-test469:
+test481:
 	CMP R11, R9
-	BLE loop468
+	BLE loop480
 	ADD R7<<3, R0, R3
 	WORD $0x6e61d404 // faddp.2d v4, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -1928,28 +1928,28 @@ test469:
 	ADD R5<<2, R4, R4
 	ADD $4, R7, R7
 
-test467:
+test479:
 	CMP R8, R7
-	BLE loop466
+	BLE loop478
 	RET
 
-// func crossAsm(dst []float64, ld int, panel, x []float64, stride, rows, columns int)
-TEXT ·crossAsm(SB), NOSPLIT, $0-104
-	MOVD dst_base+0(FP), R0
-	MOVD ld+24(FP), R1
+// func crossAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
+TEXT ·crossAsm(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD ld+8(FP), R1
 	LSL $3, R1
-	MOVD panel_base+32(FP), R2
-	MOVD rows+88(FP), R3
-	MOVD columns+96(FP), R4
-	MOVD x_base+56(FP), R5
-	MOVD stride+80(FP), R6
+	MOVD panel+16(FP), R2
+	MOVD rows+40(FP), R3
+	MOVD columns+48(FP), R4
+	MOVD x+24(FP), R5
+	MOVD stride+32(FP), R6
 	LSL $3, R6
 	ADD R6<<1, R6, R7
 	MOVD ZR, R8
 	ADD $-4, R4, R9
-	B test475
+	B test487
 
-loop474:
+loop486:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1970,9 +1970,9 @@ loop474:
 	ADD $0, R5, R10
 	ADD R3<<3, R5, R11
 	ADD $-64, R11, R12
-	B test477
+	B test489
 
-loop476:
+loop488:
 	WORD $0x3cc00150 // ldur+0 v16, x10
 	WORD $0x3cc10151 // ldur+16 v17, x10
 	ADD R6<<0, R10, R11
@@ -2078,9 +2078,9 @@ loop476:
 	ADD $64, R4, R4
 	ADD $64, R10, R10
 
-test477:
+test489:
 	CMP R12, R10
-	BLE loop476
+	BLE loop488
 	ADD R8<<3, R0, R4
 	WORD $0x6e61d410 // faddp.2d v16, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2112,27 +2112,196 @@ test477:
 	ADD R6<<2, R5, R5
 	ADD $4, R8, R8
 
-test475:
+test487:
 	CMP R9, R8
-	BLE loop474
+	BLE loop486
 	RET
 
-// func prefetchAsm(start *byte, lines int)
-TEXT ·prefetchAsm(SB), NOSPLIT, $0-16
+// func crossPairAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
+TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD ld+8(FP), R1
+	LSL $3, R1
+	MOVD panel+16(FP), R2
+	MOVD rows+40(FP), R3
+	MOVD columns+48(FP), R4
+	MOVD x+24(FP), R5
+	MOVD stride+32(FP), R6
+	LSL $3, R6
+	ADD R6<<1, R6, R7
+	MOVD ZR, R8
+	ADD $-4, R4, R9
+	B test495
+
+loop494:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	ADD $0, R2, R4
+	ADD $0, R5, R10
+	ADD R3<<3, R5, R11
+	ADD $-64, R11, R12
+	B test497
+
+loop496:
+	WORD $0x3cc00148 // ldur+0 v8, x10
+	WORD $0x3cc10149 // ldur+16 v9, x10
+	ADD R6<<0, R10, R11
+	WORD $0x3cc0016a // ldur+0 v10, x11
+	WORD $0x3cc1016b // ldur+16 v11, x11
+	ADD R6<<1, R10, R13
+	WORD $0x3cc001ac // ldur+0 v12, x13
+	WORD $0x3cc101ad // ldur+16 v13, x13
+	ADD R7<<0, R10, R14
+	WORD $0x3cc001ce // ldur+0 v14, x14
+	WORD $0x3cc101cf // ldur+16 v15, x14
+	WORD $0x3cc00090 // ldur+0 v16, x4
+	WORD $0x3cc10091 // ldur+16 v17, x4
+	WORD $0x4e68ce00 // fmla.2d v0, v16, v8
+	WORD $0x4e69ce20 // fmla.2d v0, v17, v9
+	WORD $0x4e6ace01 // fmla.2d v1, v16, v10
+	WORD $0x4e6bce21 // fmla.2d v1, v17, v11
+	WORD $0x4e6cce02 // fmla.2d v2, v16, v12
+	WORD $0x4e6dce22 // fmla.2d v2, v17, v13
+	WORD $0x4e6ece03 // fmla.2d v3, v16, v14
+	WORD $0x4e6fce23 // fmla.2d v3, v17, v15
+	ADD R6<<0, R4, R15
+	WORD $0x3cc001f0 // ldur+0 v16, x15
+	WORD $0x3cc101f1 // ldur+16 v17, x15
+	WORD $0x4e68ce04 // fmla.2d v4, v16, v8
+	WORD $0x4e69ce24 // fmla.2d v4, v17, v9
+	WORD $0x4e6ace05 // fmla.2d v5, v16, v10
+	WORD $0x4e6bce25 // fmla.2d v5, v17, v11
+	WORD $0x4e6cce06 // fmla.2d v6, v16, v12
+	WORD $0x4e6dce26 // fmla.2d v6, v17, v13
+	WORD $0x4e6ece07 // fmla.2d v7, v16, v14
+	WORD $0x4e6fce27 // fmla.2d v7, v17, v15
+	WORD $0x3cc20148 // ldur+32 v8, x10
+	WORD $0x3cc30149 // ldur+48 v9, x10
+	WORD $0x3cc2016a // ldur+32 v10, x11
+	WORD $0x3cc3016b // ldur+48 v11, x11
+	WORD $0x3cc201ac // ldur+32 v12, x13
+	WORD $0x3cc301ad // ldur+48 v13, x13
+	WORD $0x3cc201ce // ldur+32 v14, x14
+	WORD $0x3cc301cf // ldur+48 v15, x14
+	WORD $0x3cc20090 // ldur+32 v16, x4
+	WORD $0x3cc30091 // ldur+48 v17, x4
+	WORD $0x4e68ce00 // fmla.2d v0, v16, v8
+	WORD $0x4e69ce20 // fmla.2d v0, v17, v9
+	WORD $0x4e6ace01 // fmla.2d v1, v16, v10
+	WORD $0x4e6bce21 // fmla.2d v1, v17, v11
+	WORD $0x4e6cce02 // fmla.2d v2, v16, v12
+	WORD $0x4e6dce22 // fmla.2d v2, v17, v13
+	WORD $0x4e6ece03 // fmla.2d v3, v16, v14
+	WORD $0x4e6fce23 // fmla.2d v3, v17, v15
+	WORD $0x3cc201f0 // ldur+32 v16, x15
+	WORD $0x3cc301f1 // ldur+48 v17, x15
+	WORD $0x4e68ce04 // fmla.2d v4, v16, v8
+	WORD $0x4e69ce24 // fmla.2d v4, v17, v9
+	WORD $0x4e6ace05 // fmla.2d v5, v16, v10
+	WORD $0x4e6bce25 // fmla.2d v5, v17, v11
+	WORD $0x4e6cce06 // fmla.2d v6, v16, v12
+	WORD $0x4e6dce26 // fmla.2d v6, v17, v13
+	WORD $0x4e6ece07 // fmla.2d v7, v16, v14
+	WORD $0x4e6fce27 // fmla.2d v7, v17, v15
+	ADD $64, R4, R4
+	ADD $64, R10, R10
+
+test497:
+	CMP R12, R10
+	BLE loop496
+	ADD R8<<3, R0, R4
+	WORD $0x6e61d408 // faddp.2d v8, v0, v1
+	WORD $0x6e63d440 // faddp.2d v0, v2, v3
+	FLDPQ 0(R4), (F1, F2)
+	WORD $0x4e61d503 // fadd.2d v3, v8, v1
+	WORD $0x4e62d401 // fadd.2d v1, v0, v2
+	FSTPQ (F3, F1), 0(R4)
+	ADD R1<<0, R4, R4
+	WORD $0x6e65d480 // faddp.2d v0, v4, v5
+	WORD $0x6e67d4c1 // faddp.2d v1, v6, v7
+	FLDPQ 0(R4), (F2, F3)
+	WORD $0x4e62d404 // fadd.2d v4, v0, v2
+	WORD $0x4e63d420 // fadd.2d v0, v1, v3
+	FSTPQ (F4, F0), 0(R4)
+	ADD R6<<2, R5, R5
+	ADD $4, R8, R8
+
+test495:
+	CMP R9, R8
+	BLE loop494
+	RET
+
+// func weighAsm(dst, x *float64, stride int, w []float64)
+TEXT ·weighAsm(SB), NOSPLIT, $0-48
+	MOVD dst+0(FP), R0
+	MOVD x+8(FP), R1
+	MOVD w_base+24(FP), R2
+	MOVD stride+16(FP), R3
+	LSL $3, R3
+	ADD R3<<1, R3, R4
+	MOVD ZR, R5
+	MOVD w_len+32(FP), R6
+	ADD $-4, R6, R7
+	B test501
+
+loop500:
+	ADD R5<<3, R2, R6
+	FLDPQ 0(R6), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
+	WORD $0x6e63dc22 // fmul.2d v2, v1, v3
+	FSTPQ (F4, F2), 0(R0)
+	ADD R3<<0, R1, R6
+	FLDPQ 0(R6), (F2, F3)
+	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
+	WORD $0x6e63dc22 // fmul.2d v2, v1, v3
+	ADD R3<<0, R0, R6
+	FSTPQ (F4, F2), 0(R6)
+	ADD R3<<1, R1, R6
+	FLDPQ 0(R6), (F2, F3)
+	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
+	WORD $0x6e63dc22 // fmul.2d v2, v1, v3
+	ADD R3<<1, R0, R6
+	FSTPQ (F4, F2), 0(R6)
+	ADD R4<<0, R1, R6
+	FLDPQ 0(R6), (F2, F3)
+	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
+	WORD $0x6e63dc20 // fmul.2d v0, v1, v3
+	ADD R4<<0, R0, R6
+	FSTPQ (F4, F0), 0(R6)
+	ADD $32, R1, R1
+	ADD $32, R0, R0
+	ADD $4, R5, R5
+
+test501:
+	CMP R7, R5
+	BLE loop500
+	RET
+
+// func prefetchAsm(start *byte, offset, lines int)
+TEXT ·prefetchAsm(SB), NOSPLIT, $0-24
 	MOVD start+0(FP), R0
-	MOVD ZR, R1
-	MOVD lines+8(FP), R2
-	ADD $-1, R2, R3
-	B test481
+	MOVD offset+8(FP), R1
+	ADD R1<<0, R0, R2
+	MOVD ZR, R0
+	MOVD lines+16(FP), R1
+	ADD $-1, R1, R3
+	B test505
 
-loop480:
-	PRFM 0(R0), PLDL2KEEP
-	ADD $64, R0, R0
-	ADD $1, R1, R1
+loop504:
+	PRFM 0(R2), PLDL2KEEP
+	ADD $64, R2, R2
+	ADD $1, R0, R0
 
-test481:
-	CMP R3, R1
-	BLE loop480
+test505:
+	CMP R3, R0
+	BLE loop504
 	RET
 
 // func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)
@@ -2149,9 +2318,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	MOVD ZR, R7
 	MOVD codes_len+40(FP), R8
 	ADD $-4, R8, R9
-	B test485
+	B test509
 
-loop484:
+loop508:
 	ADD R7<<3, R3, R8
 	FLDPQ 0(R8), (F0, F1)
 	FLDPQ 0(R4), (F2, F3)
@@ -2209,9 +2378,9 @@ loop484:
 	FSTPQ (F2, F0), 0(R8)
 	ADD $4, R7, R7
 
-test485:
+test509:
 	CMP R9, R7
-	BLE loop484
+	BLE loop508
 	RET
 
 // func eliminateAsm(sums, own, x *float64, reciprocals []float64, counts []int32, weights []float64, others []int32, width, scale int)
@@ -2220,16 +2389,16 @@ TEXT ·eliminateAsm(SB), NOSPLIT, $0-136
 	MOVD ZR, R1
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width509
+	BLE width533
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width510
+	BLE width534
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width511
-	B done508
+	BLE width535
+	B done532
 
-width509:
+width533:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2241,9 +2410,9 @@ width509:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test513
+	B test537
 
-loop512:
+loop536:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2252,9 +2421,9 @@ loop512:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test515
+	B test539
 
-row514:
+row538:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2266,18 +2435,18 @@ row514:
 	ADD $8, R11, R11
 	ADD $4, R12, R12
 
-test515:
+test539:
 	CMP R9, R11
-	BLE row514
+	BLE row538
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test517
+	B test541
 
-row516:
+row540:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2298,17 +2467,17 @@ row516:
 	ADD $8, R7, R7
 	ADD $4, R8, R8
 
-test517:
+test541:
 	CMP R9, R7
-	BLE row516
+	BLE row540
 	ADD $1, R6, R6
 
-test513:
+test537:
 	CMP R10, R6
-	BLE loop512
-	B done508
+	BLE loop536
+	B done532
 
-width510:
+width534:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2320,9 +2489,9 @@ width510:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test519
+	B test543
 
-loop518:
+loop542:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2331,9 +2500,9 @@ loop518:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test521
+	B test545
 
-row520:
+row544:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2351,18 +2520,18 @@ row520:
 	ADD $8, R11, R11
 	ADD $8, R12, R12
 
-test521:
+test545:
 	CMP R9, R11
-	BLE row520
+	BLE row544
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test523
+	B test547
 
-row522:
+row546:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2396,17 +2565,17 @@ row522:
 	ADD $8, R7, R7
 	ADD $8, R8, R8
 
-test523:
+test547:
 	CMP R9, R7
-	BLE row522
+	BLE row546
 	ADD $1, R6, R6
 
-test519:
+test543:
 	CMP R10, R6
-	BLE loop518
-	B done508
+	BLE loop542
+	B done532
 
-width511:
+width535:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2418,9 +2587,9 @@ width511:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test525
+	B test549
 
-loop524:
+loop548:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2429,9 +2598,9 @@ loop524:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test527
+	B test551
 
-row526:
+row550:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2455,18 +2624,18 @@ row526:
 	ADD $8, R11, R11
 	ADD $12, R12, R12
 
-test527:
+test551:
 	CMP R9, R11
-	BLE row526
+	BLE row550
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test529
+	B test553
 
-row528:
+row552:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2513,14 +2682,14 @@ row528:
 	ADD $8, R7, R7
 	ADD $12, R8, R8
 
-test529:
+test553:
 	CMP R9, R7
-	BLE row528
+	BLE row552
 	ADD $1, R6, R6
 
-test525:
+test549:
 	CMP R10, R6
-	BLE loop524
+	BLE loop548
 
-done508:
+done532:
 	RET

@@ -46,13 +46,19 @@ func millsAsm(dst, x []float64) { panic("vec: no assembly") }
 
 func combineAsm(dst, x []float64, stride int, beta []float64) { panic("vec: no assembly") }
 
-func dotsAsm(dst, x []float64, stride int, r []float64) { panic("vec: no assembly") }
+func dotsAsm(dst []float64, x *float64, stride int, r []float64) { panic("vec: no assembly") }
 
-func crossAsm(dst []float64, ld int, panel, x []float64, stride, rows, columns int) {
+func crossAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int) {
 	panic("vec: no assembly")
 }
 
-func prefetchAsm(start *byte, lines int) { panic("vec: no assembly") }
+func crossPairAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int) {
+	panic("vec: no assembly")
+}
+
+func weighAsm(dst, x *float64, stride int, w []float64) { panic("vec: no assembly") }
+
+func prefetchAsm(start *byte, offset, lines int) { panic("vec: no assembly") }
 
 func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64) {
 	panic("vec: no assembly")

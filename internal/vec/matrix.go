@@ -70,8 +70,8 @@ func (c *Columns) Combine(dst, beta []float64) {
 // AddDots adds Xᵀr to dst, which has Padded elements.
 func (c *Columns) AddDots(dst, r []float64) {
 	dst, r = dst[:c.Padded()], r[:c.Rows]
-	if dotsKernel.enabled() {
-		dotsAsm(dst, c.Data, c.Stride, r)
+	if dotsKernel.enabled() && c.Count > 0 && c.Rows > 0 {
+		dotsAsm(dst, &c.Data[0], c.Stride, r)
 		return
 	}
 	for j := 0; j < c.Count; j += Tile {
@@ -88,60 +88,14 @@ func addFour(dst []float64, s0, s1, s2, s3 float64) {
 	dst[3], dst[2], dst[1], dst[0] = dst[3]+s3, dst[2]+s2, dst[1]+s1, dst[0]+s0
 }
 
-// AddGram adds the lower triangle of XᵀWX to dst, a Padded × Padded matrix.
-// The panel is scratch space for Tile columns. Meanwhile it prefetches from ahead, which may be nil.
-func (c *Columns) AddGram(dst, w, panel []float64, ahead *Ahead) {
-	ld := c.Padded()
-	tiles := ld / Tile * (ld/Tile + 1) / 2
-	weighted := Columns{Data: panel, Rows: c.Rows, Stride: c.Stride, Count: Tile}
-	for i := 0; i < ld; i += Tile {
-		for k := range Tile {
-			Mul(weighted.Column(k), c.Column(i+k), w)
-		}
-		rows := dst[i*ld : (i+Tile)*ld]
-		if crossKernel.enabled() {
-			j := 0
-			for ; j <= i && !ahead.isEmpty(); j += Tile {
-				ahead.fetchShare(tiles)
-				tiles--
-				crossAsm(rows[j:], ld, panel, c.Data[j*c.Stride:], c.Stride, c.Rows, Tile)
-			}
-			if j <= i { // With nothing to prefetch, one call does the rest of the row of tiles.
-				crossAsm(rows[j:], ld, panel, c.Data[j*c.Stride:], c.Stride, c.Rows, i+Tile-j)
-			}
-			continue
-		}
-		for k := 0; k < min(Tile, c.Count-i); k += 2 {
-			for j := 0; j <= i; j += Tile {
-				c.addTile(rows[k*ld+j:], rows[(k+1)*ld+j:], weighted.Column(k), weighted.Column(k+1), j)
-			}
-		}
-	}
-}
-
-// addTile adds the dot products of a and b with four columns to dstA and dstB.
-func (c *Columns) addTile(dstA, dstB, a, b []float64, j int) {
-	x0, x1, x2, x3 := c.tile(j)
-	// The bounds check that stays on x2 halves the time: it keeps the compiler
-	// from starting all eight products at once, which would spill registers.
-	b, x0, x1, x3 = b[:len(a)], x0[:len(a)], x1[:len(a)], x3[:len(x2)]
-	var a0, a1, a2, a3, b0, b1, b2, b3 float64
-	for i, u := range a {
-		v := b[i]
-		a0, b0 = a0+u*x0[i], b0+v*x0[i]
-		a1, b1 = a1+u*x1[i], b1+v*x1[i]
-		a2, b2 = a2+u*x2[i], b2+v*x2[i]
-		a3, b3 = a3+u*x3[i], b3+v*x3[i]
-	}
-	addFour(dstA, a0, a1, a2, a3)
-	addFour(dstB, b0, b1, b2, b3)
-}
-
 // AddByCode adds each row i, times w[i], to row codes[i] of a table whose rows
 // lie ld apart. The codes must lie within the table, which the assembly does not check.
-func (c *Columns) AddByCode(table []float64, ld int, codes []int32, w []float64) {
+func (c *Columns) AddByCode(table []float64, ld int, codes []int32, w []float64, prefetcher *Prefetcher) {
 	w, n := w[:len(codes)], scatterColumnsKernel.head(len(codes))
 	for j := 0; j < c.Count; j += Tile {
+		if !prefetcher.isDone() {
+			prefetcher.Fetch(BurstLines)
+		}
 		if n > 0 {
 			scatterColumnsAsm(table[j:], ld, codes[:n], c.Data[j*c.Stride:], c.Stride, w)
 		}

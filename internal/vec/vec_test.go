@@ -256,7 +256,7 @@ func TestMatrixKernels(t *testing.T) {
 			x.Combine(got[0], beta)
 			x.AddDots(got[1], w)
 			x.AddGram(got[2], w, NewColumns(n, Tile).Data, nil)
-			x.AddByCode(got[3], ld, codes, w)
+			x.AddByCode(got[3], ld, codes, w, nil)
 			for j := range ld {
 				clear(got[2][j*ld+j+1 : (j+1)*ld])
 			}

@@ -11,18 +11,20 @@ const (
 func matrixKernels() []kernel {
 	return []kernel{
 		{"combine", "(dst, x []float64, stride int, beta []float64)", combine},
-		{"dots", "(dst, x []float64, stride int, r []float64)", func(v simd) {
+		{"dots", "(dst []float64, x *float64, stride int, r []float64)", func(v simd) {
 			v.dotTiles(1, v.base("dst"), nil, v.base("r"), v.length("r"), v.length("dst"))
 		}},
-		{"cross", "(dst []float64, ld int, panel, x []float64, stride, rows, columns int)", cross},
-		{"prefetch", "(start *byte, lines int)", prefetchLines},
+		cross("cross", tileWidth),
+		cross("crossPair", 2),
+		{"weigh", "(dst, x *float64, stride int, w []float64)", weigh},
+		{"prefetch", "(start *byte, offset, lines int)", prefetchLines},
 		{"scatterColumns", "(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)",
 			scatterColumns},
 	}
 }
 
 func prefetchLines(v simd) {
-	line := v.integer("start")
+	line := v.addressOf(at(v.integer("start")).indexed(v.integer("offset"), 1))
 	v.loop(v.counter(), v.integer("lines"), 1, func() {
 		v.prefetch(at(line))
 		v.advance(at(line).plus(cacheLine))
@@ -70,22 +72,38 @@ func combine(v simd) {
 	})
 }
 
-func cross(v simd) {
-	height := v.tileHeight()
-	for first := 0; first < tileWidth; first += height {
-		dst, ld, panel := v.base("dst"), v.byteStride("ld"), v.base("panel")
-		if first > 0 {
-			v.advance(at(dst).indexed(ld, first))
-			v.advance(at(panel).indexed(v.byteStride("stride"), first))
+// weigh multiplies four columns by the weights.
+func weigh(v simd) {
+	dst, x, w, stride, i := v.integer("dst"), v.integer("x"), v.base("w"), v.columnStride(), v.counter()
+	v.loop(i, v.length("w"), v.lanes(), func() {
+		weights := v.load(element(w, i))
+		for k := range tileWidth {
+			v.store(stride.nth(dst, k), v.mul(weights, v.load(stride.nth(x, k))))
 		}
-		v.dotTiles(height, dst, ld, panel, v.integer("rows"), v.integer("columns"))
-	}
+		v.advance(at(x).plus(v.bytes()))
+		v.advance(at(dst).plus(v.bytes()))
+	})
+}
+
+// cross describes the kernel that multiplies so many columns of a panel by each column of x.
+func cross(name string, panelWidth int) kernel {
+	return kernel{name, "(dst *float64, ld int, panel, x *float64, stride, rows, columns int)", func(v simd) {
+		height := min(v.tileHeight(), panelWidth)
+		for first := 0; first < panelWidth; first += height {
+			dst, ld, panel := v.integer("dst"), v.byteStride("ld"), v.integer("panel")
+			if first > 0 {
+				v.advance(at(dst).indexed(ld, first))
+				v.advance(at(panel).indexed(v.byteStride("stride"), first))
+			}
+			v.dotTiles(height, dst, ld, panel, v.integer("rows"), v.integer("columns"))
+		}
+	}}
 }
 
 // dotTiles adds to dst, whose rows are ld bytes apart, the dot products of
 // height panel columns with the columns of x, keeping a height × 4 tile in registers.
 func (v simd) dotTiles(height int, dst, ld, panel, rows, columns register) {
-	x, stride, j := v.base("x"), v.columnStride(), v.counter()
+	x, stride, j := v.integer("x"), v.columnStride(), v.counter()
 	v.loop(j, columns, tileWidth, func() {
 		sums := make([]vector, height*tileWidth)
 		for k := range sums {
