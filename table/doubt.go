@@ -52,6 +52,10 @@ func checkIdentifiers(c *Column) error {
 	if len(c.Levels) < fewestIdentifiers*9/10 {
 		return nil
 	}
+	first := c.Codes[:min(len(c.Codes), 2*len(c.Levels))]
+	if len(first) == 2*len(c.Levels) && !slices.Contains(first, 0) { // Most factors need no count of all their rows.
+		return nil
+	}
 	rows := 0
 	for _, count := range c.levelCounts() {
 		rows += count

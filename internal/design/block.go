@@ -18,7 +18,8 @@ type Block struct {
 	spare       vec.Columns // a panel for XᵀWX, and scratch space
 	vectors     [][]float64
 	trimmed     [][]float64
-	wanted      [][]float64 // see [Block.loadSet]
+	wanted      [][]float64        // see [Block.loadSet]
+	jointCodes  [][BlockRows]int32 // for each single joint, and then scratch space
 	prefetcher  vec.Prefetcher
 
 	unitCoefficients []float64 // ones, for adding up the dense columns
@@ -82,12 +83,13 @@ func (b *Block) timesSlope(dst, v []float64, k int) []float64 {
 // Coefficients are working coefficients, arranged for [Block.Predict].
 type Coefficients struct {
 	dense []float64
-	cells [][]float64
+	cells [][]float64 // by group
+	joint [][]float64 // by single joint, in place of its groups
 }
 
 // Arrange prepares a coefficient for each column.
 func (m *Matrix) Arrange(beta []float64) Coefficients {
-	c := Coefficients{make([]float64, m.padded), make([][]float64, len(m.groups))}
+	c := Coefficients{dense: make([]float64, m.padded), cells: make([][]float64, len(m.groups))}
 	for j, d := range m.dense {
 		c.dense[j] = beta[d.column]
 	}
@@ -99,6 +101,9 @@ func (m *Matrix) Arrange(beta []float64) Coefficients {
 			}
 		}
 	}
+	for _, j := range m.singles {
+		c.joint = append(c.joint, j.effects(c.cells))
+	}
 	return c
 }
 
@@ -106,7 +111,14 @@ func (m *Matrix) Arrange(beta []float64) Coefficients {
 func (b *Block) Predict(eta []float64, beta Coefficients) {
 	b.Prefetch()
 	b.x.Combine(eta, beta.dense)
+	for n, effects := range beta.joint {
+		b.Prefetch()
+		gather(eta, effects, b.jointCodes[n][:b.Len])
+	}
 	for k, effects := range beta.cells {
+		if beta.joint != nil && b.hasGroup(k) {
+			continue
+		}
 		b.Prefetch()
 		if b.groups[k].Slope == nil {
 			gather(eta, effects, b.codes(k))
@@ -124,14 +136,22 @@ func (b *Block) Predict(eta []float64, beta Coefficients) {
 func (b *Block) AddScore(sum, r []float64) {
 	b.Prefetch()
 	b.x.AddDots(sum, r)
+	for n, j := range b.singles {
+		scatter(sum[j.scoreAt:], b.jointCodes[n][:b.Len], r)
+	}
 	b.addByCell(sum, b.scoreAt, r)
 }
 
 // addByCell adds v, times each group's slope, to that group's cells, which start at its place in sum.
+// It leaves out the groups that are joined.
 func (b *Block) addByCell(sum []float64, places []int, v []float64) {
+	isPlain := func(k int) bool { return k < len(b.groups) && b.groups[k].Slope == nil && !b.hasGroup(k) }
 	for k := 0; k < len(b.groups); k++ {
+		if b.hasGroup(k) {
+			continue
+		}
 		b.Prefetch()
-		if k+1 < len(b.groups) && b.groups[k].Slope == nil && b.groups[k+1].Slope == nil {
+		if isPlain(k) && isPlain(k+1) {
 			scatterTwo(sum[places[k]:], sum[places[k+1]:], b.codes(k), b.codes(k+1), v)
 			k++
 		} else {
@@ -159,9 +179,21 @@ func (b *Block) AddGram(sum, w []float64) {
 		vec.Mul(b.spare.Column(1), w, b.x.Column(0))
 		b.addByCell(sum, b.crossAt, b.spare.Column(1))
 	}
+	for n, j := range b.singles {
+		if codes := b.jointCodes[n][:b.Len]; b.crossWidth == 1 {
+			scatter(sum[j.gramAt:], codes, b.spare.Column(1))
+		} else {
+			b.x.AddByCode(sum[j.gramAt:], b.padded, codes, w, &b.prefetcher)
+		}
+	}
+	for n := range b.crossed {
+		b.Prefetch()
+		j := &b.crossed[n]
+		scatter(sum[j.gramAt:], b.join(b.jointCodes[len(b.singles)][:], j), w)
+	}
 	for k := range b.groups {
 		weighted := b.timesSlope(b.spare.Column(0), w, k)
-		if b.crossWidth != 1 {
+		if b.crossWidth != 1 && !b.hasGroup(k) {
 			b.x.AddByCode(sum[b.crossAt[k]:], b.padded, b.codes(k), weighted, &b.prefetcher)
 		}
 		b.addPairs(sum, weighted, k)
@@ -172,7 +204,7 @@ func (b *Block) AddGram(sum, w []float64) {
 func (b *Block) addPairs(sum, weighted []float64, k int) {
 	codes := b.codes(k)
 	for l, at := range b.pairAt[k] {
-		if at == inCross || at == inAnotherPair {
+		if at == inCross || at == inAnotherPair || b.hasPair(k, l) {
 			continue
 		}
 		switch both := b.timesSlope(b.spare.Column(1), weighted, l); {

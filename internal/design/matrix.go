@@ -180,12 +180,8 @@ func (p *plan) addGroup(g Group) error {
 }
 
 func codesBelow(codes []int32, limit int) bool {
-	for _, code := range codes {
-		if uint32(code) >= uint32(limit) {
-			return false
-		}
-	}
-	return true
+	lo, hi := vec.CodeRange(codes)
+	return lo >= 0 && int(hi) < limit
 }
 
 // width returns the number of columns.

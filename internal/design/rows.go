@@ -2,9 +2,11 @@ package design
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // EachRow visits, in order, the rows of a matrix in memory that take part.
@@ -77,4 +79,29 @@ func (m *Matrix) WorkingRow(row int) []float64 {
 		working[transform.Column], _ = transform.Of.Dot(raw)
 	}
 	return working
+}
+
+// FewestLevelRows returns the least number of rows that take part in any cell of a group, among the cells whose column
+// is not skipped. It is +Inf if there is no such cell.
+func (m *Matrix) FewestLevelRows(ctx context.Context, skip []bool) (float64, error) {
+	counts, err := m.Sweep(ctx, m.scoreSize, func(b *Block, sum []float64) {
+		ones := b.Vector(0)
+		vec.Fill(ones, 1)
+		b.Blank(ones)
+		for k := range b.groups {
+			scatter(sum[b.scoreAt[k]:], b.codes(k), ones)
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	fewest := math.Inf(1)
+	for k, g := range m.groups {
+		for cell, column := range g.Columns {
+			if column >= 0 && !skip[column] {
+				fewest = min(fewest, counts[m.scoreAt[k]+cell])
+			}
+		}
+	}
+	return fewest, nil
 }

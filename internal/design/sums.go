@@ -18,6 +18,7 @@ type places struct {
 	scoreSize, gramSize int
 	ones                int // the dense column that is all ones, or -1
 	rowPairs            int // the number of products that are kept for each row
+	jointPlan
 }
 
 // A pair of groups that has no table of its own has one of these places.
@@ -68,6 +69,7 @@ func (m *Matrix) GramSize() int { return m.gramSize }
 
 // Score returns Xᵀr by column, from a sweep's sum.
 func (m *Matrix) Score(sum []float64) []float64 {
+	sum = m.scoreByGroup(sum)
 	score := make([]float64, m.spec.Columns)
 	for j, d := range m.dense {
 		score[d.column] = sum[j]
@@ -92,6 +94,7 @@ func (m *Matrix) Gram(sum []float64) linalg.Information {
 // EachProduct reports the elements of XᵀWX in a sweep's sum, each pair of columns at most once.
 // It leaves out the products that are kept for each row.
 func (m *Matrix) EachProduct(sum []float64, report func(a, b int, value float64)) {
+	sum = m.gramByGroup(sum)
 	for i, d := range m.dense {
 		for j, e := range m.dense[:i+1] {
 			report(d.column, e.column, sum[i*m.padded+j])

@@ -114,6 +114,9 @@ func (p *plan) takeBlock() *Block {
 	b.x.Reshape(rows, len(p.dense))
 	b.spare.Reshape(rows, vec.Tile)
 	b.slopes.Reshape(rows, len(p.groups))
+	if p.inSingle != nil && len(b.jointCodes) <= len(p.singles) {
+		b.jointCodes = make([][BlockRows]int32, len(p.singles)+1)
+	}
 	for len(b.unitCoefficients) < p.padded {
 		b.unitCoefficients = append(b.unitCoefficients, 1)
 	}
@@ -143,6 +146,9 @@ func (m *Matrix) load(b *Block, from int) {
 	}
 	b.prefetcher.FetchFirst(len(m.arrays))
 	b.blankDense()
+	for n := range m.singles {
+		b.join(b.jointCodes[n][:], &m.singles[n])
+	}
 	for k, g := range m.groups {
 		if g.Slope != nil {
 			g.Slope.Read(b.slopes.Column(k)[:b.Len], from, g.centre)

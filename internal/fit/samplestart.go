@@ -1,6 +1,8 @@
 package fit
 
 import (
+	"cmp"
+
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/solver"
 )
@@ -13,14 +15,21 @@ const (
 	minSampleRows       = 4096
 	rowsPerCoefficient  = 40
 	maxSampleIterations = 12
+	// minLevelRows is how many rows of each level the sample needs. The step from a level with fewer can go so far
+	// that the search fails.
+	minLevelRows = 5
 )
 
 // fromSample starts at the fit to a sample of the rows, which saves the first few passes over all of them. A sample
-// that misses a rare level or a rare event fails at once, and costs little.
+// that misses a rare event fails at once, and costs little.
 func (d *driver) fromSample(l likelihood.Likelihood, _ *solver.History) ([]float64, *solver.Hessian, error) {
 	stride := sampleStride(l)
 	if stride < minSampleStride {
 		return nil, nil, solver.ErrInvalidStart
+	}
+	covered, err := d.sampleCoversLevels(l, stride)
+	if !covered || err != nil {
+		return nil, nil, cmp.Or(err, error(solver.ErrInvalidStart))
 	}
 	at, err := d.fitSample(l, stride)
 	// One step on a third of the rows brings the start near enough to save another pass over all of them.
@@ -41,6 +50,15 @@ func (d *driver) fromSample(l likelihood.Likelihood, _ *solver.History) ([]float
 
 func sampleStride(l likelihood.Likelihood) int {
 	return min(maxSampleStride, l.X.Rows()/max(minSampleRows, rowsPerCoefficient*l.Shape.Size))
+}
+
+// sampleCoversLevels reports whether a sample has enough rows of each level that the data must determine.
+func (d *driver) sampleCoversLevels(l likelihood.Likelihood, stride int) (bool, error) {
+	if d.Penalty != nil || len(l.X.Spec().Groups) == 0 {
+		return true, nil
+	}
+	fewest, err := l.X.Sample(stride).FewestLevelRows(d.ctx, d.skip)
+	return fewest >= minLevelRows, err
 }
 
 func (d *driver) fitSample(l likelihood.Likelihood, stride int) (*solver.Point, error) {

@@ -74,6 +74,7 @@ func (l Likelihood) Pass(ctx context.Context, beta []float64, curvature solver.C
 			l.Record.Eta = make([]float64, l.X.Rows())
 		}
 	}
+	l.X = l.X.Joined()
 	arranged := l.Arrange(beta)
 	sum, err := l.Products(ctx, curvature != solver.NoCurvature, SameForAll(func(b *design.Block) (*Terms, []float64) {
 		t := l.Predict(b, arranged)
@@ -169,6 +170,7 @@ func System(information solver.Information) *linalg.System { return information.
 // Products adds up the weighted terms of all rows: the deviance, Xᵀr for each predictor and, if asked, XᵀWX for each
 // pair of predictors. It adds no penalty.
 func (l Likelihood) Products(ctx context.Context, information bool, prepare PartFunc) (*solver.Sum, error) {
+	l.X = l.X.Joined()
 	scoreSize, gramSize := l.X.ScoreSize(), l.X.GramSize()
 	gramsAt := scalars + l.Shape.Predictors*scoreSize
 	x, pairs := l.X, 0

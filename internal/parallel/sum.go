@@ -14,6 +14,18 @@ func Sum(ctx context.Context, n, size int, task func(i int, part []float64) erro
 	return SumAndMax(ctx, n, size, 0, task)
 }
 
+// idleParts has the parts that have been added to their totals. Large ones would keep the garbage collector busy.
+var idleParts sync.Pool
+
+func zeros(size int) []float64 {
+	// A part that is far too long is dropped, since it might become a total and live on.
+	if idle, ok := idleParts.Get().(*[]float64); ok && size <= cap(*idle) && cap(*idle) <= 2*size {
+		clear((*idle)[:size])
+		return (*idle)[:size]
+	}
+	return make([]float64, size)
+}
+
 // Fold combines a part into a total. It takes the maximum for the first maxima elements, and the sum for the rest.
 func Fold(total, part []float64, maxima int) {
 	for i := range maxima {
@@ -31,23 +43,11 @@ func SumAndMax(ctx context.Context, n, size, maxima int, task func(i int, part [
 	var (
 		mu       sync.Mutex
 		total    []float64
-		spare    [][]float64
 		finished = make([][]float64, n)
 		added    int
 	)
-	take := func() []float64 {
-		mu.Lock()
-		defer mu.Unlock()
-		if len(spare) == 0 {
-			return make([]float64, size)
-		}
-		part := spare[len(spare)-1]
-		spare = spare[:len(spare)-1]
-		clear(part)
-		return part
-	}
 	err := Do(ctx, n, func(i int) error {
-		part := take()
+		part := zeros(size)
 		if err := task(i, part); err != nil {
 			return err
 		}
@@ -60,7 +60,8 @@ func SumAndMax(ctx context.Context, n, size, maxima int, task func(i int, part [
 				continue
 			}
 			Fold(total, finished[added], maxima)
-			spare = append(spare, finished[added])
+			idle := finished[added]
+			idleParts.Put(&idle)
 		}
 		return nil
 	})

@@ -16,6 +16,8 @@ const (
 	shiftIntsKernel
 	shiftDecimalsKernel
 	roundScaledKernel
+	joinCodesKernel
+	codeRangeKernel
 	dotKernel
 	rangeKernel
 	expKernel

@@ -815,6 +815,138 @@ DATA constant11<>+48(SB)/8, $0xc1e0000000000000
 DATA constant11<>+56(SB)/8, $0xc1e0000000000000
 GLOBL constant11<>(SB), RODATA|NOPTR, $64
 
+// func joinCodesAsm(dst []int32, first []int32, second []int32, size float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·joinCodesAsm(SB), NOSPLIT, $0-80
+	CMPB         ·wide+0(SB), $0x00
+	JNE          avx512
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first_base+24(FP), CX
+	MOVQ         second_base+48(FP), DX
+	VBROADCASTSD size+72(FP), Y0
+	XORQ         BX, BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         -4(SI), SI
+	JMP          test54
+
+loop53:
+	VCVTDQ2PD   (DX)(BX*4), Y1
+	VCVTDQ2PD   (CX)(BX*4), Y2
+	VFMADD231PD Y0, Y2, Y1
+	VCVTPD2DQY  Y1, X1
+	VMOVDQU     X1, (AX)(BX*4)
+	LEAQ        4(BX), BX
+
+test54:
+	CMPQ BX, SI
+	JLE  loop53
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first_base+24(FP), CX
+	MOVQ         second_base+48(FP), DX
+	VBROADCASTSD size+72(FP), Z0
+	XORQ         BX, BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         -8(SI), SI
+	JMP          test56
+
+loop55:
+	VCVTDQ2PD   (DX)(BX*4), Z1
+	VCVTDQ2PD   (CX)(BX*4), Z2
+	VFMADD231PD Z0, Z2, Z1
+	VCVTPD2DQ   Z1, Y1
+	VMOVDQU     Y1, (AX)(BX*4)
+	LEAQ        8(BX), BX
+
+test56:
+	CMPQ BX, SI
+	JLE  loop55
+	VZEROUPPER
+	RET
+
+// func codeRangeAsm(codes []int32) (lo float64, hi float64)
+// Requires: AVX, AVX512F
+TEXT ·codeRangeAsm(SB), NOSPLIT, $0-40
+	CMPB    ·wide+0(SB), $0x00
+	JNE     avx512
+	MOVQ    codes_base+0(FP), AX
+	XORQ    CX, CX
+	VMOVUPD constant12<>+0(SB), Y0
+	VMOVUPD constant11<>+0(SB), Y1
+	MOVQ    codes_len+8(FP), DX
+	LEAQ    -4(DX), DX
+	JMP     test58
+
+loop57:
+	VCVTDQ2PD (AX)(CX*4), Y2
+	VMINPD    Y2, Y0, Y0
+	VMAXPD    Y2, Y1, Y1
+	LEAQ      4(CX), CX
+
+test58:
+	CMPQ         CX, DX
+	JLE          loop57
+	VEXTRACTF128 $0x01, Y0, X2
+	VMINPD       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VMINPD       X2, X0, X0
+	VMOVSD       X0, lo+24(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VMAXPD       X0, X1, X1
+	VMOVSD       X1, hi+32(FP)
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ    codes_base+0(FP), AX
+	XORQ    CX, CX
+	VMOVUPD constant12<>+0(SB), Z0
+	VMOVUPD constant11<>+0(SB), Z1
+	MOVQ    codes_len+8(FP), DX
+	LEAQ    -8(DX), DX
+	JMP     test60
+
+loop59:
+	VCVTDQ2PD (AX)(CX*4), Z2
+	VMINPD    Z2, Z0, Z0
+	VMAXPD    Z2, Z1, Z1
+	LEAQ      8(CX), CX
+
+test60:
+	CMPQ          CX, DX
+	JLE           loop59
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VMINPD        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VMINPD        X2, X0, X0
+	VUNPCKHPD     X0, X0, X2
+	VMINPD        X2, X0, X0
+	VMOVSD        X0, lo+24(FP)
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPD        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VMAXPD        X0, X1, X1
+	VMOVSD        X1, hi+32(FP)
+	VZEROUPPER
+	RET
+
+DATA constant12<>+0(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+8(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+16(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+24(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+32(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+40(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+48(SB)/8, $0x41dfffffffc00000
+DATA constant12<>+56(SB)/8, $0x41dfffffffc00000
+GLOBL constant12<>(SB), RODATA|NOPTR, $64
+
 // func dotAsm(x []float64, y []float64) float64
 // Requires: AVX, AVX512F, FMA3
 TEXT ·dotAsm(SB), NOSPLIT, $0-56
@@ -829,9 +961,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -16(DX), SI
-	JMP     test54
+	JMP     test62
 
-loop53:
+loop61:
 	VMOVUPD     (AX)(BX*8), Y4
 	VMOVUPD     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -846,21 +978,21 @@ loop53:
 	VFMADD231PD Y5, Y4, Y3
 	LEAQ        16(BX), BX
 
-test54:
+test62:
 	CMPQ BX, SI
-	JLE  loop53
+	JLE  loop61
 	LEAQ -4(DX), DX
-	JMP  test56
+	JMP  test64
 
-loop55:
+loop63:
 	VMOVUPD     (AX)(BX*8), Y4
 	VMOVUPD     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
 	LEAQ        4(BX), BX
 
-test56:
+test64:
 	CMPQ         BX, DX
-	JLE          loop55
+	JLE          loop63
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -882,9 +1014,9 @@ avx512:
 	MOVQ    x_len+8(FP), DX
 	XORQ    BX, BX
 	LEAQ    -32(DX), SI
-	JMP     test58
+	JMP     test66
 
-loop57:
+loop65:
 	VMOVUPD     (AX)(BX*8), Z4
 	VMOVUPD     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -899,21 +1031,21 @@ loop57:
 	VFMADD231PD Z5, Z4, Z3
 	LEAQ        32(BX), BX
 
-test58:
+test66:
 	CMPQ BX, SI
-	JLE  loop57
+	JLE  loop65
 	LEAQ -8(DX), DX
-	JMP  test60
+	JMP  test68
 
-loop59:
+loop67:
 	VMOVUPD     (AX)(BX*8), Z4
 	VMOVUPD     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	LEAQ        8(BX), BX
 
-test60:
+test68:
 	CMPQ          BX, DX
-	JLE           loop59
+	JLE           loop67
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -935,14 +1067,14 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	MOVQ    x_base+0(FP), AX
 	XORQ    CX, CX
 	VMOVUPD constant2<>+0(SB), Y0
-	VMOVUPD constant12<>+0(SB), Y1
-	VMOVUPD constant13<>+0(SB), Y2
+	VMOVUPD constant13<>+0(SB), Y1
+	VMOVUPD constant14<>+0(SB), Y2
 	VMOVUPD constant2<>+0(SB), Y3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -4(DX), DX
-	JMP     test62
+	JMP     test70
 
-loop61:
+loop69:
 	VMOVUPD   (AX)(CX*8), Y4
 	VMINPD    Y4, Y1, Y1
 	VMAXPD    Y4, Y2, Y2
@@ -951,9 +1083,9 @@ loop61:
 	VORPD     Y4, Y3, Y3
 	LEAQ      4(CX), CX
 
-test62:
+test70:
 	CMPQ         CX, DX
-	JLE          loop61
+	JLE          loop69
 	VEXTRACTF128 $0x01, Y1, X0
 	VMINPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0
@@ -976,14 +1108,14 @@ avx512:
 	MOVQ    x_base+0(FP), AX
 	XORQ    CX, CX
 	VMOVUPD constant2<>+0(SB), Z0
-	VMOVUPD constant12<>+0(SB), Z1
-	VMOVUPD constant13<>+0(SB), Z2
+	VMOVUPD constant13<>+0(SB), Z1
+	VMOVUPD constant14<>+0(SB), Z2
 	VMOVUPD constant2<>+0(SB), Z3
 	MOVQ    x_len+8(FP), DX
 	LEAQ    -8(DX), DX
-	JMP     test64
+	JMP     test72
 
-loop63:
+loop71:
 	VMOVUPD   (AX)(CX*8), Z4
 	VMINPD    Z4, Z1, Z1
 	VMAXPD    Z4, Z2, Z2
@@ -992,9 +1124,9 @@ loop63:
 	VORPD     Z5, Z3, Z3
 	LEAQ      8(CX), CX
 
-test64:
+test72:
 	CMPQ          CX, DX
-	JLE           loop63
+	JLE           loop71
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMINPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1019,25 +1151,25 @@ test64:
 	VZEROUPPER
 	RET
 
-DATA constant12<>+0(SB)/8, $0x7ff0000000000000
-DATA constant12<>+8(SB)/8, $0x7ff0000000000000
-DATA constant12<>+16(SB)/8, $0x7ff0000000000000
-DATA constant12<>+24(SB)/8, $0x7ff0000000000000
-DATA constant12<>+32(SB)/8, $0x7ff0000000000000
-DATA constant12<>+40(SB)/8, $0x7ff0000000000000
-DATA constant12<>+48(SB)/8, $0x7ff0000000000000
-DATA constant12<>+56(SB)/8, $0x7ff0000000000000
-GLOBL constant12<>(SB), RODATA|NOPTR, $64
-
-DATA constant13<>+0(SB)/8, $0xfff0000000000000
-DATA constant13<>+8(SB)/8, $0xfff0000000000000
-DATA constant13<>+16(SB)/8, $0xfff0000000000000
-DATA constant13<>+24(SB)/8, $0xfff0000000000000
-DATA constant13<>+32(SB)/8, $0xfff0000000000000
-DATA constant13<>+40(SB)/8, $0xfff0000000000000
-DATA constant13<>+48(SB)/8, $0xfff0000000000000
-DATA constant13<>+56(SB)/8, $0xfff0000000000000
+DATA constant13<>+0(SB)/8, $0x7ff0000000000000
+DATA constant13<>+8(SB)/8, $0x7ff0000000000000
+DATA constant13<>+16(SB)/8, $0x7ff0000000000000
+DATA constant13<>+24(SB)/8, $0x7ff0000000000000
+DATA constant13<>+32(SB)/8, $0x7ff0000000000000
+DATA constant13<>+40(SB)/8, $0x7ff0000000000000
+DATA constant13<>+48(SB)/8, $0x7ff0000000000000
+DATA constant13<>+56(SB)/8, $0x7ff0000000000000
 GLOBL constant13<>(SB), RODATA|NOPTR, $64
+
+DATA constant14<>+0(SB)/8, $0xfff0000000000000
+DATA constant14<>+8(SB)/8, $0xfff0000000000000
+DATA constant14<>+16(SB)/8, $0xfff0000000000000
+DATA constant14<>+24(SB)/8, $0xfff0000000000000
+DATA constant14<>+32(SB)/8, $0xfff0000000000000
+DATA constant14<>+40(SB)/8, $0xfff0000000000000
+DATA constant14<>+48(SB)/8, $0xfff0000000000000
+DATA constant14<>+56(SB)/8, $0xfff0000000000000
+GLOBL constant14<>(SB), RODATA|NOPTR, $64
 
 // func expAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
@@ -1049,97 +1181,97 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), SI
-	JMP  test67
+	JMP  test75
 
-loop66:
+loop74:
 	VMOVUPD      (CX)(BX*8), Y0
 	VANDPD       constant9<>+0(SB), Y0, Y1
 	VCMPPD       $0x19, constant2<>+0(SB), Y1, Y2
-	VCMPPD       $0x15, constant14<>+0(SB), Y1, Y1
+	VCMPPD       $0x15, constant15<>+0(SB), Y1, Y1
 	VORPD        Y2, Y1, Y1
 	VTESTPD      Y1, Y1
-	JNE          special65
-	VMOVUPD      constant15<>+0(SB), Y1
-	VFMADD231PD  constant16<>+0(SB), Y0, Y1
-	VSUBPD       constant15<>+0(SB), Y1, Y2
-	VFNMADD231PD constant17<>+0(SB), Y2, Y0
+	JNE          special73
+	VMOVUPD      constant16<>+0(SB), Y1
+	VFMADD231PD  constant17<>+0(SB), Y0, Y1
+	VSUBPD       constant16<>+0(SB), Y1, Y2
 	VFNMADD231PD constant18<>+0(SB), Y2, Y0
+	VFNMADD231PD constant19<>+0(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constant19<>+0(SB), Y5
-	VFMADD231PD  constant20<>+0(SB), Y0, Y5
-	VMOVUPD      constant21<>+0(SB), Y6
-	VFMADD231PD  constant22<>+0(SB), Y0, Y6
+	VMOVUPD      constant20<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y0, Y5
+	VMOVUPD      constant22<>+0(SB), Y6
+	VFMADD231PD  constant23<>+0(SB), Y0, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VFMADD231PD  constant23<>+0(SB), Y3, Y6
-	VMOVUPD      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPD      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y0, Y7
+	VFMADD231PD  constant24<>+0(SB), Y3, Y6
+	VMOVUPD      constant25<>+0(SB), Y5
+	VFMADD231PD  constant26<>+0(SB), Y0, Y5
+	VMOVUPD      constant27<>+0(SB), Y7
+	VFMADD231PD  constant28<>+0(SB), Y0, Y7
 	VFMADD231PD  Y5, Y2, Y7
-	VMOVUPD      constant28<>+0(SB), Y5
-	VFMADD231PD  constant29<>+0(SB), Y0, Y5
-	VMOVUPD      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPD      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y0, Y5
+	VMOVUPD      constant31<>+0(SB), Y8
+	VFMADD231PD  constant32<>+0(SB), Y0, Y8
 	VFMADD231PD  Y5, Y2, Y8
 	VFMADD231PD  Y7, Y3, Y8
 	VFMADD231PD  Y6, Y4, Y8
-	VMOVUPD      constant30<>+0(SB), Y2
+	VMOVUPD      constant31<>+0(SB), Y2
 	VFMADD231PD  Y8, Y0, Y2
 	VPSLLQ       $0x34, Y1, Y0
 	VPADDQ       Y0, Y2, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test67:
+test75:
 	CMPQ BX, SI
-	JLE  loop66
+	JLE  loop74
 
-special65:
+special73:
 	LEAQ -4(DX), DX
-	JMP  test69
+	JMP  test77
 
-loop68:
+loop76:
 	VMOVUPD      (CX)(BX*8), Y0
-	VMOVUPD      constant32<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
 	VMOVUPD      constant33<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VMOVUPD      constant34<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      constant15<>+0(SB), Y1
-	VFMADD231PD  constant16<>+0(SB), Y0, Y1
-	VSUBPD       constant15<>+0(SB), Y1, Y2
-	VFNMADD231PD constant17<>+0(SB), Y2, Y0
+	VMOVUPD      constant16<>+0(SB), Y1
+	VFMADD231PD  constant17<>+0(SB), Y0, Y1
+	VSUBPD       constant16<>+0(SB), Y1, Y2
 	VFNMADD231PD constant18<>+0(SB), Y2, Y0
+	VFNMADD231PD constant19<>+0(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
-	VMOVUPD      constant19<>+0(SB), Y5
-	VFMADD231PD  constant20<>+0(SB), Y0, Y5
-	VMOVUPD      constant21<>+0(SB), Y6
-	VFMADD231PD  constant22<>+0(SB), Y0, Y6
+	VMOVUPD      constant20<>+0(SB), Y5
+	VFMADD231PD  constant21<>+0(SB), Y0, Y5
+	VMOVUPD      constant22<>+0(SB), Y6
+	VFMADD231PD  constant23<>+0(SB), Y0, Y6
 	VFMADD231PD  Y5, Y2, Y6
-	VFMADD231PD  constant23<>+0(SB), Y3, Y6
-	VMOVUPD      constant24<>+0(SB), Y5
-	VFMADD231PD  constant25<>+0(SB), Y0, Y5
-	VMOVUPD      constant26<>+0(SB), Y7
-	VFMADD231PD  constant27<>+0(SB), Y0, Y7
+	VFMADD231PD  constant24<>+0(SB), Y3, Y6
+	VMOVUPD      constant25<>+0(SB), Y5
+	VFMADD231PD  constant26<>+0(SB), Y0, Y5
+	VMOVUPD      constant27<>+0(SB), Y7
+	VFMADD231PD  constant28<>+0(SB), Y0, Y7
 	VFMADD231PD  Y5, Y2, Y7
-	VMOVUPD      constant28<>+0(SB), Y5
-	VFMADD231PD  constant29<>+0(SB), Y0, Y5
-	VMOVUPD      constant30<>+0(SB), Y8
-	VFMADD231PD  constant31<>+0(SB), Y0, Y8
+	VMOVUPD      constant29<>+0(SB), Y5
+	VFMADD231PD  constant30<>+0(SB), Y0, Y5
+	VMOVUPD      constant31<>+0(SB), Y8
+	VFMADD231PD  constant32<>+0(SB), Y0, Y8
 	VFMADD231PD  Y5, Y2, Y8
 	VFMADD231PD  Y7, Y3, Y8
 	VFMADD231PD  Y6, Y4, Y8
-	VMOVUPD      constant30<>+0(SB), Y2
+	VMOVUPD      constant31<>+0(SB), Y2
 	VFMADD231PD  Y8, Y0, Y2
-	VSUBPD       constant15<>+0(SB), Y1, Y0
-	VMOVUPD      constant34<>+0(SB), Y1
-	VFMADD231PD  constant31<>+0(SB), Y0, Y1
-	VSUBPD       constant34<>+0(SB), Y1, Y3
+	VSUBPD       constant16<>+0(SB), Y1, Y0
+	VMOVUPD      constant35<>+0(SB), Y1
+	VFMADD231PD  constant32<>+0(SB), Y0, Y1
+	VSUBPD       constant35<>+0(SB), Y1, Y3
 	VSUBPD       Y3, Y0, Y0
-	VADDPD       constant34<>+0(SB), Y0, Y0
+	VADDPD       constant35<>+0(SB), Y0, Y0
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y2, Y1
 	VPSLLQ       $0x34, Y0, Y0
@@ -1147,9 +1279,9 @@ loop68:
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test69:
+test77:
 	CMPQ BX, DX
-	JLE  loop68
+	JLE  loop76
 	VZEROUPPER
 	RET
 
@@ -1159,96 +1291,96 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), SI
-	JMP  test72
+	JMP  test80
 
-loop71:
+loop79:
 	VMOVUPD      (CX)(BX*8), Z0
 	VANDPD       constant9<>+0(SB), Z0, Z1
 	VCMPPD       $0x19, constant2<>+0(SB), Z1, K1
-	VCMPPD       $0x15, constant14<>+0(SB), Z1, K2
+	VCMPPD       $0x15, constant15<>+0(SB), Z1, K2
 	KORTESTB     K1, K2
-	JNE          special70
-	VMOVUPD      constant15<>+0(SB), Z1
-	VFMADD231PD  constant16<>+0(SB), Z0, Z1
-	VSUBPD       constant15<>+0(SB), Z1, Z2
-	VFNMADD231PD constant17<>+0(SB), Z2, Z0
+	JNE          special78
+	VMOVUPD      constant16<>+0(SB), Z1
+	VFMADD231PD  constant17<>+0(SB), Z0, Z1
+	VSUBPD       constant16<>+0(SB), Z1, Z2
 	VFNMADD231PD constant18<>+0(SB), Z2, Z0
+	VFNMADD231PD constant19<>+0(SB), Z2, Z0
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z2, Z2, Z3
 	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constant19<>+0(SB), Z5
-	VFMADD231PD  constant20<>+0(SB), Z0, Z5
-	VMOVUPD      constant21<>+0(SB), Z6
-	VFMADD231PD  constant22<>+0(SB), Z0, Z6
+	VMOVUPD      constant20<>+0(SB), Z5
+	VFMADD231PD  constant21<>+0(SB), Z0, Z5
+	VMOVUPD      constant22<>+0(SB), Z6
+	VFMADD231PD  constant23<>+0(SB), Z0, Z6
 	VFMADD231PD  Z5, Z2, Z6
-	VFMADD231PD  constant23<>+0(SB), Z3, Z6
-	VMOVUPD      constant24<>+0(SB), Z5
-	VFMADD231PD  constant25<>+0(SB), Z0, Z5
-	VMOVUPD      constant26<>+0(SB), Z7
-	VFMADD231PD  constant27<>+0(SB), Z0, Z7
+	VFMADD231PD  constant24<>+0(SB), Z3, Z6
+	VMOVUPD      constant25<>+0(SB), Z5
+	VFMADD231PD  constant26<>+0(SB), Z0, Z5
+	VMOVUPD      constant27<>+0(SB), Z7
+	VFMADD231PD  constant28<>+0(SB), Z0, Z7
 	VFMADD231PD  Z5, Z2, Z7
-	VMOVUPD      constant28<>+0(SB), Z5
-	VFMADD231PD  constant29<>+0(SB), Z0, Z5
-	VMOVUPD      constant30<>+0(SB), Z8
-	VFMADD231PD  constant31<>+0(SB), Z0, Z8
+	VMOVUPD      constant29<>+0(SB), Z5
+	VFMADD231PD  constant30<>+0(SB), Z0, Z5
+	VMOVUPD      constant31<>+0(SB), Z8
+	VFMADD231PD  constant32<>+0(SB), Z0, Z8
 	VFMADD231PD  Z5, Z2, Z8
 	VFMADD231PD  Z7, Z3, Z8
 	VFMADD231PD  Z6, Z4, Z8
-	VMOVUPD      constant30<>+0(SB), Z2
+	VMOVUPD      constant31<>+0(SB), Z2
 	VFMADD231PD  Z8, Z0, Z2
 	VPSLLQ       $0x34, Z1, Z0
 	VPADDQ       Z0, Z2, Z0
 	VMOVUPD      Z0, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test72:
+test80:
 	CMPQ BX, SI
-	JLE  loop71
+	JLE  loop79
 
-special70:
+special78:
 	LEAQ -8(DX), DX
-	JMP  test74
+	JMP  test82
 
-loop73:
+loop81:
 	VMOVUPD      (CX)(BX*8), Z0
-	VMOVUPD      constant32<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
 	VMOVUPD      constant33<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VMOVUPD      constant34<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      constant15<>+0(SB), Z1
-	VFMADD231PD  constant16<>+0(SB), Z0, Z1
-	VSUBPD       constant15<>+0(SB), Z1, Z2
-	VFNMADD231PD constant17<>+0(SB), Z2, Z0
+	VMOVUPD      constant16<>+0(SB), Z1
+	VFMADD231PD  constant17<>+0(SB), Z0, Z1
+	VSUBPD       constant16<>+0(SB), Z1, Z2
 	VFNMADD231PD constant18<>+0(SB), Z2, Z0
+	VFNMADD231PD constant19<>+0(SB), Z2, Z0
 	VMULPD       Z0, Z0, Z2
 	VMULPD       Z2, Z2, Z3
 	VMULPD       Z3, Z3, Z4
-	VMOVUPD      constant19<>+0(SB), Z5
-	VFMADD231PD  constant20<>+0(SB), Z0, Z5
-	VMOVUPD      constant21<>+0(SB), Z6
-	VFMADD231PD  constant22<>+0(SB), Z0, Z6
+	VMOVUPD      constant20<>+0(SB), Z5
+	VFMADD231PD  constant21<>+0(SB), Z0, Z5
+	VMOVUPD      constant22<>+0(SB), Z6
+	VFMADD231PD  constant23<>+0(SB), Z0, Z6
 	VFMADD231PD  Z5, Z2, Z6
-	VFMADD231PD  constant23<>+0(SB), Z3, Z6
-	VMOVUPD      constant24<>+0(SB), Z5
-	VFMADD231PD  constant25<>+0(SB), Z0, Z5
-	VMOVUPD      constant26<>+0(SB), Z7
-	VFMADD231PD  constant27<>+0(SB), Z0, Z7
+	VFMADD231PD  constant24<>+0(SB), Z3, Z6
+	VMOVUPD      constant25<>+0(SB), Z5
+	VFMADD231PD  constant26<>+0(SB), Z0, Z5
+	VMOVUPD      constant27<>+0(SB), Z7
+	VFMADD231PD  constant28<>+0(SB), Z0, Z7
 	VFMADD231PD  Z5, Z2, Z7
-	VMOVUPD      constant28<>+0(SB), Z5
-	VFMADD231PD  constant29<>+0(SB), Z0, Z5
-	VMOVUPD      constant30<>+0(SB), Z8
-	VFMADD231PD  constant31<>+0(SB), Z0, Z8
+	VMOVUPD      constant29<>+0(SB), Z5
+	VFMADD231PD  constant30<>+0(SB), Z0, Z5
+	VMOVUPD      constant31<>+0(SB), Z8
+	VFMADD231PD  constant32<>+0(SB), Z0, Z8
 	VFMADD231PD  Z5, Z2, Z8
 	VFMADD231PD  Z7, Z3, Z8
 	VFMADD231PD  Z6, Z4, Z8
-	VMOVUPD      constant30<>+0(SB), Z2
+	VMOVUPD      constant31<>+0(SB), Z2
 	VFMADD231PD  Z8, Z0, Z2
-	VSUBPD       constant15<>+0(SB), Z1, Z0
-	VMOVUPD      constant34<>+0(SB), Z1
-	VFMADD231PD  constant31<>+0(SB), Z0, Z1
-	VSUBPD       constant34<>+0(SB), Z1, Z3
+	VSUBPD       constant16<>+0(SB), Z1, Z0
+	VMOVUPD      constant35<>+0(SB), Z1
+	VFMADD231PD  constant32<>+0(SB), Z0, Z1
+	VSUBPD       constant35<>+0(SB), Z1, Z3
 	VSUBPD       Z3, Z0, Z0
-	VADDPD       constant34<>+0(SB), Z0, Z0
+	VADDPD       constant35<>+0(SB), Z0, Z0
 	VPSLLQ       $0x34, Z1, Z1
 	VMULPD       Z1, Z2, Z1
 	VPSLLQ       $0x34, Z0, Z0
@@ -1256,221 +1388,221 @@ loop73:
 	VMOVUPD      Z0, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test74:
+test82:
 	CMPQ BX, DX
-	JLE  loop73
+	JLE  loop81
 	VZEROUPPER
 	RET
 
-DATA constant14<>+0(SB)/8, $0x4085e00000000000
-DATA constant14<>+8(SB)/8, $0x4085e00000000000
-DATA constant14<>+16(SB)/8, $0x4085e00000000000
-DATA constant14<>+24(SB)/8, $0x4085e00000000000
-DATA constant14<>+32(SB)/8, $0x4085e00000000000
-DATA constant14<>+40(SB)/8, $0x4085e00000000000
-DATA constant14<>+48(SB)/8, $0x4085e00000000000
-DATA constant14<>+56(SB)/8, $0x4085e00000000000
-GLOBL constant14<>(SB), RODATA|NOPTR, $64
-
-DATA constant15<>+0(SB)/8, $0x4338000000000000
-DATA constant15<>+8(SB)/8, $0x4338000000000000
-DATA constant15<>+16(SB)/8, $0x4338000000000000
-DATA constant15<>+24(SB)/8, $0x4338000000000000
-DATA constant15<>+32(SB)/8, $0x4338000000000000
-DATA constant15<>+40(SB)/8, $0x4338000000000000
-DATA constant15<>+48(SB)/8, $0x4338000000000000
-DATA constant15<>+56(SB)/8, $0x4338000000000000
+DATA constant15<>+0(SB)/8, $0x4085e00000000000
+DATA constant15<>+8(SB)/8, $0x4085e00000000000
+DATA constant15<>+16(SB)/8, $0x4085e00000000000
+DATA constant15<>+24(SB)/8, $0x4085e00000000000
+DATA constant15<>+32(SB)/8, $0x4085e00000000000
+DATA constant15<>+40(SB)/8, $0x4085e00000000000
+DATA constant15<>+48(SB)/8, $0x4085e00000000000
+DATA constant15<>+56(SB)/8, $0x4085e00000000000
 GLOBL constant15<>(SB), RODATA|NOPTR, $64
 
-DATA constant16<>+0(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+8(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+16(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+24(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+32(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+40(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+48(SB)/8, $0x3ff71547652b82fe
-DATA constant16<>+56(SB)/8, $0x3ff71547652b82fe
+DATA constant16<>+0(SB)/8, $0x4338000000000000
+DATA constant16<>+8(SB)/8, $0x4338000000000000
+DATA constant16<>+16(SB)/8, $0x4338000000000000
+DATA constant16<>+24(SB)/8, $0x4338000000000000
+DATA constant16<>+32(SB)/8, $0x4338000000000000
+DATA constant16<>+40(SB)/8, $0x4338000000000000
+DATA constant16<>+48(SB)/8, $0x4338000000000000
+DATA constant16<>+56(SB)/8, $0x4338000000000000
 GLOBL constant16<>(SB), RODATA|NOPTR, $64
 
-DATA constant17<>+0(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+8(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+16(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+24(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+32(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+40(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+48(SB)/8, $0x3fe62e42fee00000
-DATA constant17<>+56(SB)/8, $0x3fe62e42fee00000
+DATA constant17<>+0(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+8(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+16(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+24(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+32(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+40(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+48(SB)/8, $0x3ff71547652b82fe
+DATA constant17<>+56(SB)/8, $0x3ff71547652b82fe
 GLOBL constant17<>(SB), RODATA|NOPTR, $64
 
-DATA constant18<>+0(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+8(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+16(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+24(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+32(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+40(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+48(SB)/8, $0x3dea39ef35793c76
-DATA constant18<>+56(SB)/8, $0x3dea39ef35793c76
+DATA constant18<>+0(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+8(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+16(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+24(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+32(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+40(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+48(SB)/8, $0x3fe62e42fee00000
+DATA constant18<>+56(SB)/8, $0x3fe62e42fee00000
 GLOBL constant18<>(SB), RODATA|NOPTR, $64
 
-DATA constant19<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA constant19<>+56(SB)/8, $0x3e5ae64567f544e4
+DATA constant19<>+0(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+8(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+16(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+24(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+32(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+40(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+48(SB)/8, $0x3dea39ef35793c76
+DATA constant19<>+56(SB)/8, $0x3dea39ef35793c76
 GLOBL constant19<>(SB), RODATA|NOPTR, $64
 
-DATA constant20<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA constant20<>+56(SB)/8, $0x3e21eed8eff8d898
+DATA constant20<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+32(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+40(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+48(SB)/8, $0x3e5ae64567f544e4
+DATA constant20<>+56(SB)/8, $0x3e5ae64567f544e4
 GLOBL constant20<>(SB), RODATA|NOPTR, $64
 
-DATA constant21<>+0(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+8(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+16(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+24(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+32(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+40(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+48(SB)/8, $0x3ec71de3a556c734
-DATA constant21<>+56(SB)/8, $0x3ec71de3a556c734
+DATA constant21<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+32(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+40(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+48(SB)/8, $0x3e21eed8eff8d898
+DATA constant21<>+56(SB)/8, $0x3e21eed8eff8d898
 GLOBL constant21<>(SB), RODATA|NOPTR, $64
 
-DATA constant22<>+0(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+8(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+16(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+24(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+32(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+40(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+48(SB)/8, $0x3e927e4fb7789f5c
-DATA constant22<>+56(SB)/8, $0x3e927e4fb7789f5c
+DATA constant22<>+0(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+8(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+16(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+24(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+32(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+40(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+48(SB)/8, $0x3ec71de3a556c734
+DATA constant22<>+56(SB)/8, $0x3ec71de3a556c734
 GLOBL constant22<>(SB), RODATA|NOPTR, $64
 
-DATA constant23<>+0(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+8(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+16(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+24(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+32(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+40(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+48(SB)/8, $0x3de6124613a86d09
-DATA constant23<>+56(SB)/8, $0x3de6124613a86d09
+DATA constant23<>+0(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+8(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+16(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+24(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+32(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+40(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+48(SB)/8, $0x3e927e4fb7789f5c
+DATA constant23<>+56(SB)/8, $0x3e927e4fb7789f5c
 GLOBL constant23<>(SB), RODATA|NOPTR, $64
 
-DATA constant24<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA constant24<>+56(SB)/8, $0x3f2a01a01a01a01a
+DATA constant24<>+0(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+8(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+16(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+24(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+32(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+40(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+48(SB)/8, $0x3de6124613a86d09
+DATA constant24<>+56(SB)/8, $0x3de6124613a86d09
 GLOBL constant24<>(SB), RODATA|NOPTR, $64
 
-DATA constant25<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA constant25<>+56(SB)/8, $0x3efa01a01a01a01a
+DATA constant25<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+32(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+40(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+48(SB)/8, $0x3f2a01a01a01a01a
+DATA constant25<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL constant25<>(SB), RODATA|NOPTR, $64
 
-DATA constant26<>+0(SB)/8, $0x3f81111111111111
-DATA constant26<>+8(SB)/8, $0x3f81111111111111
-DATA constant26<>+16(SB)/8, $0x3f81111111111111
-DATA constant26<>+24(SB)/8, $0x3f81111111111111
-DATA constant26<>+32(SB)/8, $0x3f81111111111111
-DATA constant26<>+40(SB)/8, $0x3f81111111111111
-DATA constant26<>+48(SB)/8, $0x3f81111111111111
-DATA constant26<>+56(SB)/8, $0x3f81111111111111
+DATA constant26<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+32(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+40(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+48(SB)/8, $0x3efa01a01a01a01a
+DATA constant26<>+56(SB)/8, $0x3efa01a01a01a01a
 GLOBL constant26<>(SB), RODATA|NOPTR, $64
 
-DATA constant27<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA constant27<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA constant27<>+0(SB)/8, $0x3f81111111111111
+DATA constant27<>+8(SB)/8, $0x3f81111111111111
+DATA constant27<>+16(SB)/8, $0x3f81111111111111
+DATA constant27<>+24(SB)/8, $0x3f81111111111111
+DATA constant27<>+32(SB)/8, $0x3f81111111111111
+DATA constant27<>+40(SB)/8, $0x3f81111111111111
+DATA constant27<>+48(SB)/8, $0x3f81111111111111
+DATA constant27<>+56(SB)/8, $0x3f81111111111111
 GLOBL constant27<>(SB), RODATA|NOPTR, $64
 
-DATA constant28<>+0(SB)/8, $0x3fc5555555555555
-DATA constant28<>+8(SB)/8, $0x3fc5555555555555
-DATA constant28<>+16(SB)/8, $0x3fc5555555555555
-DATA constant28<>+24(SB)/8, $0x3fc5555555555555
-DATA constant28<>+32(SB)/8, $0x3fc5555555555555
-DATA constant28<>+40(SB)/8, $0x3fc5555555555555
-DATA constant28<>+48(SB)/8, $0x3fc5555555555555
-DATA constant28<>+56(SB)/8, $0x3fc5555555555555
+DATA constant28<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA constant28<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL constant28<>(SB), RODATA|NOPTR, $64
 
-DATA constant29<>+0(SB)/8, $0x3fa5555555555555
-DATA constant29<>+8(SB)/8, $0x3fa5555555555555
-DATA constant29<>+16(SB)/8, $0x3fa5555555555555
-DATA constant29<>+24(SB)/8, $0x3fa5555555555555
-DATA constant29<>+32(SB)/8, $0x3fa5555555555555
-DATA constant29<>+40(SB)/8, $0x3fa5555555555555
-DATA constant29<>+48(SB)/8, $0x3fa5555555555555
-DATA constant29<>+56(SB)/8, $0x3fa5555555555555
+DATA constant29<>+0(SB)/8, $0x3fc5555555555555
+DATA constant29<>+8(SB)/8, $0x3fc5555555555555
+DATA constant29<>+16(SB)/8, $0x3fc5555555555555
+DATA constant29<>+24(SB)/8, $0x3fc5555555555555
+DATA constant29<>+32(SB)/8, $0x3fc5555555555555
+DATA constant29<>+40(SB)/8, $0x3fc5555555555555
+DATA constant29<>+48(SB)/8, $0x3fc5555555555555
+DATA constant29<>+56(SB)/8, $0x3fc5555555555555
 GLOBL constant29<>(SB), RODATA|NOPTR, $64
 
-DATA constant30<>+0(SB)/8, $0x3ff0000000000000
-DATA constant30<>+8(SB)/8, $0x3ff0000000000000
-DATA constant30<>+16(SB)/8, $0x3ff0000000000000
-DATA constant30<>+24(SB)/8, $0x3ff0000000000000
-DATA constant30<>+32(SB)/8, $0x3ff0000000000000
-DATA constant30<>+40(SB)/8, $0x3ff0000000000000
-DATA constant30<>+48(SB)/8, $0x3ff0000000000000
-DATA constant30<>+56(SB)/8, $0x3ff0000000000000
+DATA constant30<>+0(SB)/8, $0x3fa5555555555555
+DATA constant30<>+8(SB)/8, $0x3fa5555555555555
+DATA constant30<>+16(SB)/8, $0x3fa5555555555555
+DATA constant30<>+24(SB)/8, $0x3fa5555555555555
+DATA constant30<>+32(SB)/8, $0x3fa5555555555555
+DATA constant30<>+40(SB)/8, $0x3fa5555555555555
+DATA constant30<>+48(SB)/8, $0x3fa5555555555555
+DATA constant30<>+56(SB)/8, $0x3fa5555555555555
 GLOBL constant30<>(SB), RODATA|NOPTR, $64
 
-DATA constant31<>+0(SB)/8, $0x3fe0000000000000
-DATA constant31<>+8(SB)/8, $0x3fe0000000000000
-DATA constant31<>+16(SB)/8, $0x3fe0000000000000
-DATA constant31<>+24(SB)/8, $0x3fe0000000000000
-DATA constant31<>+32(SB)/8, $0x3fe0000000000000
-DATA constant31<>+40(SB)/8, $0x3fe0000000000000
-DATA constant31<>+48(SB)/8, $0x3fe0000000000000
-DATA constant31<>+56(SB)/8, $0x3fe0000000000000
+DATA constant31<>+0(SB)/8, $0x3ff0000000000000
+DATA constant31<>+8(SB)/8, $0x3ff0000000000000
+DATA constant31<>+16(SB)/8, $0x3ff0000000000000
+DATA constant31<>+24(SB)/8, $0x3ff0000000000000
+DATA constant31<>+32(SB)/8, $0x3ff0000000000000
+DATA constant31<>+40(SB)/8, $0x3ff0000000000000
+DATA constant31<>+48(SB)/8, $0x3ff0000000000000
+DATA constant31<>+56(SB)/8, $0x3ff0000000000000
 GLOBL constant31<>(SB), RODATA|NOPTR, $64
 
-DATA constant32<>+0(SB)/8, $0x4086300000000000
-DATA constant32<>+8(SB)/8, $0x4086300000000000
-DATA constant32<>+16(SB)/8, $0x4086300000000000
-DATA constant32<>+24(SB)/8, $0x4086300000000000
-DATA constant32<>+32(SB)/8, $0x4086300000000000
-DATA constant32<>+40(SB)/8, $0x4086300000000000
-DATA constant32<>+48(SB)/8, $0x4086300000000000
-DATA constant32<>+56(SB)/8, $0x4086300000000000
+DATA constant32<>+0(SB)/8, $0x3fe0000000000000
+DATA constant32<>+8(SB)/8, $0x3fe0000000000000
+DATA constant32<>+16(SB)/8, $0x3fe0000000000000
+DATA constant32<>+24(SB)/8, $0x3fe0000000000000
+DATA constant32<>+32(SB)/8, $0x3fe0000000000000
+DATA constant32<>+40(SB)/8, $0x3fe0000000000000
+DATA constant32<>+48(SB)/8, $0x3fe0000000000000
+DATA constant32<>+56(SB)/8, $0x3fe0000000000000
 GLOBL constant32<>(SB), RODATA|NOPTR, $64
 
-DATA constant33<>+0(SB)/8, $0xc087700000000000
-DATA constant33<>+8(SB)/8, $0xc087700000000000
-DATA constant33<>+16(SB)/8, $0xc087700000000000
-DATA constant33<>+24(SB)/8, $0xc087700000000000
-DATA constant33<>+32(SB)/8, $0xc087700000000000
-DATA constant33<>+40(SB)/8, $0xc087700000000000
-DATA constant33<>+48(SB)/8, $0xc087700000000000
-DATA constant33<>+56(SB)/8, $0xc087700000000000
+DATA constant33<>+0(SB)/8, $0x4086300000000000
+DATA constant33<>+8(SB)/8, $0x4086300000000000
+DATA constant33<>+16(SB)/8, $0x4086300000000000
+DATA constant33<>+24(SB)/8, $0x4086300000000000
+DATA constant33<>+32(SB)/8, $0x4086300000000000
+DATA constant33<>+40(SB)/8, $0x4086300000000000
+DATA constant33<>+48(SB)/8, $0x4086300000000000
+DATA constant33<>+56(SB)/8, $0x4086300000000000
 GLOBL constant33<>(SB), RODATA|NOPTR, $64
 
-DATA constant34<>+0(SB)/8, $0x43380000000003ff
-DATA constant34<>+8(SB)/8, $0x43380000000003ff
-DATA constant34<>+16(SB)/8, $0x43380000000003ff
-DATA constant34<>+24(SB)/8, $0x43380000000003ff
-DATA constant34<>+32(SB)/8, $0x43380000000003ff
-DATA constant34<>+40(SB)/8, $0x43380000000003ff
-DATA constant34<>+48(SB)/8, $0x43380000000003ff
-DATA constant34<>+56(SB)/8, $0x43380000000003ff
+DATA constant34<>+0(SB)/8, $0xc087700000000000
+DATA constant34<>+8(SB)/8, $0xc087700000000000
+DATA constant34<>+16(SB)/8, $0xc087700000000000
+DATA constant34<>+24(SB)/8, $0xc087700000000000
+DATA constant34<>+32(SB)/8, $0xc087700000000000
+DATA constant34<>+40(SB)/8, $0xc087700000000000
+DATA constant34<>+48(SB)/8, $0xc087700000000000
+DATA constant34<>+56(SB)/8, $0xc087700000000000
 GLOBL constant34<>(SB), RODATA|NOPTR, $64
+
+DATA constant35<>+0(SB)/8, $0x43380000000003ff
+DATA constant35<>+8(SB)/8, $0x43380000000003ff
+DATA constant35<>+16(SB)/8, $0x43380000000003ff
+DATA constant35<>+24(SB)/8, $0x43380000000003ff
+DATA constant35<>+32(SB)/8, $0x43380000000003ff
+DATA constant35<>+40(SB)/8, $0x43380000000003ff
+DATA constant35<>+48(SB)/8, $0x43380000000003ff
+DATA constant35<>+56(SB)/8, $0x43380000000003ff
+GLOBL constant35<>(SB), RODATA|NOPTR, $64
 
 // func logAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
@@ -1482,112 +1614,112 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), SI
-	JMP  test77
+	JMP  test85
 
-loop76:
+loop84:
 	VMOVUPD      (CX)(BX*8), Y0
-	VCMPPD       $0x19, constant35<>+0(SB), Y0, Y1
-	VCMPPD       $0x15, constant12<>+0(SB), Y0, Y2
+	VCMPPD       $0x19, constant36<>+0(SB), Y0, Y1
+	VCMPPD       $0x15, constant13<>+0(SB), Y0, Y2
 	VORPD        Y1, Y2, Y1
 	VTESTPD      Y1, Y1
-	JNE          special75
-	VPADDQ       constant36<>+0(SB), Y0, Y0
+	JNE          special83
+	VPADDQ       constant37<>+0(SB), Y0, Y0
 	VPSRLQ       $0x34, Y0, Y1
 	VORPD        constant6<>+0(SB), Y1, Y1
-	VSUBPD       constant37<>+0(SB), Y1, Y1
-	VANDPD       constant38<>+0(SB), Y0, Y0
-	VPADDQ       constant39<>+0(SB), Y0, Y0
-	VSUBPD       constant30<>+0(SB), Y0, Y0
-	VADDPD       constant40<>+0(SB), Y0, Y2
+	VSUBPD       constant38<>+0(SB), Y1, Y1
+	VANDPD       constant39<>+0(SB), Y0, Y0
+	VPADDQ       constant40<>+0(SB), Y0, Y0
+	VSUBPD       constant31<>+0(SB), Y0, Y0
+	VADDPD       constant41<>+0(SB), Y0, Y2
 	VDIVPD       Y2, Y0, Y2
 	VMULPD       Y2, Y2, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
-	VMOVUPD      constant41<>+0(SB), Y7
-	VFMADD231PD  constant42<>+0(SB), Y3, Y7
-	VMOVUPD      constant43<>+0(SB), Y8
-	VFMADD231PD  constant44<>+0(SB), Y3, Y8
-	VMOVUPD      constant45<>+0(SB), Y9
-	VFMADD231PD  constant46<>+0(SB), Y3, Y9
+	VMOVUPD      constant42<>+0(SB), Y7
+	VFMADD231PD  constant43<>+0(SB), Y3, Y7
+	VMOVUPD      constant44<>+0(SB), Y8
+	VFMADD231PD  constant45<>+0(SB), Y3, Y8
+	VMOVUPD      constant46<>+0(SB), Y9
+	VFMADD231PD  constant47<>+0(SB), Y3, Y9
 	VFMADD231PD  Y8, Y4, Y9
-	VMOVUPD      constant47<>+0(SB), Y8
-	VFMADD231PD  constant48<>+0(SB), Y3, Y8
-	VMOVUPD      constant49<>+0(SB), Y10
-	VFMADD231PD  constant50<>+0(SB), Y3, Y10
+	VMOVUPD      constant48<>+0(SB), Y8
+	VFMADD231PD  constant49<>+0(SB), Y3, Y8
+	VMOVUPD      constant50<>+0(SB), Y10
+	VFMADD231PD  constant51<>+0(SB), Y3, Y10
 	VFMADD231PD  Y8, Y4, Y10
 	VFMADD231PD  Y9, Y5, Y10
 	VFMADD231PD  Y7, Y6, Y10
 	VMULPD       Y10, Y3, Y3
 	VSUBPD       Y3, Y0, Y3
 	VFNMADD231PD Y3, Y2, Y0
+	VFMADD231PD  constant19<>+0(SB), Y1, Y0
 	VFMADD231PD  constant18<>+0(SB), Y1, Y0
-	VFMADD231PD  constant17<>+0(SB), Y1, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test77:
+test85:
 	CMPQ BX, SI
-	JLE  loop76
+	JLE  loop84
 
-special75:
+special83:
 	LEAQ -4(DX), DX
-	JMP  test79
+	JMP  test87
 
-loop78:
+loop86:
 	VMOVUPD      (CX)(BX*8), Y0
-	VMOVUPD      constant35<>+0(SB), Y1
-	VMULPD       constant51<>+0(SB), Y0, Y2
+	VMOVUPD      constant36<>+0(SB), Y1
+	VMULPD       constant52<>+0(SB), Y0, Y2
 	VCMPPD       $0x1e, Y0, Y1, Y3
 	VBLENDVPD    Y3, Y2, Y0, Y2
 	VCMPPD       $0x1e, Y0, Y1, Y1
-	VMOVUPD      constant37<>+0(SB), Y3
-	VBLENDVPD    Y1, constant52<>+0(SB), Y3, Y1
-	VPADDQ       constant36<>+0(SB), Y2, Y2
+	VMOVUPD      constant38<>+0(SB), Y3
+	VBLENDVPD    Y1, constant53<>+0(SB), Y3, Y1
+	VPADDQ       constant37<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
 	VORPD        constant6<>+0(SB), Y3, Y3
 	VSUBPD       Y1, Y3, Y1
-	VANDPD       constant38<>+0(SB), Y2, Y2
-	VPADDQ       constant39<>+0(SB), Y2, Y2
-	VSUBPD       constant30<>+0(SB), Y2, Y2
-	VADDPD       constant40<>+0(SB), Y2, Y3
+	VANDPD       constant39<>+0(SB), Y2, Y2
+	VPADDQ       constant40<>+0(SB), Y2, Y2
+	VSUBPD       constant31<>+0(SB), Y2, Y2
+	VADDPD       constant41<>+0(SB), Y2, Y3
 	VDIVPD       Y3, Y2, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constant41<>+0(SB), Y8
-	VFMADD231PD  constant42<>+0(SB), Y4, Y8
-	VMOVUPD      constant43<>+0(SB), Y9
-	VFMADD231PD  constant44<>+0(SB), Y4, Y9
-	VMOVUPD      constant45<>+0(SB), Y10
-	VFMADD231PD  constant46<>+0(SB), Y4, Y10
+	VMOVUPD      constant42<>+0(SB), Y8
+	VFMADD231PD  constant43<>+0(SB), Y4, Y8
+	VMOVUPD      constant44<>+0(SB), Y9
+	VFMADD231PD  constant45<>+0(SB), Y4, Y9
+	VMOVUPD      constant46<>+0(SB), Y10
+	VFMADD231PD  constant47<>+0(SB), Y4, Y10
 	VFMADD231PD  Y9, Y5, Y10
-	VMOVUPD      constant47<>+0(SB), Y9
-	VFMADD231PD  constant48<>+0(SB), Y4, Y9
-	VMOVUPD      constant49<>+0(SB), Y11
-	VFMADD231PD  constant50<>+0(SB), Y4, Y11
+	VMOVUPD      constant48<>+0(SB), Y9
+	VFMADD231PD  constant49<>+0(SB), Y4, Y9
+	VMOVUPD      constant50<>+0(SB), Y11
+	VFMADD231PD  constant51<>+0(SB), Y4, Y11
 	VFMADD231PD  Y9, Y5, Y11
 	VFMADD231PD  Y10, Y6, Y11
 	VFMADD231PD  Y8, Y7, Y11
 	VMULPD       Y11, Y4, Y4
 	VSUBPD       Y4, Y2, Y4
 	VFNMADD231PD Y4, Y3, Y2
+	VFMADD231PD  constant19<>+0(SB), Y1, Y2
 	VFMADD231PD  constant18<>+0(SB), Y1, Y2
-	VFMADD231PD  constant17<>+0(SB), Y1, Y2
-	VCMPPD       $0x00, constant12<>+0(SB), Y0, Y1
+	VCMPPD       $0x00, constant13<>+0(SB), Y0, Y1
 	VBLENDVPD    Y1, Y0, Y2, Y1
 	VCMPPD       $0x1e, constant2<>+0(SB), Y0, Y2
-	VMOVUPD      constant53<>+0(SB), Y3
+	VMOVUPD      constant54<>+0(SB), Y3
 	VBLENDVPD    Y2, Y1, Y3, Y1
 	VCMPPD       $0x00, constant2<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, constant13<>+0(SB), Y1, Y0
+	VBLENDVPD    Y0, constant14<>+0(SB), Y1, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test79:
+test87:
 	CMPQ BX, DX
-	JLE  loop78
+	JLE  loop86
 	VZEROUPPER
 	RET
 
@@ -1597,303 +1729,303 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), SI
-	JMP  test82
+	JMP  test90
 
-loop81:
+loop89:
 	VMOVUPD      (CX)(BX*8), Z0
-	VCMPPD       $0x19, constant35<>+0(SB), Z0, K1
-	VCMPPD       $0x15, constant12<>+0(SB), Z0, K2
+	VCMPPD       $0x19, constant36<>+0(SB), Z0, K1
+	VCMPPD       $0x15, constant13<>+0(SB), Z0, K2
 	KORTESTB     K1, K2
-	JNE          special80
-	VPADDQ       constant36<>+0(SB), Z0, Z0
+	JNE          special88
+	VPADDQ       constant37<>+0(SB), Z0, Z0
 	VPSRLQ       $0x34, Z0, Z6
 	VORPD        constant6<>+0(SB), Z6, Z6
-	VSUBPD       constant37<>+0(SB), Z6, Z6
-	VANDPD       constant38<>+0(SB), Z0, Z0
-	VPADDQ       constant39<>+0(SB), Z0, Z0
-	VSUBPD       constant30<>+0(SB), Z0, Z0
-	VADDPD       constant40<>+0(SB), Z0, Z7
+	VSUBPD       constant38<>+0(SB), Z6, Z6
+	VANDPD       constant39<>+0(SB), Z0, Z0
+	VPADDQ       constant40<>+0(SB), Z0, Z0
+	VSUBPD       constant31<>+0(SB), Z0, Z0
+	VADDPD       constant41<>+0(SB), Z0, Z7
 	VDIVPD       Z7, Z0, Z7
 	VMULPD       Z7, Z7, Z8
 	VMULPD       Z8, Z8, Z9
 	VMULPD       Z9, Z9, Z10
 	VMULPD       Z10, Z10, Z11
-	VMOVUPD      constant41<>+0(SB), Z12
-	VFMADD231PD  constant42<>+0(SB), Z8, Z12
-	VMOVUPD      constant43<>+0(SB), Z13
-	VFMADD231PD  constant44<>+0(SB), Z8, Z13
-	VMOVUPD      constant45<>+0(SB), Z14
-	VFMADD231PD  constant46<>+0(SB), Z8, Z14
+	VMOVUPD      constant42<>+0(SB), Z12
+	VFMADD231PD  constant43<>+0(SB), Z8, Z12
+	VMOVUPD      constant44<>+0(SB), Z13
+	VFMADD231PD  constant45<>+0(SB), Z8, Z13
+	VMOVUPD      constant46<>+0(SB), Z14
+	VFMADD231PD  constant47<>+0(SB), Z8, Z14
 	VFMADD231PD  Z13, Z9, Z14
-	VMOVUPD      constant47<>+0(SB), Z13
-	VFMADD231PD  constant48<>+0(SB), Z8, Z13
-	VMOVUPD      constant49<>+0(SB), Z15
-	VFMADD231PD  constant50<>+0(SB), Z8, Z15
+	VMOVUPD      constant48<>+0(SB), Z13
+	VFMADD231PD  constant49<>+0(SB), Z8, Z13
+	VMOVUPD      constant50<>+0(SB), Z15
+	VFMADD231PD  constant51<>+0(SB), Z8, Z15
 	VFMADD231PD  Z13, Z9, Z15
 	VFMADD231PD  Z14, Z10, Z15
 	VFMADD231PD  Z12, Z11, Z15
 	VMULPD       Z15, Z8, Z8
 	VSUBPD       Z8, Z0, Z8
 	VFNMADD231PD Z8, Z7, Z0
+	VFMADD231PD  constant19<>+0(SB), Z6, Z0
 	VFMADD231PD  constant18<>+0(SB), Z6, Z0
-	VFMADD231PD  constant17<>+0(SB), Z6, Z0
 	VMOVUPD      Z0, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test82:
+test90:
 	CMPQ BX, SI
-	JLE  loop81
+	JLE  loop89
 
-special80:
+special88:
 	LEAQ -8(DX), DX
-	JMP  test84
+	JMP  test92
 
-loop83:
+loop91:
 	VMOVUPD      (CX)(BX*8), Z0
-	VMOVUPD      constant35<>+0(SB), Z6
-	VMULPD       constant51<>+0(SB), Z0, Z7
+	VMOVUPD      constant36<>+0(SB), Z6
+	VMULPD       constant52<>+0(SB), Z0, Z7
 	VCMPPD       $0x1e, Z0, Z6, K1
 	VBLENDMPD    Z7, Z0, K1, Z1
 	VCMPPD       $0x1e, Z0, Z6, K1
-	VMOVUPD      constant37<>+0(SB), Z6
-	VBLENDMPD    constant52<>+0(SB), Z6, K1, Z2
-	VPADDQ       constant36<>+0(SB), Z1, Z6
+	VMOVUPD      constant38<>+0(SB), Z6
+	VBLENDMPD    constant53<>+0(SB), Z6, K1, Z2
+	VPADDQ       constant37<>+0(SB), Z1, Z6
 	VPSRLQ       $0x34, Z6, Z7
 	VORPD        constant6<>+0(SB), Z7, Z7
 	VSUBPD       Z2, Z7, Z7
-	VANDPD       constant38<>+0(SB), Z6, Z6
-	VPADDQ       constant39<>+0(SB), Z6, Z6
-	VSUBPD       constant30<>+0(SB), Z6, Z6
-	VADDPD       constant40<>+0(SB), Z6, Z8
+	VANDPD       constant39<>+0(SB), Z6, Z6
+	VPADDQ       constant40<>+0(SB), Z6, Z6
+	VSUBPD       constant31<>+0(SB), Z6, Z6
+	VADDPD       constant41<>+0(SB), Z6, Z8
 	VDIVPD       Z8, Z6, Z8
 	VMULPD       Z8, Z8, Z9
 	VMULPD       Z9, Z9, Z10
 	VMULPD       Z10, Z10, Z11
 	VMULPD       Z11, Z11, Z12
-	VMOVUPD      constant41<>+0(SB), Z13
-	VFMADD231PD  constant42<>+0(SB), Z9, Z13
-	VMOVUPD      constant43<>+0(SB), Z14
-	VFMADD231PD  constant44<>+0(SB), Z9, Z14
-	VMOVUPD      constant45<>+0(SB), Z15
-	VFMADD231PD  constant46<>+0(SB), Z9, Z15
+	VMOVUPD      constant42<>+0(SB), Z13
+	VFMADD231PD  constant43<>+0(SB), Z9, Z13
+	VMOVUPD      constant44<>+0(SB), Z14
+	VFMADD231PD  constant45<>+0(SB), Z9, Z14
+	VMOVUPD      constant46<>+0(SB), Z15
+	VFMADD231PD  constant47<>+0(SB), Z9, Z15
 	VFMADD231PD  Z14, Z10, Z15
-	VMOVUPD      constant47<>+0(SB), Z14
-	VFMADD231PD  constant48<>+0(SB), Z9, Z14
-	VMOVUPD      constant49<>+0(SB), Z16
-	VFMADD231PD  constant50<>+0(SB), Z9, Z16
+	VMOVUPD      constant48<>+0(SB), Z14
+	VFMADD231PD  constant49<>+0(SB), Z9, Z14
+	VMOVUPD      constant50<>+0(SB), Z16
+	VFMADD231PD  constant51<>+0(SB), Z9, Z16
 	VFMADD231PD  Z14, Z10, Z16
 	VFMADD231PD  Z15, Z11, Z16
 	VFMADD231PD  Z13, Z12, Z16
 	VMULPD       Z16, Z9, Z9
 	VSUBPD       Z9, Z6, Z9
 	VFNMADD231PD Z9, Z8, Z6
+	VFMADD231PD  constant19<>+0(SB), Z7, Z6
 	VFMADD231PD  constant18<>+0(SB), Z7, Z6
-	VFMADD231PD  constant17<>+0(SB), Z7, Z6
-	VCMPPD       $0x00, constant12<>+0(SB), Z0, K1
+	VCMPPD       $0x00, constant13<>+0(SB), Z0, K1
 	VBLENDMPD    Z0, Z6, K1, Z3
 	VCMPPD       $0x1e, constant2<>+0(SB), Z0, K1
-	VMOVUPD      constant53<>+0(SB), Z6
+	VMOVUPD      constant54<>+0(SB), Z6
 	VBLENDMPD    Z3, Z6, K1, Z4
 	VCMPPD       $0x00, constant2<>+0(SB), Z0, K1
-	VBLENDMPD    constant13<>+0(SB), Z4, K1, Z5
+	VBLENDMPD    constant14<>+0(SB), Z4, K1, Z5
 	VMOVUPD      Z5, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test84:
+test92:
 	CMPQ BX, DX
-	JLE  loop83
+	JLE  loop91
 	VZEROUPPER
 	RET
 
-DATA constant35<>+0(SB)/8, $0x0010000000000000
-DATA constant35<>+8(SB)/8, $0x0010000000000000
-DATA constant35<>+16(SB)/8, $0x0010000000000000
-DATA constant35<>+24(SB)/8, $0x0010000000000000
-DATA constant35<>+32(SB)/8, $0x0010000000000000
-DATA constant35<>+40(SB)/8, $0x0010000000000000
-DATA constant35<>+48(SB)/8, $0x0010000000000000
-DATA constant35<>+56(SB)/8, $0x0010000000000000
-GLOBL constant35<>(SB), RODATA|NOPTR, $64
-
-DATA constant36<>+0(SB)/8, $0x00095f619980c433
-DATA constant36<>+8(SB)/8, $0x00095f619980c433
-DATA constant36<>+16(SB)/8, $0x00095f619980c433
-DATA constant36<>+24(SB)/8, $0x00095f619980c433
-DATA constant36<>+32(SB)/8, $0x00095f619980c433
-DATA constant36<>+40(SB)/8, $0x00095f619980c433
-DATA constant36<>+48(SB)/8, $0x00095f619980c433
-DATA constant36<>+56(SB)/8, $0x00095f619980c433
+DATA constant36<>+0(SB)/8, $0x0010000000000000
+DATA constant36<>+8(SB)/8, $0x0010000000000000
+DATA constant36<>+16(SB)/8, $0x0010000000000000
+DATA constant36<>+24(SB)/8, $0x0010000000000000
+DATA constant36<>+32(SB)/8, $0x0010000000000000
+DATA constant36<>+40(SB)/8, $0x0010000000000000
+DATA constant36<>+48(SB)/8, $0x0010000000000000
+DATA constant36<>+56(SB)/8, $0x0010000000000000
 GLOBL constant36<>(SB), RODATA|NOPTR, $64
 
-DATA constant37<>+0(SB)/8, $0x43300000000003ff
-DATA constant37<>+8(SB)/8, $0x43300000000003ff
-DATA constant37<>+16(SB)/8, $0x43300000000003ff
-DATA constant37<>+24(SB)/8, $0x43300000000003ff
-DATA constant37<>+32(SB)/8, $0x43300000000003ff
-DATA constant37<>+40(SB)/8, $0x43300000000003ff
-DATA constant37<>+48(SB)/8, $0x43300000000003ff
-DATA constant37<>+56(SB)/8, $0x43300000000003ff
+DATA constant37<>+0(SB)/8, $0x00095f619980c433
+DATA constant37<>+8(SB)/8, $0x00095f619980c433
+DATA constant37<>+16(SB)/8, $0x00095f619980c433
+DATA constant37<>+24(SB)/8, $0x00095f619980c433
+DATA constant37<>+32(SB)/8, $0x00095f619980c433
+DATA constant37<>+40(SB)/8, $0x00095f619980c433
+DATA constant37<>+48(SB)/8, $0x00095f619980c433
+DATA constant37<>+56(SB)/8, $0x00095f619980c433
 GLOBL constant37<>(SB), RODATA|NOPTR, $64
 
-DATA constant38<>+0(SB)/8, $0x000fffffffffffff
-DATA constant38<>+8(SB)/8, $0x000fffffffffffff
-DATA constant38<>+16(SB)/8, $0x000fffffffffffff
-DATA constant38<>+24(SB)/8, $0x000fffffffffffff
-DATA constant38<>+32(SB)/8, $0x000fffffffffffff
-DATA constant38<>+40(SB)/8, $0x000fffffffffffff
-DATA constant38<>+48(SB)/8, $0x000fffffffffffff
-DATA constant38<>+56(SB)/8, $0x000fffffffffffff
+DATA constant38<>+0(SB)/8, $0x43300000000003ff
+DATA constant38<>+8(SB)/8, $0x43300000000003ff
+DATA constant38<>+16(SB)/8, $0x43300000000003ff
+DATA constant38<>+24(SB)/8, $0x43300000000003ff
+DATA constant38<>+32(SB)/8, $0x43300000000003ff
+DATA constant38<>+40(SB)/8, $0x43300000000003ff
+DATA constant38<>+48(SB)/8, $0x43300000000003ff
+DATA constant38<>+56(SB)/8, $0x43300000000003ff
 GLOBL constant38<>(SB), RODATA|NOPTR, $64
 
-DATA constant39<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA constant39<>+56(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant39<>+0(SB)/8, $0x000fffffffffffff
+DATA constant39<>+8(SB)/8, $0x000fffffffffffff
+DATA constant39<>+16(SB)/8, $0x000fffffffffffff
+DATA constant39<>+24(SB)/8, $0x000fffffffffffff
+DATA constant39<>+32(SB)/8, $0x000fffffffffffff
+DATA constant39<>+40(SB)/8, $0x000fffffffffffff
+DATA constant39<>+48(SB)/8, $0x000fffffffffffff
+DATA constant39<>+56(SB)/8, $0x000fffffffffffff
 GLOBL constant39<>(SB), RODATA|NOPTR, $64
 
-DATA constant40<>+0(SB)/8, $0x4000000000000000
-DATA constant40<>+8(SB)/8, $0x4000000000000000
-DATA constant40<>+16(SB)/8, $0x4000000000000000
-DATA constant40<>+24(SB)/8, $0x4000000000000000
-DATA constant40<>+32(SB)/8, $0x4000000000000000
-DATA constant40<>+40(SB)/8, $0x4000000000000000
-DATA constant40<>+48(SB)/8, $0x4000000000000000
-DATA constant40<>+56(SB)/8, $0x4000000000000000
+DATA constant40<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA constant40<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL constant40<>(SB), RODATA|NOPTR, $64
 
-DATA constant41<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+24(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+32(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+40(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+48(SB)/8, $0x3fbaf286bca1af28
-DATA constant41<>+56(SB)/8, $0x3fbaf286bca1af28
+DATA constant41<>+0(SB)/8, $0x4000000000000000
+DATA constant41<>+8(SB)/8, $0x4000000000000000
+DATA constant41<>+16(SB)/8, $0x4000000000000000
+DATA constant41<>+24(SB)/8, $0x4000000000000000
+DATA constant41<>+32(SB)/8, $0x4000000000000000
+DATA constant41<>+40(SB)/8, $0x4000000000000000
+DATA constant41<>+48(SB)/8, $0x4000000000000000
+DATA constant41<>+56(SB)/8, $0x4000000000000000
 GLOBL constant41<>(SB), RODATA|NOPTR, $64
 
-DATA constant42<>+0(SB)/8, $0x3fb8618618618618
-DATA constant42<>+8(SB)/8, $0x3fb8618618618618
-DATA constant42<>+16(SB)/8, $0x3fb8618618618618
-DATA constant42<>+24(SB)/8, $0x3fb8618618618618
-DATA constant42<>+32(SB)/8, $0x3fb8618618618618
-DATA constant42<>+40(SB)/8, $0x3fb8618618618618
-DATA constant42<>+48(SB)/8, $0x3fb8618618618618
-DATA constant42<>+56(SB)/8, $0x3fb8618618618618
+DATA constant42<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA constant42<>+56(SB)/8, $0x3fbaf286bca1af28
 GLOBL constant42<>(SB), RODATA|NOPTR, $64
 
-DATA constant43<>+0(SB)/8, $0x3fc1111111111111
-DATA constant43<>+8(SB)/8, $0x3fc1111111111111
-DATA constant43<>+16(SB)/8, $0x3fc1111111111111
-DATA constant43<>+24(SB)/8, $0x3fc1111111111111
-DATA constant43<>+32(SB)/8, $0x3fc1111111111111
-DATA constant43<>+40(SB)/8, $0x3fc1111111111111
-DATA constant43<>+48(SB)/8, $0x3fc1111111111111
-DATA constant43<>+56(SB)/8, $0x3fc1111111111111
+DATA constant43<>+0(SB)/8, $0x3fb8618618618618
+DATA constant43<>+8(SB)/8, $0x3fb8618618618618
+DATA constant43<>+16(SB)/8, $0x3fb8618618618618
+DATA constant43<>+24(SB)/8, $0x3fb8618618618618
+DATA constant43<>+32(SB)/8, $0x3fb8618618618618
+DATA constant43<>+40(SB)/8, $0x3fb8618618618618
+DATA constant43<>+48(SB)/8, $0x3fb8618618618618
+DATA constant43<>+56(SB)/8, $0x3fb8618618618618
 GLOBL constant43<>(SB), RODATA|NOPTR, $64
 
-DATA constant44<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA constant44<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant44<>+0(SB)/8, $0x3fc1111111111111
+DATA constant44<>+8(SB)/8, $0x3fc1111111111111
+DATA constant44<>+16(SB)/8, $0x3fc1111111111111
+DATA constant44<>+24(SB)/8, $0x3fc1111111111111
+DATA constant44<>+32(SB)/8, $0x3fc1111111111111
+DATA constant44<>+40(SB)/8, $0x3fc1111111111111
+DATA constant44<>+48(SB)/8, $0x3fc1111111111111
+DATA constant44<>+56(SB)/8, $0x3fc1111111111111
 GLOBL constant44<>(SB), RODATA|NOPTR, $64
 
-DATA constant45<>+0(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+8(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+16(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+24(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+32(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+40(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+48(SB)/8, $0x3fc745d1745d1746
-DATA constant45<>+56(SB)/8, $0x3fc745d1745d1746
+DATA constant45<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA constant45<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL constant45<>(SB), RODATA|NOPTR, $64
 
-DATA constant46<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+24(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+32(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+40(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+48(SB)/8, $0x3fc3b13b13b13b14
-DATA constant46<>+56(SB)/8, $0x3fc3b13b13b13b14
+DATA constant46<>+0(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+8(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+16(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+24(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+32(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+40(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+48(SB)/8, $0x3fc745d1745d1746
+DATA constant46<>+56(SB)/8, $0x3fc745d1745d1746
 GLOBL constant46<>(SB), RODATA|NOPTR, $64
 
-DATA constant47<>+0(SB)/8, $0x3fd2492492492492
-DATA constant47<>+8(SB)/8, $0x3fd2492492492492
-DATA constant47<>+16(SB)/8, $0x3fd2492492492492
-DATA constant47<>+24(SB)/8, $0x3fd2492492492492
-DATA constant47<>+32(SB)/8, $0x3fd2492492492492
-DATA constant47<>+40(SB)/8, $0x3fd2492492492492
-DATA constant47<>+48(SB)/8, $0x3fd2492492492492
-DATA constant47<>+56(SB)/8, $0x3fd2492492492492
+DATA constant47<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA constant47<>+56(SB)/8, $0x3fc3b13b13b13b14
 GLOBL constant47<>(SB), RODATA|NOPTR, $64
 
-DATA constant48<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+24(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+32(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+40(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+48(SB)/8, $0x3fcc71c71c71c71c
-DATA constant48<>+56(SB)/8, $0x3fcc71c71c71c71c
+DATA constant48<>+0(SB)/8, $0x3fd2492492492492
+DATA constant48<>+8(SB)/8, $0x3fd2492492492492
+DATA constant48<>+16(SB)/8, $0x3fd2492492492492
+DATA constant48<>+24(SB)/8, $0x3fd2492492492492
+DATA constant48<>+32(SB)/8, $0x3fd2492492492492
+DATA constant48<>+40(SB)/8, $0x3fd2492492492492
+DATA constant48<>+48(SB)/8, $0x3fd2492492492492
+DATA constant48<>+56(SB)/8, $0x3fd2492492492492
 GLOBL constant48<>(SB), RODATA|NOPTR, $64
 
-DATA constant49<>+0(SB)/8, $0x3fe5555555555555
-DATA constant49<>+8(SB)/8, $0x3fe5555555555555
-DATA constant49<>+16(SB)/8, $0x3fe5555555555555
-DATA constant49<>+24(SB)/8, $0x3fe5555555555555
-DATA constant49<>+32(SB)/8, $0x3fe5555555555555
-DATA constant49<>+40(SB)/8, $0x3fe5555555555555
-DATA constant49<>+48(SB)/8, $0x3fe5555555555555
-DATA constant49<>+56(SB)/8, $0x3fe5555555555555
+DATA constant49<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA constant49<>+56(SB)/8, $0x3fcc71c71c71c71c
 GLOBL constant49<>(SB), RODATA|NOPTR, $64
 
-DATA constant50<>+0(SB)/8, $0x3fd999999999999a
-DATA constant50<>+8(SB)/8, $0x3fd999999999999a
-DATA constant50<>+16(SB)/8, $0x3fd999999999999a
-DATA constant50<>+24(SB)/8, $0x3fd999999999999a
-DATA constant50<>+32(SB)/8, $0x3fd999999999999a
-DATA constant50<>+40(SB)/8, $0x3fd999999999999a
-DATA constant50<>+48(SB)/8, $0x3fd999999999999a
-DATA constant50<>+56(SB)/8, $0x3fd999999999999a
+DATA constant50<>+0(SB)/8, $0x3fe5555555555555
+DATA constant50<>+8(SB)/8, $0x3fe5555555555555
+DATA constant50<>+16(SB)/8, $0x3fe5555555555555
+DATA constant50<>+24(SB)/8, $0x3fe5555555555555
+DATA constant50<>+32(SB)/8, $0x3fe5555555555555
+DATA constant50<>+40(SB)/8, $0x3fe5555555555555
+DATA constant50<>+48(SB)/8, $0x3fe5555555555555
+DATA constant50<>+56(SB)/8, $0x3fe5555555555555
 GLOBL constant50<>(SB), RODATA|NOPTR, $64
 
-DATA constant51<>+0(SB)/8, $0x4350000000000000
-DATA constant51<>+8(SB)/8, $0x4350000000000000
-DATA constant51<>+16(SB)/8, $0x4350000000000000
-DATA constant51<>+24(SB)/8, $0x4350000000000000
-DATA constant51<>+32(SB)/8, $0x4350000000000000
-DATA constant51<>+40(SB)/8, $0x4350000000000000
-DATA constant51<>+48(SB)/8, $0x4350000000000000
-DATA constant51<>+56(SB)/8, $0x4350000000000000
+DATA constant51<>+0(SB)/8, $0x3fd999999999999a
+DATA constant51<>+8(SB)/8, $0x3fd999999999999a
+DATA constant51<>+16(SB)/8, $0x3fd999999999999a
+DATA constant51<>+24(SB)/8, $0x3fd999999999999a
+DATA constant51<>+32(SB)/8, $0x3fd999999999999a
+DATA constant51<>+40(SB)/8, $0x3fd999999999999a
+DATA constant51<>+48(SB)/8, $0x3fd999999999999a
+DATA constant51<>+56(SB)/8, $0x3fd999999999999a
 GLOBL constant51<>(SB), RODATA|NOPTR, $64
 
-DATA constant52<>+0(SB)/8, $0x4330000000000435
-DATA constant52<>+8(SB)/8, $0x4330000000000435
-DATA constant52<>+16(SB)/8, $0x4330000000000435
-DATA constant52<>+24(SB)/8, $0x4330000000000435
-DATA constant52<>+32(SB)/8, $0x4330000000000435
-DATA constant52<>+40(SB)/8, $0x4330000000000435
-DATA constant52<>+48(SB)/8, $0x4330000000000435
-DATA constant52<>+56(SB)/8, $0x4330000000000435
+DATA constant52<>+0(SB)/8, $0x4350000000000000
+DATA constant52<>+8(SB)/8, $0x4350000000000000
+DATA constant52<>+16(SB)/8, $0x4350000000000000
+DATA constant52<>+24(SB)/8, $0x4350000000000000
+DATA constant52<>+32(SB)/8, $0x4350000000000000
+DATA constant52<>+40(SB)/8, $0x4350000000000000
+DATA constant52<>+48(SB)/8, $0x4350000000000000
+DATA constant52<>+56(SB)/8, $0x4350000000000000
 GLOBL constant52<>(SB), RODATA|NOPTR, $64
 
-DATA constant53<>+0(SB)/8, $0x7ff8000000000001
-DATA constant53<>+8(SB)/8, $0x7ff8000000000001
-DATA constant53<>+16(SB)/8, $0x7ff8000000000001
-DATA constant53<>+24(SB)/8, $0x7ff8000000000001
-DATA constant53<>+32(SB)/8, $0x7ff8000000000001
-DATA constant53<>+40(SB)/8, $0x7ff8000000000001
-DATA constant53<>+48(SB)/8, $0x7ff8000000000001
-DATA constant53<>+56(SB)/8, $0x7ff8000000000001
+DATA constant53<>+0(SB)/8, $0x4330000000000435
+DATA constant53<>+8(SB)/8, $0x4330000000000435
+DATA constant53<>+16(SB)/8, $0x4330000000000435
+DATA constant53<>+24(SB)/8, $0x4330000000000435
+DATA constant53<>+32(SB)/8, $0x4330000000000435
+DATA constant53<>+40(SB)/8, $0x4330000000000435
+DATA constant53<>+48(SB)/8, $0x4330000000000435
+DATA constant53<>+56(SB)/8, $0x4330000000000435
 GLOBL constant53<>(SB), RODATA|NOPTR, $64
+
+DATA constant54<>+0(SB)/8, $0x7ff8000000000001
+DATA constant54<>+8(SB)/8, $0x7ff8000000000001
+DATA constant54<>+16(SB)/8, $0x7ff8000000000001
+DATA constant54<>+24(SB)/8, $0x7ff8000000000001
+DATA constant54<>+32(SB)/8, $0x7ff8000000000001
+DATA constant54<>+40(SB)/8, $0x7ff8000000000001
+DATA constant54<>+48(SB)/8, $0x7ff8000000000001
+DATA constant54<>+56(SB)/8, $0x7ff8000000000001
+GLOBL constant54<>(SB), RODATA|NOPTR, $64
 
 // func log1pAsm(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, FMA3
@@ -1905,122 +2037,122 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), SI
-	JMP  test87
+	JMP  test95
 
-loop86:
+loop94:
 	VMOVUPD      (CX)(BX*8), Y0
-	VADDPD       constant30<>+0(SB), Y0, Y1
-	VSUBPD       constant30<>+0(SB), Y1, Y2
+	VADDPD       constant31<>+0(SB), Y0, Y1
+	VSUBPD       constant31<>+0(SB), Y1, Y2
 	VSUBPD       Y2, Y0, Y0
 	VDIVPD       Y1, Y0, Y0
-	VCMPPD       $0x19, constant35<>+0(SB), Y1, Y2
-	VCMPPD       $0x15, constant12<>+0(SB), Y1, Y3
+	VCMPPD       $0x19, constant36<>+0(SB), Y1, Y2
+	VCMPPD       $0x15, constant13<>+0(SB), Y1, Y3
 	VORPD        Y2, Y3, Y2
 	VTESTPD      Y2, Y2
-	JNE          special85
-	VPADDQ       constant36<>+0(SB), Y1, Y1
+	JNE          special93
+	VPADDQ       constant37<>+0(SB), Y1, Y1
 	VPSRLQ       $0x34, Y1, Y2
 	VORPD        constant6<>+0(SB), Y2, Y2
-	VSUBPD       constant37<>+0(SB), Y2, Y2
-	VANDPD       constant38<>+0(SB), Y1, Y1
-	VPADDQ       constant39<>+0(SB), Y1, Y1
-	VSUBPD       constant30<>+0(SB), Y1, Y1
-	VADDPD       constant40<>+0(SB), Y1, Y3
+	VSUBPD       constant38<>+0(SB), Y2, Y2
+	VANDPD       constant39<>+0(SB), Y1, Y1
+	VPADDQ       constant40<>+0(SB), Y1, Y1
+	VSUBPD       constant31<>+0(SB), Y1, Y1
+	VADDPD       constant41<>+0(SB), Y1, Y3
 	VDIVPD       Y3, Y1, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y6, Y6, Y7
-	VMOVUPD      constant41<>+0(SB), Y8
-	VFMADD231PD  constant42<>+0(SB), Y4, Y8
-	VMOVUPD      constant43<>+0(SB), Y9
-	VFMADD231PD  constant44<>+0(SB), Y4, Y9
-	VMOVUPD      constant45<>+0(SB), Y10
-	VFMADD231PD  constant46<>+0(SB), Y4, Y10
+	VMOVUPD      constant42<>+0(SB), Y8
+	VFMADD231PD  constant43<>+0(SB), Y4, Y8
+	VMOVUPD      constant44<>+0(SB), Y9
+	VFMADD231PD  constant45<>+0(SB), Y4, Y9
+	VMOVUPD      constant46<>+0(SB), Y10
+	VFMADD231PD  constant47<>+0(SB), Y4, Y10
 	VFMADD231PD  Y9, Y5, Y10
-	VMOVUPD      constant47<>+0(SB), Y9
-	VFMADD231PD  constant48<>+0(SB), Y4, Y9
-	VMOVUPD      constant49<>+0(SB), Y11
-	VFMADD231PD  constant50<>+0(SB), Y4, Y11
+	VMOVUPD      constant48<>+0(SB), Y9
+	VFMADD231PD  constant49<>+0(SB), Y4, Y9
+	VMOVUPD      constant50<>+0(SB), Y11
+	VFMADD231PD  constant51<>+0(SB), Y4, Y11
 	VFMADD231PD  Y9, Y5, Y11
 	VFMADD231PD  Y10, Y6, Y11
 	VFMADD231PD  Y8, Y7, Y11
 	VMULPD       Y11, Y4, Y4
 	VSUBPD       Y4, Y1, Y4
 	VFNMADD231PD Y4, Y3, Y1
+	VFMADD231PD  constant19<>+0(SB), Y2, Y1
 	VFMADD231PD  constant18<>+0(SB), Y2, Y1
-	VFMADD231PD  constant17<>+0(SB), Y2, Y1
 	VADDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test87:
+test95:
 	CMPQ BX, SI
-	JLE  loop86
+	JLE  loop94
 
-special85:
+special93:
 	LEAQ -4(DX), DX
-	JMP  test89
+	JMP  test97
 
-loop88:
+loop96:
 	VMOVUPD      (CX)(BX*8), Y0
-	VADDPD       constant30<>+0(SB), Y0, Y1
-	VSUBPD       constant30<>+0(SB), Y1, Y2
+	VADDPD       constant31<>+0(SB), Y0, Y1
+	VSUBPD       constant31<>+0(SB), Y1, Y2
 	VSUBPD       Y2, Y0, Y0
 	VDIVPD       Y1, Y0, Y0
-	VMOVUPD      constant35<>+0(SB), Y2
-	VMULPD       constant51<>+0(SB), Y1, Y3
+	VMOVUPD      constant36<>+0(SB), Y2
+	VMULPD       constant52<>+0(SB), Y1, Y3
 	VCMPPD       $0x1e, Y1, Y2, Y4
 	VBLENDVPD    Y4, Y3, Y1, Y3
 	VCMPPD       $0x1e, Y1, Y2, Y2
-	VMOVUPD      constant37<>+0(SB), Y4
-	VBLENDVPD    Y2, constant52<>+0(SB), Y4, Y2
-	VPADDQ       constant36<>+0(SB), Y3, Y3
+	VMOVUPD      constant38<>+0(SB), Y4
+	VBLENDVPD    Y2, constant53<>+0(SB), Y4, Y2
+	VPADDQ       constant37<>+0(SB), Y3, Y3
 	VPSRLQ       $0x34, Y3, Y4
 	VORPD        constant6<>+0(SB), Y4, Y4
 	VSUBPD       Y2, Y4, Y2
-	VANDPD       constant38<>+0(SB), Y3, Y3
-	VPADDQ       constant39<>+0(SB), Y3, Y3
-	VSUBPD       constant30<>+0(SB), Y3, Y3
-	VADDPD       constant40<>+0(SB), Y3, Y4
+	VANDPD       constant39<>+0(SB), Y3, Y3
+	VPADDQ       constant40<>+0(SB), Y3, Y3
+	VSUBPD       constant31<>+0(SB), Y3, Y3
+	VADDPD       constant41<>+0(SB), Y3, Y4
 	VDIVPD       Y4, Y3, Y4
 	VMULPD       Y4, Y4, Y5
 	VMULPD       Y5, Y5, Y6
 	VMULPD       Y6, Y6, Y7
 	VMULPD       Y7, Y7, Y8
-	VMOVUPD      constant41<>+0(SB), Y9
-	VFMADD231PD  constant42<>+0(SB), Y5, Y9
-	VMOVUPD      constant43<>+0(SB), Y10
-	VFMADD231PD  constant44<>+0(SB), Y5, Y10
-	VMOVUPD      constant45<>+0(SB), Y11
-	VFMADD231PD  constant46<>+0(SB), Y5, Y11
+	VMOVUPD      constant42<>+0(SB), Y9
+	VFMADD231PD  constant43<>+0(SB), Y5, Y9
+	VMOVUPD      constant44<>+0(SB), Y10
+	VFMADD231PD  constant45<>+0(SB), Y5, Y10
+	VMOVUPD      constant46<>+0(SB), Y11
+	VFMADD231PD  constant47<>+0(SB), Y5, Y11
 	VFMADD231PD  Y10, Y6, Y11
-	VMOVUPD      constant47<>+0(SB), Y10
-	VFMADD231PD  constant48<>+0(SB), Y5, Y10
-	VMOVUPD      constant49<>+0(SB), Y12
-	VFMADD231PD  constant50<>+0(SB), Y5, Y12
+	VMOVUPD      constant48<>+0(SB), Y10
+	VFMADD231PD  constant49<>+0(SB), Y5, Y10
+	VMOVUPD      constant50<>+0(SB), Y12
+	VFMADD231PD  constant51<>+0(SB), Y5, Y12
 	VFMADD231PD  Y10, Y6, Y12
 	VFMADD231PD  Y11, Y7, Y12
 	VFMADD231PD  Y9, Y8, Y12
 	VMULPD       Y12, Y5, Y5
 	VSUBPD       Y5, Y3, Y5
 	VFNMADD231PD Y5, Y4, Y3
+	VFMADD231PD  constant19<>+0(SB), Y2, Y3
 	VFMADD231PD  constant18<>+0(SB), Y2, Y3
-	VFMADD231PD  constant17<>+0(SB), Y2, Y3
 	VADDPD       Y0, Y3, Y0
-	VCMPPD       $0x00, constant12<>+0(SB), Y1, Y2
+	VCMPPD       $0x00, constant13<>+0(SB), Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
 	VCMPPD       $0x1e, constant2<>+0(SB), Y1, Y2
-	VMOVUPD      constant53<>+0(SB), Y3
+	VMOVUPD      constant54<>+0(SB), Y3
 	VBLENDVPD    Y2, Y0, Y3, Y0
 	VCMPPD       $0x00, constant2<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, constant13<>+0(SB), Y0, Y0
+	VBLENDVPD    Y1, constant14<>+0(SB), Y0, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
 	LEAQ         4(BX), BX
 
-test89:
+test97:
 	CMPQ BX, DX
-	JLE  loop88
+	JLE  loop96
 	VZEROUPPER
 	RET
 
@@ -2030,121 +2162,121 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), SI
-	JMP  test92
+	JMP  test100
 
-loop91:
+loop99:
 	VMOVUPD      (CX)(BX*8), Z0
-	VADDPD       constant30<>+0(SB), Z0, Z1
-	VSUBPD       constant30<>+0(SB), Z1, Z2
+	VADDPD       constant31<>+0(SB), Z0, Z1
+	VSUBPD       constant31<>+0(SB), Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VCMPPD       $0x19, constant35<>+0(SB), Z1, K1
-	VCMPPD       $0x15, constant12<>+0(SB), Z1, K2
+	VCMPPD       $0x19, constant36<>+0(SB), Z1, K1
+	VCMPPD       $0x15, constant13<>+0(SB), Z1, K2
 	KORTESTB     K1, K2
-	JNE          special90
-	VPADDQ       constant36<>+0(SB), Z1, Z1
+	JNE          special98
+	VPADDQ       constant37<>+0(SB), Z1, Z1
 	VPSRLQ       $0x34, Z1, Z2
 	VORPD        constant6<>+0(SB), Z2, Z2
-	VSUBPD       constant37<>+0(SB), Z2, Z2
-	VANDPD       constant38<>+0(SB), Z1, Z1
-	VPADDQ       constant39<>+0(SB), Z1, Z1
-	VSUBPD       constant30<>+0(SB), Z1, Z1
-	VADDPD       constant40<>+0(SB), Z1, Z8
+	VSUBPD       constant38<>+0(SB), Z2, Z2
+	VANDPD       constant39<>+0(SB), Z1, Z1
+	VPADDQ       constant40<>+0(SB), Z1, Z1
+	VSUBPD       constant31<>+0(SB), Z1, Z1
+	VADDPD       constant41<>+0(SB), Z1, Z8
 	VDIVPD       Z8, Z1, Z8
 	VMULPD       Z8, Z8, Z9
 	VMULPD       Z9, Z9, Z10
 	VMULPD       Z10, Z10, Z11
 	VMULPD       Z11, Z11, Z12
-	VMOVUPD      constant41<>+0(SB), Z13
-	VFMADD231PD  constant42<>+0(SB), Z9, Z13
-	VMOVUPD      constant43<>+0(SB), Z14
-	VFMADD231PD  constant44<>+0(SB), Z9, Z14
-	VMOVUPD      constant45<>+0(SB), Z15
-	VFMADD231PD  constant46<>+0(SB), Z9, Z15
+	VMOVUPD      constant42<>+0(SB), Z13
+	VFMADD231PD  constant43<>+0(SB), Z9, Z13
+	VMOVUPD      constant44<>+0(SB), Z14
+	VFMADD231PD  constant45<>+0(SB), Z9, Z14
+	VMOVUPD      constant46<>+0(SB), Z15
+	VFMADD231PD  constant47<>+0(SB), Z9, Z15
 	VFMADD231PD  Z14, Z10, Z15
-	VMOVUPD      constant47<>+0(SB), Z14
-	VFMADD231PD  constant48<>+0(SB), Z9, Z14
-	VMOVUPD      constant49<>+0(SB), Z16
-	VFMADD231PD  constant50<>+0(SB), Z9, Z16
+	VMOVUPD      constant48<>+0(SB), Z14
+	VFMADD231PD  constant49<>+0(SB), Z9, Z14
+	VMOVUPD      constant50<>+0(SB), Z16
+	VFMADD231PD  constant51<>+0(SB), Z9, Z16
 	VFMADD231PD  Z14, Z10, Z16
 	VFMADD231PD  Z15, Z11, Z16
 	VFMADD231PD  Z13, Z12, Z16
 	VMULPD       Z16, Z9, Z9
 	VSUBPD       Z9, Z1, Z9
 	VFNMADD231PD Z9, Z8, Z1
+	VFMADD231PD  constant19<>+0(SB), Z2, Z1
 	VFMADD231PD  constant18<>+0(SB), Z2, Z1
-	VFMADD231PD  constant17<>+0(SB), Z2, Z1
 	VADDPD       Z0, Z1, Z0
 	VMOVUPD      Z0, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test92:
+test100:
 	CMPQ BX, SI
-	JLE  loop91
+	JLE  loop99
 
-special90:
+special98:
 	LEAQ -8(DX), DX
-	JMP  test94
+	JMP  test102
 
-loop93:
+loop101:
 	VMOVUPD      (CX)(BX*8), Z0
-	VADDPD       constant30<>+0(SB), Z0, Z1
-	VSUBPD       constant30<>+0(SB), Z1, Z2
+	VADDPD       constant31<>+0(SB), Z0, Z1
+	VSUBPD       constant31<>+0(SB), Z1, Z2
 	VSUBPD       Z2, Z0, Z0
 	VDIVPD       Z1, Z0, Z0
-	VMOVUPD      constant35<>+0(SB), Z2
-	VMULPD       constant51<>+0(SB), Z1, Z8
+	VMOVUPD      constant36<>+0(SB), Z2
+	VMULPD       constant52<>+0(SB), Z1, Z8
 	VCMPPD       $0x1e, Z1, Z2, K1
 	VBLENDMPD    Z8, Z1, K1, Z3
 	VCMPPD       $0x1e, Z1, Z2, K1
-	VMOVUPD      constant37<>+0(SB), Z2
-	VBLENDMPD    constant52<>+0(SB), Z2, K1, Z4
-	VPADDQ       constant36<>+0(SB), Z3, Z2
+	VMOVUPD      constant38<>+0(SB), Z2
+	VBLENDMPD    constant53<>+0(SB), Z2, K1, Z4
+	VPADDQ       constant37<>+0(SB), Z3, Z2
 	VPSRLQ       $0x34, Z2, Z8
 	VORPD        constant6<>+0(SB), Z8, Z8
 	VSUBPD       Z4, Z8, Z8
-	VANDPD       constant38<>+0(SB), Z2, Z2
-	VPADDQ       constant39<>+0(SB), Z2, Z2
-	VSUBPD       constant30<>+0(SB), Z2, Z2
-	VADDPD       constant40<>+0(SB), Z2, Z9
+	VANDPD       constant39<>+0(SB), Z2, Z2
+	VPADDQ       constant40<>+0(SB), Z2, Z2
+	VSUBPD       constant31<>+0(SB), Z2, Z2
+	VADDPD       constant41<>+0(SB), Z2, Z9
 	VDIVPD       Z9, Z2, Z9
 	VMULPD       Z9, Z9, Z10
 	VMULPD       Z10, Z10, Z11
 	VMULPD       Z11, Z11, Z12
 	VMULPD       Z12, Z12, Z13
-	VMOVUPD      constant41<>+0(SB), Z14
-	VFMADD231PD  constant42<>+0(SB), Z10, Z14
-	VMOVUPD      constant43<>+0(SB), Z15
-	VFMADD231PD  constant44<>+0(SB), Z10, Z15
-	VMOVUPD      constant45<>+0(SB), Z16
-	VFMADD231PD  constant46<>+0(SB), Z10, Z16
+	VMOVUPD      constant42<>+0(SB), Z14
+	VFMADD231PD  constant43<>+0(SB), Z10, Z14
+	VMOVUPD      constant44<>+0(SB), Z15
+	VFMADD231PD  constant45<>+0(SB), Z10, Z15
+	VMOVUPD      constant46<>+0(SB), Z16
+	VFMADD231PD  constant47<>+0(SB), Z10, Z16
 	VFMADD231PD  Z15, Z11, Z16
-	VMOVUPD      constant47<>+0(SB), Z15
-	VFMADD231PD  constant48<>+0(SB), Z10, Z15
-	VMOVUPD      constant49<>+0(SB), Z17
-	VFMADD231PD  constant50<>+0(SB), Z10, Z17
+	VMOVUPD      constant48<>+0(SB), Z15
+	VFMADD231PD  constant49<>+0(SB), Z10, Z15
+	VMOVUPD      constant50<>+0(SB), Z17
+	VFMADD231PD  constant51<>+0(SB), Z10, Z17
 	VFMADD231PD  Z15, Z11, Z17
 	VFMADD231PD  Z16, Z12, Z17
 	VFMADD231PD  Z14, Z13, Z17
 	VMULPD       Z17, Z10, Z10
 	VSUBPD       Z10, Z2, Z10
 	VFNMADD231PD Z10, Z9, Z2
+	VFMADD231PD  constant19<>+0(SB), Z8, Z2
 	VFMADD231PD  constant18<>+0(SB), Z8, Z2
-	VFMADD231PD  constant17<>+0(SB), Z8, Z2
 	VADDPD       Z0, Z2, Z0
-	VCMPPD       $0x00, constant12<>+0(SB), Z1, K1
+	VCMPPD       $0x00, constant13<>+0(SB), Z1, K1
 	VBLENDMPD    Z1, Z0, K1, Z5
 	VCMPPD       $0x1e, constant2<>+0(SB), Z1, K1
-	VMOVUPD      constant53<>+0(SB), Z0
+	VMOVUPD      constant54<>+0(SB), Z0
 	VBLENDMPD    Z5, Z0, K1, Z6
 	VCMPPD       $0x00, constant2<>+0(SB), Z1, K1
-	VBLENDMPD    constant13<>+0(SB), Z6, K1, Z7
+	VBLENDMPD    constant14<>+0(SB), Z6, K1, Z7
 	VMOVUPD      Z7, (AX)(BX*8)
 	LEAQ         8(BX), BX
 
-test94:
+test102:
 	CMPQ BX, DX
-	JLE  loop93
+	JLE  loop101
 	VZEROUPPER
 	RET
 
@@ -2158,52 +2290,52 @@ TEXT ·millsAsm(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -4(DX), DX
-	JMP  test96
+	JMP  test104
 
-loop95:
+loop103:
 	VMOVUPD     (AX)(BX*8), Y0
 	VANDPD      constant9<>+0(SB), Y0, Y0
-	VADDPD      constant54<>+0(SB), Y0, Y0
-	VMOVUPD     constant55<>+0(SB), Y1
+	VADDPD      constant55<>+0(SB), Y0, Y0
+	VMOVUPD     constant56<>+0(SB), Y1
 	VDIVPD      Y0, Y1, Y1
-	VMOVUPD     constant30<>+0(SB), Y2
+	VMOVUPD     constant31<>+0(SB), Y2
 	VSUBPD      Y1, Y2, Y1
 	VMULPD      Y1, Y1, Y2
 	VMULPD      Y2, Y2, Y3
 	VMULPD      Y3, Y3, Y4
 	VMULPD      Y4, Y4, Y5
-	VMOVUPD     constant56<>+0(SB), Y6
-	VFMADD231PD constant57<>+0(SB), Y1, Y6
-	VMOVUPD     constant58<>+0(SB), Y7
-	VFMADD231PD constant59<>+0(SB), Y1, Y7
+	VMOVUPD     constant57<>+0(SB), Y6
+	VFMADD231PD constant58<>+0(SB), Y1, Y6
+	VMOVUPD     constant59<>+0(SB), Y7
+	VFMADD231PD constant60<>+0(SB), Y1, Y7
 	VFMADD231PD Y6, Y2, Y7
-	VMOVUPD     constant60<>+0(SB), Y6
-	VFMADD231PD constant61<>+0(SB), Y1, Y6
-	VMOVUPD     constant62<>+0(SB), Y8
-	VFMADD231PD constant63<>+0(SB), Y1, Y8
+	VMOVUPD     constant61<>+0(SB), Y6
+	VFMADD231PD constant62<>+0(SB), Y1, Y6
+	VMOVUPD     constant63<>+0(SB), Y8
+	VFMADD231PD constant64<>+0(SB), Y1, Y8
 	VFMADD231PD Y6, Y2, Y8
 	VFMADD231PD Y7, Y3, Y8
-	VFMADD231PD constant64<>+0(SB), Y4, Y8
-	VMOVUPD     constant65<>+0(SB), Y6
-	VFMADD231PD constant66<>+0(SB), Y1, Y6
-	VMOVUPD     constant67<>+0(SB), Y7
-	VFMADD231PD constant68<>+0(SB), Y1, Y7
+	VFMADD231PD constant65<>+0(SB), Y4, Y8
+	VMOVUPD     constant66<>+0(SB), Y6
+	VFMADD231PD constant67<>+0(SB), Y1, Y6
+	VMOVUPD     constant68<>+0(SB), Y7
+	VFMADD231PD constant69<>+0(SB), Y1, Y7
 	VFMADD231PD Y6, Y2, Y7
-	VMOVUPD     constant69<>+0(SB), Y6
-	VFMADD231PD constant70<>+0(SB), Y1, Y6
-	VMOVUPD     constant71<>+0(SB), Y9
-	VFMADD231PD constant72<>+0(SB), Y1, Y9
+	VMOVUPD     constant70<>+0(SB), Y6
+	VFMADD231PD constant71<>+0(SB), Y1, Y6
+	VMOVUPD     constant72<>+0(SB), Y9
+	VFMADD231PD constant73<>+0(SB), Y1, Y9
 	VFMADD231PD Y6, Y2, Y9
 	VFMADD231PD Y7, Y3, Y9
-	VMOVUPD     constant73<>+0(SB), Y6
-	VFMADD231PD constant74<>+0(SB), Y1, Y6
-	VMOVUPD     constant75<>+0(SB), Y7
-	VFMADD231PD constant76<>+0(SB), Y1, Y7
+	VMOVUPD     constant74<>+0(SB), Y6
+	VFMADD231PD constant75<>+0(SB), Y1, Y6
+	VMOVUPD     constant76<>+0(SB), Y7
+	VFMADD231PD constant77<>+0(SB), Y1, Y7
 	VFMADD231PD Y6, Y2, Y7
-	VMOVUPD     constant77<>+0(SB), Y6
-	VFMADD231PD constant78<>+0(SB), Y1, Y6
-	VMOVUPD     constant79<>+0(SB), Y10
-	VFMADD231PD constant80<>+0(SB), Y1, Y10
+	VMOVUPD     constant78<>+0(SB), Y6
+	VFMADD231PD constant79<>+0(SB), Y1, Y6
+	VMOVUPD     constant80<>+0(SB), Y10
+	VFMADD231PD constant81<>+0(SB), Y1, Y10
 	VFMADD231PD Y6, Y2, Y10
 	VFMADD231PD Y7, Y3, Y10
 	VFMADD231PD Y9, Y4, Y10
@@ -2212,9 +2344,9 @@ loop95:
 	VMOVUPD     Y0, (CX)(BX*8)
 	LEAQ        4(BX), BX
 
-test96:
+test104:
 	CMPQ BX, DX
-	JLE  loop95
+	JLE  loop103
 	VZEROUPPER
 	RET
 
@@ -2224,52 +2356,52 @@ avx512:
 	MOVQ dst_len+8(FP), DX
 	XORQ BX, BX
 	LEAQ -8(DX), DX
-	JMP  test98
+	JMP  test106
 
-loop97:
+loop105:
 	VMOVUPD     (AX)(BX*8), Z0
 	VANDPD      constant9<>+0(SB), Z0, Z0
-	VADDPD      constant54<>+0(SB), Z0, Z0
-	VMOVUPD     constant55<>+0(SB), Z1
+	VADDPD      constant55<>+0(SB), Z0, Z0
+	VMOVUPD     constant56<>+0(SB), Z1
 	VDIVPD      Z0, Z1, Z1
-	VMOVUPD     constant30<>+0(SB), Z2
+	VMOVUPD     constant31<>+0(SB), Z2
 	VSUBPD      Z1, Z2, Z1
 	VMULPD      Z1, Z1, Z2
 	VMULPD      Z2, Z2, Z3
 	VMULPD      Z3, Z3, Z4
 	VMULPD      Z4, Z4, Z5
-	VMOVUPD     constant56<>+0(SB), Z6
-	VFMADD231PD constant57<>+0(SB), Z1, Z6
-	VMOVUPD     constant58<>+0(SB), Z7
-	VFMADD231PD constant59<>+0(SB), Z1, Z7
+	VMOVUPD     constant57<>+0(SB), Z6
+	VFMADD231PD constant58<>+0(SB), Z1, Z6
+	VMOVUPD     constant59<>+0(SB), Z7
+	VFMADD231PD constant60<>+0(SB), Z1, Z7
 	VFMADD231PD Z6, Z2, Z7
-	VMOVUPD     constant60<>+0(SB), Z6
-	VFMADD231PD constant61<>+0(SB), Z1, Z6
-	VMOVUPD     constant62<>+0(SB), Z8
-	VFMADD231PD constant63<>+0(SB), Z1, Z8
+	VMOVUPD     constant61<>+0(SB), Z6
+	VFMADD231PD constant62<>+0(SB), Z1, Z6
+	VMOVUPD     constant63<>+0(SB), Z8
+	VFMADD231PD constant64<>+0(SB), Z1, Z8
 	VFMADD231PD Z6, Z2, Z8
 	VFMADD231PD Z7, Z3, Z8
-	VFMADD231PD constant64<>+0(SB), Z4, Z8
-	VMOVUPD     constant65<>+0(SB), Z6
-	VFMADD231PD constant66<>+0(SB), Z1, Z6
-	VMOVUPD     constant67<>+0(SB), Z7
-	VFMADD231PD constant68<>+0(SB), Z1, Z7
+	VFMADD231PD constant65<>+0(SB), Z4, Z8
+	VMOVUPD     constant66<>+0(SB), Z6
+	VFMADD231PD constant67<>+0(SB), Z1, Z6
+	VMOVUPD     constant68<>+0(SB), Z7
+	VFMADD231PD constant69<>+0(SB), Z1, Z7
 	VFMADD231PD Z6, Z2, Z7
-	VMOVUPD     constant69<>+0(SB), Z6
-	VFMADD231PD constant70<>+0(SB), Z1, Z6
-	VMOVUPD     constant71<>+0(SB), Z9
-	VFMADD231PD constant72<>+0(SB), Z1, Z9
+	VMOVUPD     constant70<>+0(SB), Z6
+	VFMADD231PD constant71<>+0(SB), Z1, Z6
+	VMOVUPD     constant72<>+0(SB), Z9
+	VFMADD231PD constant73<>+0(SB), Z1, Z9
 	VFMADD231PD Z6, Z2, Z9
 	VFMADD231PD Z7, Z3, Z9
-	VMOVUPD     constant73<>+0(SB), Z6
-	VFMADD231PD constant74<>+0(SB), Z1, Z6
-	VMOVUPD     constant75<>+0(SB), Z7
-	VFMADD231PD constant76<>+0(SB), Z1, Z7
+	VMOVUPD     constant74<>+0(SB), Z6
+	VFMADD231PD constant75<>+0(SB), Z1, Z6
+	VMOVUPD     constant76<>+0(SB), Z7
+	VFMADD231PD constant77<>+0(SB), Z1, Z7
 	VFMADD231PD Z6, Z2, Z7
-	VMOVUPD     constant77<>+0(SB), Z6
-	VFMADD231PD constant78<>+0(SB), Z1, Z6
-	VMOVUPD     constant79<>+0(SB), Z10
-	VFMADD231PD constant80<>+0(SB), Z1, Z10
+	VMOVUPD     constant78<>+0(SB), Z6
+	VFMADD231PD constant79<>+0(SB), Z1, Z6
+	VMOVUPD     constant80<>+0(SB), Z10
+	VFMADD231PD constant81<>+0(SB), Z1, Z10
 	VFMADD231PD Z6, Z2, Z10
 	VFMADD231PD Z7, Z3, Z10
 	VFMADD231PD Z9, Z4, Z10
@@ -2278,281 +2410,281 @@ loop97:
 	VMOVUPD     Z0, (CX)(BX*8)
 	LEAQ        8(BX), BX
 
-test98:
+test106:
 	CMPQ BX, DX
-	JLE  loop97
+	JLE  loop105
 	VZEROUPPER
 	RET
 
-DATA constant54<>+0(SB)/8, $0x4010000000000000
-DATA constant54<>+8(SB)/8, $0x4010000000000000
-DATA constant54<>+16(SB)/8, $0x4010000000000000
-DATA constant54<>+24(SB)/8, $0x4010000000000000
-DATA constant54<>+32(SB)/8, $0x4010000000000000
-DATA constant54<>+40(SB)/8, $0x4010000000000000
-DATA constant54<>+48(SB)/8, $0x4010000000000000
-DATA constant54<>+56(SB)/8, $0x4010000000000000
-GLOBL constant54<>(SB), RODATA|NOPTR, $64
-
-DATA constant55<>+0(SB)/8, $0x4020000000000000
-DATA constant55<>+8(SB)/8, $0x4020000000000000
-DATA constant55<>+16(SB)/8, $0x4020000000000000
-DATA constant55<>+24(SB)/8, $0x4020000000000000
-DATA constant55<>+32(SB)/8, $0x4020000000000000
-DATA constant55<>+40(SB)/8, $0x4020000000000000
-DATA constant55<>+48(SB)/8, $0x4020000000000000
-DATA constant55<>+56(SB)/8, $0x4020000000000000
+DATA constant55<>+0(SB)/8, $0x4010000000000000
+DATA constant55<>+8(SB)/8, $0x4010000000000000
+DATA constant55<>+16(SB)/8, $0x4010000000000000
+DATA constant55<>+24(SB)/8, $0x4010000000000000
+DATA constant55<>+32(SB)/8, $0x4010000000000000
+DATA constant55<>+40(SB)/8, $0x4010000000000000
+DATA constant55<>+48(SB)/8, $0x4010000000000000
+DATA constant55<>+56(SB)/8, $0x4010000000000000
 GLOBL constant55<>(SB), RODATA|NOPTR, $64
 
-DATA constant56<>+0(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+8(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+16(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+24(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+32(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+40(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+48(SB)/8, $0xbe43b9fb0678ef40
-DATA constant56<>+56(SB)/8, $0xbe43b9fb0678ef40
+DATA constant56<>+0(SB)/8, $0x4020000000000000
+DATA constant56<>+8(SB)/8, $0x4020000000000000
+DATA constant56<>+16(SB)/8, $0x4020000000000000
+DATA constant56<>+24(SB)/8, $0x4020000000000000
+DATA constant56<>+32(SB)/8, $0x4020000000000000
+DATA constant56<>+40(SB)/8, $0x4020000000000000
+DATA constant56<>+48(SB)/8, $0x4020000000000000
+DATA constant56<>+56(SB)/8, $0x4020000000000000
 GLOBL constant56<>(SB), RODATA|NOPTR, $64
 
-DATA constant57<>+0(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+8(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+16(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+24(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+32(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+40(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+48(SB)/8, $0xbdf802de8ee86841
-DATA constant57<>+56(SB)/8, $0xbdf802de8ee86841
+DATA constant57<>+0(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+8(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+16(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+24(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+32(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+40(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+48(SB)/8, $0xbe43b9fb0678ef40
+DATA constant57<>+56(SB)/8, $0xbe43b9fb0678ef40
 GLOBL constant57<>(SB), RODATA|NOPTR, $64
 
-DATA constant58<>+0(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+8(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+16(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+24(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+32(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+40(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+48(SB)/8, $0x3e6c8db1ebd67e5c
-DATA constant58<>+56(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant58<>+0(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+8(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+16(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+24(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+32(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+40(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+48(SB)/8, $0xbdf802de8ee86841
+DATA constant58<>+56(SB)/8, $0xbdf802de8ee86841
 GLOBL constant58<>(SB), RODATA|NOPTR, $64
 
-DATA constant59<>+0(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+8(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+16(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+24(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+32(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+40(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+48(SB)/8, $0xbe14c148b6739156
-DATA constant59<>+56(SB)/8, $0xbe14c148b6739156
+DATA constant59<>+0(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+8(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+16(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+24(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+32(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+40(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+48(SB)/8, $0x3e6c8db1ebd67e5c
+DATA constant59<>+56(SB)/8, $0x3e6c8db1ebd67e5c
 GLOBL constant59<>(SB), RODATA|NOPTR, $64
 
-DATA constant60<>+0(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+8(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+16(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+24(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+32(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+40(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+48(SB)/8, $0xbe8d198136d164b7
-DATA constant60<>+56(SB)/8, $0xbe8d198136d164b7
+DATA constant60<>+0(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+8(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+16(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+24(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+32(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+40(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+48(SB)/8, $0xbe14c148b6739156
+DATA constant60<>+56(SB)/8, $0xbe14c148b6739156
 GLOBL constant60<>(SB), RODATA|NOPTR, $64
 
-DATA constant61<>+0(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+8(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+16(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+24(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+32(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+40(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+48(SB)/8, $0x3e67ae52eec5297c
-DATA constant61<>+56(SB)/8, $0x3e67ae52eec5297c
+DATA constant61<>+0(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+8(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+16(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+24(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+32(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+40(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+48(SB)/8, $0xbe8d198136d164b7
+DATA constant61<>+56(SB)/8, $0xbe8d198136d164b7
 GLOBL constant61<>(SB), RODATA|NOPTR, $64
 
-DATA constant62<>+0(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+8(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+16(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+24(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+32(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+40(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+48(SB)/8, $0x3ea6e1c984f6f74d
-DATA constant62<>+56(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant62<>+0(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+8(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+16(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+24(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+32(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+40(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+48(SB)/8, $0x3e67ae52eec5297c
+DATA constant62<>+56(SB)/8, $0x3e67ae52eec5297c
 GLOBL constant62<>(SB), RODATA|NOPTR, $64
 
-DATA constant63<>+0(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+8(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+16(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+24(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+32(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+40(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+48(SB)/8, $0xbe9ad22d8c765592
-DATA constant63<>+56(SB)/8, $0xbe9ad22d8c765592
+DATA constant63<>+0(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+8(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+16(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+24(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+32(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+40(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+48(SB)/8, $0x3ea6e1c984f6f74d
+DATA constant63<>+56(SB)/8, $0x3ea6e1c984f6f74d
 GLOBL constant63<>(SB), RODATA|NOPTR, $64
 
-DATA constant64<>+0(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+8(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+16(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+24(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+32(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+40(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+48(SB)/8, $0x3e0c8fe83887d696
-DATA constant64<>+56(SB)/8, $0x3e0c8fe83887d696
+DATA constant64<>+0(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+8(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+16(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+24(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+32(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+40(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+48(SB)/8, $0xbe9ad22d8c765592
+DATA constant64<>+56(SB)/8, $0xbe9ad22d8c765592
 GLOBL constant64<>(SB), RODATA|NOPTR, $64
 
-DATA constant65<>+0(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+8(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+16(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+24(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+32(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+40(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+48(SB)/8, $0xbeba7997a5a20e83
-DATA constant65<>+56(SB)/8, $0xbeba7997a5a20e83
+DATA constant65<>+0(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+8(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+16(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+24(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+32(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+40(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+48(SB)/8, $0x3e0c8fe83887d696
+DATA constant65<>+56(SB)/8, $0x3e0c8fe83887d696
 GLOBL constant65<>(SB), RODATA|NOPTR, $64
 
-DATA constant66<>+0(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+8(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+16(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+24(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+32(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+40(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+48(SB)/8, $0x3ec58adf65f6248a
-DATA constant66<>+56(SB)/8, $0x3ec58adf65f6248a
+DATA constant66<>+0(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+8(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+16(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+24(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+32(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+40(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+48(SB)/8, $0xbeba7997a5a20e83
+DATA constant66<>+56(SB)/8, $0xbeba7997a5a20e83
 GLOBL constant66<>(SB), RODATA|NOPTR, $64
 
-DATA constant67<>+0(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+8(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+16(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+24(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+32(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+40(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+48(SB)/8, $0x3ebe21fa16063516
-DATA constant67<>+56(SB)/8, $0x3ebe21fa16063516
+DATA constant67<>+0(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+8(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+16(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+24(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+32(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+40(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+48(SB)/8, $0x3ec58adf65f6248a
+DATA constant67<>+56(SB)/8, $0x3ec58adf65f6248a
 GLOBL constant67<>(SB), RODATA|NOPTR, $64
 
-DATA constant68<>+0(SB)/8, $0xbeef20b903389380
-DATA constant68<>+8(SB)/8, $0xbeef20b903389380
-DATA constant68<>+16(SB)/8, $0xbeef20b903389380
-DATA constant68<>+24(SB)/8, $0xbeef20b903389380
-DATA constant68<>+32(SB)/8, $0xbeef20b903389380
-DATA constant68<>+40(SB)/8, $0xbeef20b903389380
-DATA constant68<>+48(SB)/8, $0xbeef20b903389380
-DATA constant68<>+56(SB)/8, $0xbeef20b903389380
+DATA constant68<>+0(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+8(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+16(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+24(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+32(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+40(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+48(SB)/8, $0x3ebe21fa16063516
+DATA constant68<>+56(SB)/8, $0x3ebe21fa16063516
 GLOBL constant68<>(SB), RODATA|NOPTR, $64
 
-DATA constant69<>+0(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+8(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+16(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+24(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+32(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+40(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+48(SB)/8, $0xbed40fe056bf5820
-DATA constant69<>+56(SB)/8, $0xbed40fe056bf5820
+DATA constant69<>+0(SB)/8, $0xbeef20b903389380
+DATA constant69<>+8(SB)/8, $0xbeef20b903389380
+DATA constant69<>+16(SB)/8, $0xbeef20b903389380
+DATA constant69<>+24(SB)/8, $0xbeef20b903389380
+DATA constant69<>+32(SB)/8, $0xbeef20b903389380
+DATA constant69<>+40(SB)/8, $0xbeef20b903389380
+DATA constant69<>+48(SB)/8, $0xbeef20b903389380
+DATA constant69<>+56(SB)/8, $0xbeef20b903389380
 GLOBL constant69<>(SB), RODATA|NOPTR, $64
 
-DATA constant70<>+0(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+8(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+16(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+24(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+32(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+40(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+48(SB)/8, $0x3f1717fedd8105eb
-DATA constant70<>+56(SB)/8, $0x3f1717fedd8105eb
+DATA constant70<>+0(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+8(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+16(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+24(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+32(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+40(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+48(SB)/8, $0xbed40fe056bf5820
+DATA constant70<>+56(SB)/8, $0xbed40fe056bf5820
 GLOBL constant70<>(SB), RODATA|NOPTR, $64
 
-DATA constant71<>+0(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+8(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+16(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+24(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+32(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+40(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+48(SB)/8, $0x3f35e7b19b5ee207
-DATA constant71<>+56(SB)/8, $0x3f35e7b19b5ee207
+DATA constant71<>+0(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+8(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+16(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+24(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+32(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+40(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+48(SB)/8, $0x3f1717fedd8105eb
+DATA constant71<>+56(SB)/8, $0x3f1717fedd8105eb
 GLOBL constant71<>(SB), RODATA|NOPTR, $64
 
-DATA constant72<>+0(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+8(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+16(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+24(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+32(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+40(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+48(SB)/8, $0xbf42fb434bad2d67
-DATA constant72<>+56(SB)/8, $0xbf42fb434bad2d67
+DATA constant72<>+0(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+8(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+16(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+24(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+32(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+40(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+48(SB)/8, $0x3f35e7b19b5ee207
+DATA constant72<>+56(SB)/8, $0x3f35e7b19b5ee207
 GLOBL constant72<>(SB), RODATA|NOPTR, $64
 
-DATA constant73<>+0(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+8(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+16(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+24(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+32(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+40(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+48(SB)/8, $0xbf81dcfea782f3fc
-DATA constant73<>+56(SB)/8, $0xbf81dcfea782f3fc
+DATA constant73<>+0(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+8(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+16(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+24(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+32(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+40(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+48(SB)/8, $0xbf42fb434bad2d67
+DATA constant73<>+56(SB)/8, $0xbf42fb434bad2d67
 GLOBL constant73<>(SB), RODATA|NOPTR, $64
 
-DATA constant74<>+0(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+8(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+16(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+24(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+32(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+40(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+48(SB)/8, $0x3f70be6d671b0868
-DATA constant74<>+56(SB)/8, $0x3f70be6d671b0868
+DATA constant74<>+0(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+8(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+16(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+24(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+32(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+40(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+48(SB)/8, $0xbf81dcfea782f3fc
+DATA constant74<>+56(SB)/8, $0xbf81dcfea782f3fc
 GLOBL constant74<>(SB), RODATA|NOPTR, $64
 
-DATA constant75<>+0(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+8(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+16(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+24(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+32(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+40(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+48(SB)/8, $0x3fc360ce2601f0dd
-DATA constant75<>+56(SB)/8, $0x3fc360ce2601f0dd
+DATA constant75<>+0(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+8(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+16(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+24(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+32(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+40(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+48(SB)/8, $0x3f70be6d671b0868
+DATA constant75<>+56(SB)/8, $0x3f70be6d671b0868
 GLOBL constant75<>(SB), RODATA|NOPTR, $64
 
-DATA constant76<>+0(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+8(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+16(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+24(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+32(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+40(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+48(SB)/8, $0xbf935aa3c9514ddc
-DATA constant76<>+56(SB)/8, $0xbf935aa3c9514ddc
+DATA constant76<>+0(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+8(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+16(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+24(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+32(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+40(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+48(SB)/8, $0x3fc360ce2601f0dd
+DATA constant76<>+56(SB)/8, $0x3fc360ce2601f0dd
 GLOBL constant76<>(SB), RODATA|NOPTR, $64
 
-DATA constant77<>+0(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+8(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+16(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+24(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+32(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+40(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+48(SB)/8, $0x3fef0d9856bc3b2c
-DATA constant77<>+56(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant77<>+0(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+8(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+16(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+24(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+32(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+40(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+48(SB)/8, $0xbf935aa3c9514ddc
+DATA constant77<>+56(SB)/8, $0xbf935aa3c9514ddc
 GLOBL constant77<>(SB), RODATA|NOPTR, $64
 
-DATA constant78<>+0(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+8(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+16(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+24(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+32(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+40(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+48(SB)/8, $0xbfddec30ee67910f
-DATA constant78<>+56(SB)/8, $0xbfddec30ee67910f
+DATA constant78<>+0(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+8(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+16(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+24(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+32(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+40(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+48(SB)/8, $0x3fef0d9856bc3b2c
+DATA constant78<>+56(SB)/8, $0x3fef0d9856bc3b2c
 GLOBL constant78<>(SB), RODATA|NOPTR, $64
 
-DATA constant79<>+0(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+8(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+16(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+24(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+32(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+40(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+48(SB)/8, $0x3ffe4aa012912dde
-DATA constant79<>+56(SB)/8, $0x3ffe4aa012912dde
+DATA constant79<>+0(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+8(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+16(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+24(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+32(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+40(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+48(SB)/8, $0xbfddec30ee67910f
+DATA constant79<>+56(SB)/8, $0xbfddec30ee67910f
 GLOBL constant79<>(SB), RODATA|NOPTR, $64
 
-DATA constant80<>+0(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+8(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+16(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+24(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+32(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+40(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+48(SB)/8, $0xbff8615d9b49165e
-DATA constant80<>+56(SB)/8, $0xbff8615d9b49165e
+DATA constant80<>+0(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+8(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+16(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+24(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+32(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+40(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+48(SB)/8, $0x3ffe4aa012912dde
+DATA constant80<>+56(SB)/8, $0x3ffe4aa012912dde
 GLOBL constant80<>(SB), RODATA|NOPTR, $64
+
+DATA constant81<>+0(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+8(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+16(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+24(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+32(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+40(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+48(SB)/8, $0xbff8615d9b49165e
+DATA constant81<>+56(SB)/8, $0xbff8615d9b49165e
+GLOBL constant81<>(SB), RODATA|NOPTR, $64
 
 // func combineAsm(dst []float64, x []float64, stride int, beta []float64)
 // Requires: AVX, AVX512F, FMA3
@@ -2568,9 +2700,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -16(DI), R9
-	JMP  test100
+	JMP  test108
 
-loop99:
+loop107:
 	VMOVUPD constant2<>+0(SB), Y0
 	VMOVUPD constant2<>+0(SB), Y1
 	VMOVUPD constant2<>+0(SB), Y2
@@ -2578,9 +2710,9 @@ loop99:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test102
+	JMP     test110
 
-loop101:
+loop109:
 	VBROADCASTSD (BX)(R11*8), Y4
 	VMOVUPD      (R10), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -2593,44 +2725,44 @@ loop101:
 	LEAQ         (R10)(DX*1), R10
 	LEAQ         1(R11), R11
 
-test102:
+test110:
 	CMPQ    R11, R12
-	JLE     loop101
+	JLE     loop109
 	VMOVUPD Y0, (AX)(R8*8)
 	VMOVUPD Y1, 32(AX)(R8*8)
 	VMOVUPD Y2, 64(AX)(R8*8)
 	VMOVUPD Y3, 96(AX)(R8*8)
 	LEAQ    16(R8), R8
 
-test100:
+test108:
 	CMPQ R8, R9
-	JLE  loop99
+	JLE  loop107
 	LEAQ -4(DI), DI
-	JMP  test104
+	JMP  test112
 
-loop103:
+loop111:
 	VMOVUPD constant2<>+0(SB), Y0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test106
+	JMP     test114
 
-loop105:
+loop113:
 	VBROADCASTSD (BX)(R10*8), Y1
 	VMOVUPD      (R9), Y2
 	VFMADD231PD  Y2, Y1, Y0
 	LEAQ         (R9)(DX*1), R9
 	LEAQ         1(R10), R10
 
-test106:
+test114:
 	CMPQ    R10, R11
-	JLE     loop105
+	JLE     loop113
 	VMOVUPD Y0, (AX)(R8*8)
 	LEAQ    4(R8), R8
 
-test104:
+test112:
 	CMPQ R8, DI
-	JLE  loop103
+	JLE  loop111
 	VZEROUPPER
 	RET
 
@@ -2644,9 +2776,9 @@ avx512:
 	MOVQ dst_len+8(FP), DI
 	XORQ R8, R8
 	LEAQ -32(DI), R9
-	JMP  test108
+	JMP  test116
 
-loop107:
+loop115:
 	VMOVUPD constant2<>+0(SB), Z0
 	VMOVUPD constant2<>+0(SB), Z1
 	VMOVUPD constant2<>+0(SB), Z2
@@ -2654,9 +2786,9 @@ loop107:
 	LEAQ    (CX)(R8*8), R10
 	XORQ    R11, R11
 	LEAQ    -1(SI), R12
-	JMP     test110
+	JMP     test118
 
-loop109:
+loop117:
 	VBROADCASTSD (BX)(R11*8), Z4
 	VMOVUPD      (R10), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -2669,44 +2801,44 @@ loop109:
 	LEAQ         (R10)(DX*1), R10
 	LEAQ         1(R11), R11
 
-test110:
+test118:
 	CMPQ    R11, R12
-	JLE     loop109
+	JLE     loop117
 	VMOVUPD Z0, (AX)(R8*8)
 	VMOVUPD Z1, 64(AX)(R8*8)
 	VMOVUPD Z2, 128(AX)(R8*8)
 	VMOVUPD Z3, 192(AX)(R8*8)
 	LEAQ    32(R8), R8
 
-test108:
+test116:
 	CMPQ R8, R9
-	JLE  loop107
+	JLE  loop115
 	LEAQ -8(DI), DI
-	JMP  test112
+	JMP  test120
 
-loop111:
+loop119:
 	VMOVUPD constant2<>+0(SB), Z0
 	LEAQ    (CX)(R8*8), R9
 	XORQ    R10, R10
 	LEAQ    -1(SI), R11
-	JMP     test114
+	JMP     test122
 
-loop113:
+loop121:
 	VBROADCASTSD (BX)(R10*8), Z1
 	VMOVUPD      (R9), Z2
 	VFMADD231PD  Z2, Z1, Z0
 	LEAQ         (R9)(DX*1), R9
 	LEAQ         1(R10), R10
 
-test114:
+test122:
 	CMPQ    R10, R11
-	JLE     loop113
+	JLE     loop121
 	VMOVUPD Z0, (AX)(R8*8)
 	LEAQ    8(R8), R8
 
-test112:
+test120:
 	CMPQ R8, DI
-	JLE  loop111
+	JLE  loop119
 	VZEROUPPER
 	RET
 
@@ -2725,9 +2857,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-64
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test116
+	JMP  test124
 
-loop115:
+loop123:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -2736,9 +2868,9 @@ loop115:
 	LEAQ   (SI), R11
 	LEAQ   (SI)(DX*8), R12
 	LEAQ   -64(R12), R12
-	JMP    test118
+	JMP    test126
 
-loop117:
+loop125:
 	VMOVUPD     (R11), Y0
 	VMOVUPD     (R11)(DI*1), Y1
 	VMOVUPD     (R11)(DI*2), Y2
@@ -2760,9 +2892,9 @@ loop117:
 	LEAQ        64(R10), R10
 	LEAQ        64(R11), R11
 
-test118:
+test126:
 	CMPQ       R11, R12
-	JLE        loop117
+	JLE        loop125
 	LEAQ       (AX)(R9*8), R10
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -2778,9 +2910,9 @@ test118:
 	LEAQ       (SI)(DI*4), SI
 	LEAQ       4(R9), R9
 
-test116:
+test124:
 	CMPQ R9, BX
-	JLE  loop115
+	JLE  loop123
 	VZEROUPPER
 	RET
 
@@ -2795,9 +2927,9 @@ avx512:
 	LEAQ (DI)(DI*2), R8
 	XORQ R9, R9
 	LEAQ -4(BX), BX
-	JMP  test120
+	JMP  test128
 
-loop119:
+loop127:
 	VXORPD Z16, Z16, Z16
 	VXORPD Z17, Z17, Z17
 	VXORPD Z18, Z18, Z18
@@ -2806,9 +2938,9 @@ loop119:
 	LEAQ   (SI), R11
 	LEAQ   (SI)(DX*8), R12
 	LEAQ   -64(R12), R12
-	JMP    test122
+	JMP    test130
 
-loop121:
+loop129:
 	VMOVUPD     (R11), Z0
 	VMOVUPD     (R11)(DI*1), Z1
 	VMOVUPD     (R11)(DI*2), Z2
@@ -2821,9 +2953,9 @@ loop121:
 	LEAQ        64(R10), R10
 	LEAQ        64(R11), R11
 
-test122:
+test130:
 	CMPQ          R11, R12
-	JLE           loop121
+	JLE           loop129
 	LEAQ          (AX)(R9*8), R10
 	VUNPCKLPD     Z17, Z16, Z0
 	VUNPCKHPD     Z17, Z16, Z2
@@ -2843,9 +2975,9 @@ test122:
 	LEAQ          (SI)(DI*4), SI
 	LEAQ          4(R9), R9
 
-test120:
+test128:
 	CMPQ R9, BX
-	JLE  loop119
+	JLE  loop127
 	VZEROUPPER
 	RET
 
@@ -2866,9 +2998,9 @@ TEXT ·crossAsm(SB), NOSPLIT, $0-56
 	LEAQ (R8)(R8*2), R9
 	XORQ R10, R10
 	LEAQ -4(SI), SI
-	JMP  test124
+	JMP  test132
 
-loop123:
+loop131:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	VXORPD Y10, Y10, Y10
@@ -2881,9 +3013,9 @@ loop123:
 	LEAQ   (DI), R12
 	LEAQ   (DI)(BX*8), R13
 	LEAQ   -64(R13), R13
-	JMP    test126
+	JMP    test134
 
-loop125:
+loop133:
 	VMOVUPD     (R12), Y0
 	VMOVUPD     (R12)(R8*1), Y1
 	VMOVUPD     (R12)(R8*2), Y2
@@ -2915,9 +3047,9 @@ loop125:
 	LEAQ        64(R11), R11
 	LEAQ        64(R12), R12
 
-test126:
+test134:
 	CMPQ       R12, R13
-	JLE        loop125
+	JLE        loop133
 	LEAQ       (AX)(R10*8), R11
 	VUNPCKLPD  Y9, Y8, Y0
 	VUNPCKHPD  Y9, Y8, Y2
@@ -2945,9 +3077,9 @@ test126:
 	LEAQ       (DI)(R8*4), DI
 	LEAQ       4(R10), R10
 
-test124:
+test132:
 	CMPQ R10, SI
-	JLE  loop123
+	JLE  loop131
 	MOVQ dst+0(FP), AX
 	MOVQ ld+8(FP), CX
 	SHLQ $0x03, CX
@@ -2956,250 +3088,6 @@ test124:
 	MOVQ stride+32(FP), BX
 	SHLQ $0x03, BX
 	LEAQ (DX)(BX*2), DX
-	MOVQ rows+40(FP), BX
-	MOVQ columns+48(FP), SI
-	MOVQ x+24(FP), DI
-	MOVQ stride+32(FP), R8
-	SHLQ $0x03, R8
-	LEAQ (R8)(R8*2), R9
-	XORQ R10, R10
-	LEAQ -4(SI), SI
-	JMP  test128
-
-loop127:
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	VXORPD Y12, Y12, Y12
-	VXORPD Y13, Y13, Y13
-	VXORPD Y14, Y14, Y14
-	VXORPD Y15, Y15, Y15
-	LEAQ   (DX), R11
-	LEAQ   (DI), R12
-	LEAQ   (DI)(BX*8), R13
-	LEAQ   -64(R13), R13
-	JMP    test130
-
-loop129:
-	VMOVUPD     (R12), Y0
-	VMOVUPD     (R12)(R8*1), Y1
-	VMOVUPD     (R12)(R8*2), Y2
-	VMOVUPD     (R12)(R9*1), Y3
-	VMOVUPD     (R11), Y4
-	VFMADD231PD Y0, Y4, Y8
-	VFMADD231PD Y1, Y4, Y9
-	VFMADD231PD Y2, Y4, Y10
-	VFMADD231PD Y3, Y4, Y11
-	VMOVUPD     (R11)(R8*1), Y5
-	VFMADD231PD Y0, Y5, Y12
-	VFMADD231PD Y1, Y5, Y13
-	VFMADD231PD Y2, Y5, Y14
-	VFMADD231PD Y3, Y5, Y15
-	VMOVUPD     32(R12), Y0
-	VMOVUPD     32(R12)(R8*1), Y1
-	VMOVUPD     32(R12)(R8*2), Y2
-	VMOVUPD     32(R12)(R9*1), Y3
-	VMOVUPD     32(R11), Y4
-	VFMADD231PD Y0, Y4, Y8
-	VFMADD231PD Y1, Y4, Y9
-	VFMADD231PD Y2, Y4, Y10
-	VFMADD231PD Y3, Y4, Y11
-	VMOVUPD     32(R11)(R8*1), Y5
-	VFMADD231PD Y0, Y5, Y12
-	VFMADD231PD Y1, Y5, Y13
-	VFMADD231PD Y2, Y5, Y14
-	VFMADD231PD Y3, Y5, Y15
-	LEAQ        64(R11), R11
-	LEAQ        64(R12), R12
-
-test130:
-	CMPQ       R12, R13
-	JLE        loop129
-	LEAQ       (AX)(R10*8), R11
-	VUNPCKLPD  Y9, Y8, Y0
-	VUNPCKHPD  Y9, Y8, Y2
-	VADDPD     Y2, Y0, Y0
-	VUNPCKLPD  Y11, Y10, Y1
-	VUNPCKHPD  Y11, Y10, Y2
-	VADDPD     Y2, Y1, Y1
-	VPERM2F128 $0x21, Y1, Y0, Y2
-	VBLENDPD   $0x0c, Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     (R11), Y0, Y0
-	VMOVUPD    Y0, (R11)
-	LEAQ       (R11)(CX*1), R11
-	VUNPCKLPD  Y13, Y12, Y0
-	VUNPCKHPD  Y13, Y12, Y2
-	VADDPD     Y2, Y0, Y0
-	VUNPCKLPD  Y15, Y14, Y1
-	VUNPCKHPD  Y15, Y14, Y2
-	VADDPD     Y2, Y1, Y1
-	VPERM2F128 $0x21, Y1, Y0, Y2
-	VBLENDPD   $0x0c, Y1, Y0, Y0
-	VADDPD     Y2, Y0, Y0
-	VADDPD     (R11), Y0, Y0
-	VMOVUPD    Y0, (R11)
-	LEAQ       (DI)(R8*4), DI
-	LEAQ       4(R10), R10
-
-test128:
-	CMPQ R10, SI
-	JLE  loop127
-	VZEROUPPER
-	RET
-
-avx512:
-	MOVQ dst+0(FP), AX
-	MOVQ ld+8(FP), CX
-	SHLQ $0x03, CX
-	MOVQ panel+16(FP), DX
-	MOVQ rows+40(FP), BX
-	MOVQ columns+48(FP), SI
-	MOVQ x+24(FP), DI
-	MOVQ stride+32(FP), R8
-	SHLQ $0x03, R8
-	LEAQ (R8)(R8*2), R9
-	XORQ R10, R10
-	LEAQ -4(SI), SI
-	JMP  test132
-
-loop131:
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	VXORPD Z20, Z20, Z20
-	VXORPD Z21, Z21, Z21
-	VXORPD Z22, Z22, Z22
-	VXORPD Z23, Z23, Z23
-	VXORPD Z24, Z24, Z24
-	VXORPD Z25, Z25, Z25
-	VXORPD Z26, Z26, Z26
-	VXORPD Z27, Z27, Z27
-	VXORPD Z28, Z28, Z28
-	VXORPD Z29, Z29, Z29
-	VXORPD Z30, Z30, Z30
-	VXORPD Z31, Z31, Z31
-	LEAQ   (DX), R11
-	LEAQ   (DI), R12
-	LEAQ   (DI)(BX*8), R13
-	LEAQ   -64(R13), R13
-	JMP    test134
-
-loop133:
-	VMOVUPD     (R12), Z0
-	VMOVUPD     (R12)(R8*1), Z1
-	VMOVUPD     (R12)(R8*2), Z2
-	VMOVUPD     (R12)(R9*1), Z3
-	VMOVUPD     (R11), Z4
-	VFMADD231PD Z0, Z4, Z16
-	VFMADD231PD Z1, Z4, Z17
-	VFMADD231PD Z2, Z4, Z18
-	VFMADD231PD Z3, Z4, Z19
-	VMOVUPD     (R11)(R8*1), Z5
-	VFMADD231PD Z0, Z5, Z20
-	VFMADD231PD Z1, Z5, Z21
-	VFMADD231PD Z2, Z5, Z22
-	VFMADD231PD Z3, Z5, Z23
-	VMOVUPD     (R11)(R8*2), Z6
-	VFMADD231PD Z0, Z6, Z24
-	VFMADD231PD Z1, Z6, Z25
-	VFMADD231PD Z2, Z6, Z26
-	VFMADD231PD Z3, Z6, Z27
-	VMOVUPD     (R11)(R9*1), Z7
-	VFMADD231PD Z0, Z7, Z28
-	VFMADD231PD Z1, Z7, Z29
-	VFMADD231PD Z2, Z7, Z30
-	VFMADD231PD Z3, Z7, Z31
-	LEAQ        64(R11), R11
-	LEAQ        64(R12), R12
-
-test134:
-	CMPQ          R12, R13
-	JLE           loop133
-	LEAQ          (AX)(R10*8), R11
-	VUNPCKLPD     Z17, Z16, Z0
-	VUNPCKHPD     Z17, Z16, Z2
-	VADDPD        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Z19, Z18, Z1
-	VUNPCKHPD     Z19, Z18, Z2
-	VADDPD        Z2, Z1, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y2
-	VADDPD        Y2, Y1, Y1
-	VPERM2F128    $0x21, Y1, Y0, Y2
-	VBLENDPD      $0x0c, Y1, Y0, Y0
-	VADDPD        Y2, Y0, Y0
-	VADDPD        (R11), Y0, Y0
-	VMOVUPD       Y0, (R11)
-	LEAQ          (R11)(CX*1), R11
-	VUNPCKLPD     Z21, Z20, Z0
-	VUNPCKHPD     Z21, Z20, Z2
-	VADDPD        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Z23, Z22, Z1
-	VUNPCKHPD     Z23, Z22, Z2
-	VADDPD        Z2, Z1, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y2
-	VADDPD        Y2, Y1, Y1
-	VPERM2F128    $0x21, Y1, Y0, Y2
-	VBLENDPD      $0x0c, Y1, Y0, Y0
-	VADDPD        Y2, Y0, Y0
-	VADDPD        (R11), Y0, Y0
-	VMOVUPD       Y0, (R11)
-	LEAQ          (R11)(CX*1), R11
-	VUNPCKLPD     Z25, Z24, Z0
-	VUNPCKHPD     Z25, Z24, Z2
-	VADDPD        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Z27, Z26, Z1
-	VUNPCKHPD     Z27, Z26, Z2
-	VADDPD        Z2, Z1, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y2
-	VADDPD        Y2, Y1, Y1
-	VPERM2F128    $0x21, Y1, Y0, Y2
-	VBLENDPD      $0x0c, Y1, Y0, Y0
-	VADDPD        Y2, Y0, Y0
-	VADDPD        (R11), Y0, Y0
-	VMOVUPD       Y0, (R11)
-	LEAQ          (R11)(CX*1), R11
-	VUNPCKLPD     Z29, Z28, Z0
-	VUNPCKHPD     Z29, Z28, Z2
-	VADDPD        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Z31, Z30, Z1
-	VUNPCKHPD     Z31, Z30, Z2
-	VADDPD        Z2, Z1, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y2
-	VADDPD        Y2, Y1, Y1
-	VPERM2F128    $0x21, Y1, Y0, Y2
-	VBLENDPD      $0x0c, Y1, Y0, Y0
-	VADDPD        Y2, Y0, Y0
-	VADDPD        (R11), Y0, Y0
-	VMOVUPD       Y0, (R11)
-	LEAQ          (DI)(R8*4), DI
-	LEAQ          4(R10), R10
-
-test132:
-	CMPQ R10, SI
-	JLE  loop131
-	VZEROUPPER
-	RET
-
-// func crossPairAsm(dst *float64, ld int, panel *float64, x *float64, stride int, rows int, columns int)
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
-	CMPB ·wide+0(SB), $0x00
-	JNE  avx512
-	MOVQ dst+0(FP), AX
-	MOVQ ld+8(FP), CX
-	SHLQ $0x03, CX
-	MOVQ panel+16(FP), DX
 	MOVQ rows+40(FP), BX
 	MOVQ columns+48(FP), SI
 	MOVQ x+24(FP), DI
@@ -3317,6 +3205,14 @@ loop139:
 	VXORPD Z21, Z21, Z21
 	VXORPD Z22, Z22, Z22
 	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	VXORPD Z27, Z27, Z27
+	VXORPD Z28, Z28, Z28
+	VXORPD Z29, Z29, Z29
+	VXORPD Z30, Z30, Z30
+	VXORPD Z31, Z31, Z31
 	LEAQ   (DX), R11
 	LEAQ   (DI), R12
 	LEAQ   (DI)(BX*8), R13
@@ -3338,6 +3234,16 @@ loop141:
 	VFMADD231PD Z1, Z5, Z21
 	VFMADD231PD Z2, Z5, Z22
 	VFMADD231PD Z3, Z5, Z23
+	VMOVUPD     (R11)(R8*2), Z6
+	VFMADD231PD Z0, Z6, Z24
+	VFMADD231PD Z1, Z6, Z25
+	VFMADD231PD Z2, Z6, Z26
+	VFMADD231PD Z3, Z6, Z27
+	VMOVUPD     (R11)(R9*1), Z7
+	VFMADD231PD Z0, Z7, Z28
+	VFMADD231PD Z1, Z7, Z29
+	VFMADD231PD Z2, Z7, Z30
+	VFMADD231PD Z3, Z7, Z31
 	LEAQ        64(R11), R11
 	LEAQ        64(R12), R12
 
@@ -3376,12 +3282,238 @@ test142:
 	VADDPD        Y2, Y0, Y0
 	VADDPD        (R11), Y0, Y0
 	VMOVUPD       Y0, (R11)
+	LEAQ          (R11)(CX*1), R11
+	VUNPCKLPD     Z25, Z24, Z0
+	VUNPCKHPD     Z25, Z24, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z27, Z26, Z1
+	VUNPCKHPD     Z27, Z26, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
+	LEAQ          (R11)(CX*1), R11
+	VUNPCKLPD     Z29, Z28, Z0
+	VUNPCKHPD     Z29, Z28, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z31, Z30, Z1
+	VUNPCKHPD     Z31, Z30, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
 	LEAQ          (DI)(R8*4), DI
 	LEAQ          4(R10), R10
 
 test140:
 	CMPQ R10, SI
 	JLE  loop139
+	VZEROUPPER
+	RET
+
+// func crossPairAsm(dst *float64, ld int, panel *float64, x *float64, stride int, rows int, columns int)
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (R8)(R8*2), R9
+	XORQ R10, R10
+	LEAQ -4(SI), SI
+	JMP  test144
+
+loop143:
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	VXORPD Y10, Y10, Y10
+	VXORPD Y11, Y11, Y11
+	VXORPD Y12, Y12, Y12
+	VXORPD Y13, Y13, Y13
+	VXORPD Y14, Y14, Y14
+	VXORPD Y15, Y15, Y15
+	LEAQ   (DX), R11
+	LEAQ   (DI), R12
+	LEAQ   (DI)(BX*8), R13
+	LEAQ   -64(R13), R13
+	JMP    test146
+
+loop145:
+	VMOVUPD     (R12), Y0
+	VMOVUPD     (R12)(R8*1), Y1
+	VMOVUPD     (R12)(R8*2), Y2
+	VMOVUPD     (R12)(R9*1), Y3
+	VMOVUPD     (R11), Y4
+	VFMADD231PD Y0, Y4, Y8
+	VFMADD231PD Y1, Y4, Y9
+	VFMADD231PD Y2, Y4, Y10
+	VFMADD231PD Y3, Y4, Y11
+	VMOVUPD     (R11)(R8*1), Y5
+	VFMADD231PD Y0, Y5, Y12
+	VFMADD231PD Y1, Y5, Y13
+	VFMADD231PD Y2, Y5, Y14
+	VFMADD231PD Y3, Y5, Y15
+	VMOVUPD     32(R12), Y0
+	VMOVUPD     32(R12)(R8*1), Y1
+	VMOVUPD     32(R12)(R8*2), Y2
+	VMOVUPD     32(R12)(R9*1), Y3
+	VMOVUPD     32(R11), Y4
+	VFMADD231PD Y0, Y4, Y8
+	VFMADD231PD Y1, Y4, Y9
+	VFMADD231PD Y2, Y4, Y10
+	VFMADD231PD Y3, Y4, Y11
+	VMOVUPD     32(R11)(R8*1), Y5
+	VFMADD231PD Y0, Y5, Y12
+	VFMADD231PD Y1, Y5, Y13
+	VFMADD231PD Y2, Y5, Y14
+	VFMADD231PD Y3, Y5, Y15
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+
+test146:
+	CMPQ       R12, R13
+	JLE        loop145
+	LEAQ       (AX)(R10*8), R11
+	VUNPCKLPD  Y9, Y8, Y0
+	VUNPCKHPD  Y9, Y8, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y11, Y10, Y1
+	VUNPCKHPD  Y11, Y10, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	LEAQ       (R11)(CX*1), R11
+	VUNPCKLPD  Y13, Y12, Y0
+	VUNPCKHPD  Y13, Y12, Y2
+	VADDPD     Y2, Y0, Y0
+	VUNPCKLPD  Y15, Y14, Y1
+	VUNPCKHPD  Y15, Y14, Y2
+	VADDPD     Y2, Y1, Y1
+	VPERM2F128 $0x21, Y1, Y0, Y2
+	VBLENDPD   $0x0c, Y1, Y0, Y0
+	VADDPD     Y2, Y0, Y0
+	VADDPD     (R11), Y0, Y0
+	VMOVUPD    Y0, (R11)
+	LEAQ       (DI)(R8*4), DI
+	LEAQ       4(R10), R10
+
+test144:
+	CMPQ R10, SI
+	JLE  loop143
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ dst+0(FP), AX
+	MOVQ ld+8(FP), CX
+	SHLQ $0x03, CX
+	MOVQ panel+16(FP), DX
+	MOVQ rows+40(FP), BX
+	MOVQ columns+48(FP), SI
+	MOVQ x+24(FP), DI
+	MOVQ stride+32(FP), R8
+	SHLQ $0x03, R8
+	LEAQ (R8)(R8*2), R9
+	XORQ R10, R10
+	LEAQ -4(SI), SI
+	JMP  test148
+
+loop147:
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	LEAQ   (DX), R11
+	LEAQ   (DI), R12
+	LEAQ   (DI)(BX*8), R13
+	LEAQ   -64(R13), R13
+	JMP    test150
+
+loop149:
+	VMOVUPD     (R12), Z0
+	VMOVUPD     (R12)(R8*1), Z1
+	VMOVUPD     (R12)(R8*2), Z2
+	VMOVUPD     (R12)(R9*1), Z3
+	VMOVUPD     (R11), Z4
+	VFMADD231PD Z0, Z4, Z16
+	VFMADD231PD Z1, Z4, Z17
+	VFMADD231PD Z2, Z4, Z18
+	VFMADD231PD Z3, Z4, Z19
+	VMOVUPD     (R11)(R8*1), Z5
+	VFMADD231PD Z0, Z5, Z20
+	VFMADD231PD Z1, Z5, Z21
+	VFMADD231PD Z2, Z5, Z22
+	VFMADD231PD Z3, Z5, Z23
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+
+test150:
+	CMPQ          R12, R13
+	JLE           loop149
+	LEAQ          (AX)(R10*8), R11
+	VUNPCKLPD     Z17, Z16, Z0
+	VUNPCKHPD     Z17, Z16, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z19, Z18, Z1
+	VUNPCKHPD     Z19, Z18, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
+	LEAQ          (R11)(CX*1), R11
+	VUNPCKLPD     Z21, Z20, Z0
+	VUNPCKHPD     Z21, Z20, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Z23, Z22, Z1
+	VUNPCKHPD     Z23, Z22, Z2
+	VADDPD        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VPERM2F128    $0x21, Y1, Y0, Y2
+	VBLENDPD      $0x0c, Y1, Y0, Y0
+	VADDPD        Y2, Y0, Y0
+	VADDPD        (R11), Y0, Y0
+	VMOVUPD       Y0, (R11)
+	LEAQ          (DI)(R8*4), DI
+	LEAQ          4(R10), R10
+
+test148:
+	CMPQ R10, SI
+	JLE  loop147
 	VZEROUPPER
 	RET
 
@@ -3399,9 +3531,9 @@ TEXT ·weighAsm(SB), NOSPLIT, $0-48
 	XORQ DI, DI
 	MOVQ w_len+32(FP), R8
 	LEAQ -4(R8), R8
-	JMP  test144
+	JMP  test152
 
-loop143:
+loop151:
 	VMOVUPD (DX)(DI*8), Y0
 	VMOVUPD (CX), Y1
 	VMULPD  Y1, Y0, Y1
@@ -3419,9 +3551,9 @@ loop143:
 	LEAQ    32(AX), AX
 	LEAQ    4(DI), DI
 
-test144:
+test152:
 	CMPQ DI, R8
-	JLE  loop143
+	JLE  loop151
 	VZEROUPPER
 	RET
 
@@ -3435,9 +3567,9 @@ avx512:
 	XORQ DI, DI
 	MOVQ w_len+32(FP), R8
 	LEAQ -8(R8), R8
-	JMP  test146
+	JMP  test154
 
-loop145:
+loop153:
 	VMOVUPD (DX)(DI*8), Z0
 	VMOVUPD (CX), Z1
 	VMULPD  Z1, Z0, Z1
@@ -3455,9 +3587,9 @@ loop145:
 	LEAQ    64(AX), AX
 	LEAQ    8(DI), DI
 
-test146:
+test154:
 	CMPQ DI, R8
-	JLE  loop145
+	JLE  loop153
 	VZEROUPPER
 	RET
 
@@ -3472,16 +3604,16 @@ TEXT ·prefetchAsm(SB), NOSPLIT, $0-24
 	XORQ CX, CX
 	MOVQ lines+16(FP), DX
 	LEAQ -1(DX), DX
-	JMP  test148
+	JMP  test156
 
-loop147:
+loop155:
 	PREFETCHT1 (AX)
 	LEAQ       64(AX), AX
 	LEAQ       1(CX), CX
 
-test148:
+test156:
 	CMPQ CX, DX
-	JLE  loop147
+	JLE  loop155
 	VZEROUPPER
 	RET
 
@@ -3492,16 +3624,16 @@ avx512:
 	XORQ CX, CX
 	MOVQ lines+16(FP), DX
 	LEAQ -1(DX), DX
-	JMP  test150
+	JMP  test158
 
-loop149:
+loop157:
 	PREFETCHT1 (AX)
 	LEAQ       64(AX), AX
 	LEAQ       1(CX), CX
 
-test150:
+test158:
 	CMPQ CX, DX
-	JLE  loop149
+	JLE  loop157
 	VZEROUPPER
 	RET
 
@@ -3522,9 +3654,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	XORQ R9, R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test152
+	JMP  test160
 
-loop151:
+loop159:
 	VMOVUPD    (BX)(R9*8), Y0
 	VMOVUPD    (SI), Y1
 	VMULPD     Y1, Y0, Y1
@@ -3565,9 +3697,9 @@ loop151:
 	VMOVUPD    Y0, (AX)(R11*1)
 	LEAQ       4(R9), R9
 
-test152:
+test160:
 	CMPQ R9, R10
-	JLE  loop151
+	JLE  loop159
 	VZEROUPPER
 	RET
 
@@ -3584,9 +3716,9 @@ avx512:
 	XORQ R9, R9
 	MOVQ codes_len+40(FP), R10
 	LEAQ -4(R10), R10
-	JMP  test154
+	JMP  test162
 
-loop153:
+loop161:
 	VMOVUPD    (BX)(R9*8), Y0
 	VMOVUPD    (SI), Y1
 	VMULPD     Y1, Y0, Y1
@@ -3627,9 +3759,9 @@ loop153:
 	VMOVUPD    Y0, (AX)(R11*1)
 	LEAQ       4(R9), R9
 
-test154:
+test162:
 	CMPQ R9, R10
-	JLE  loop153
+	JLE  loop161
 	VZEROUPPER
 	RET
 
@@ -3642,16 +3774,16 @@ TEXT ·eliminateAsm(SB), NOSPLIT, $0-136
 	XORQ CX, CX
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width156
+	JLE  width164
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width157
+	JLE  width165
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width158
-	JMP  done155
+	JLE  width166
+	JMP  done163
 
-width156:
+width164:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3663,9 +3795,9 @@ width156:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test160
+	JMP  test168
 
-loop159:
+loop167:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -3673,9 +3805,9 @@ loop159:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test162
+	JMP     test170
 
-row161:
+row169:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -3684,16 +3816,16 @@ row161:
 	LEAQ         8(R13), R13
 	LEAQ         4(R14), R14
 
-test162:
+test170:
 	CMPQ         R13, R12
-	JLE          row161
+	JLE          row169
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test164
+	JMP          test172
 
-row163:
+row171:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3708,17 +3840,17 @@ row163:
 	LEAQ         8(R9), R9
 	LEAQ         4(R10), R10
 
-test164:
+test172:
 	CMPQ R9, R12
-	JLE  row163
+	JLE  row171
 	LEAQ 1(R8), R8
 
-test160:
+test168:
 	CMPQ R8, R11
-	JLE  loop159
-	JMP  done155
+	JLE  loop167
+	JMP  done163
 
-width157:
+width165:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3730,9 +3862,9 @@ width157:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test166
+	JMP  test174
 
-loop165:
+loop173:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -3740,9 +3872,9 @@ loop165:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test168
+	JMP     test176
 
-row167:
+row175:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -3755,16 +3887,16 @@ row167:
 	LEAQ         8(R13), R13
 	LEAQ         8(R14), R14
 
-test168:
+test176:
 	CMPQ         R13, R12
-	JLE          row167
+	JLE          row175
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test170
+	JMP          test178
 
-row169:
+row177:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3788,17 +3920,17 @@ row169:
 	LEAQ         8(R9), R9
 	LEAQ         8(R10), R10
 
-test170:
+test178:
 	CMPQ R9, R12
-	JLE  row169
+	JLE  row177
 	LEAQ 1(R8), R8
 
-test166:
+test174:
 	CMPQ R8, R11
-	JLE  loop165
-	JMP  done155
+	JLE  loop173
+	JMP  done163
 
-width158:
+width166:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3810,9 +3942,9 @@ width158:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test172
+	JMP  test180
 
-loop171:
+loop179:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -3820,9 +3952,9 @@ loop171:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test174
+	JMP     test182
 
-row173:
+row181:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -3839,16 +3971,16 @@ row173:
 	LEAQ         8(R13), R13
 	LEAQ         12(R14), R14
 
-test174:
+test182:
 	CMPQ         R13, R12
-	JLE          row173
+	JLE          row181
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test176
+	JMP          test184
 
-row175:
+row183:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3881,16 +4013,16 @@ row175:
 	LEAQ         8(R9), R9
 	LEAQ         12(R10), R10
 
-test176:
+test184:
 	CMPQ R9, R12
-	JLE  row175
+	JLE  row183
 	LEAQ 1(R8), R8
 
-test172:
+test180:
 	CMPQ R8, R11
-	JLE  loop171
+	JLE  loop179
 
-done155:
+done163:
 	VZEROUPPER
 	RET
 
@@ -3899,16 +4031,16 @@ avx512:
 	XORQ CX, CX
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width178
+	JLE  width186
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width179
+	JLE  width187
 	LEAQ 1(CX), CX
 	CMPQ AX, CX
-	JLE  width180
-	JMP  done177
+	JLE  width188
+	JMP  done185
 
-width178:
+width186:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3920,9 +4052,9 @@ width178:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test182
+	JMP  test190
 
-loop181:
+loop189:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -3930,9 +4062,9 @@ loop181:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test184
+	JMP     test192
 
-row183:
+row191:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -3941,16 +4073,16 @@ row183:
 	LEAQ         8(R13), R13
 	LEAQ         4(R14), R14
 
-test184:
+test192:
 	CMPQ         R13, R12
-	JLE          row183
+	JLE          row191
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test186
+	JMP          test194
 
-row185:
+row193:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -3965,17 +4097,17 @@ row185:
 	LEAQ         8(R9), R9
 	LEAQ         4(R10), R10
 
-test186:
+test194:
 	CMPQ R9, R12
-	JLE  row185
+	JLE  row193
 	LEAQ 1(R8), R8
 
-test182:
+test190:
 	CMPQ R8, R11
-	JLE  loop181
-	JMP  done177
+	JLE  loop189
+	JMP  done185
 
-width179:
+width187:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -3987,9 +4119,9 @@ width179:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test188
+	JMP  test196
 
-loop187:
+loop195:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -3997,9 +4129,9 @@ loop187:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test190
+	JMP     test198
 
-row189:
+row197:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -4012,16 +4144,16 @@ row189:
 	LEAQ         8(R13), R13
 	LEAQ         8(R14), R14
 
-test190:
+test198:
 	CMPQ         R13, R12
-	JLE          row189
+	JLE          row197
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test192
+	JMP          test200
 
-row191:
+row199:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -4045,17 +4177,17 @@ row191:
 	LEAQ         8(R9), R9
 	LEAQ         8(R10), R10
 
-test192:
+test200:
 	CMPQ R9, R12
-	JLE  row191
+	JLE  row199
 	LEAQ 1(R8), R8
 
-test188:
+test196:
 	CMPQ R8, R11
-	JLE  loop187
-	JMP  done177
+	JLE  loop195
+	JMP  done185
 
-width180:
+width188:
 	MOVQ sums+0(FP), AX
 	MOVQ own+8(FP), CX
 	MOVQ x+16(FP), DX
@@ -4067,9 +4199,9 @@ width180:
 	MOVQ others_base+96(FP), R10
 	MOVQ counts_len+56(FP), R11
 	LEAQ -1(R11), R11
-	JMP  test194
+	JMP  test202
 
-loop193:
+loop201:
 	MOVLQSX (DI)(R8*4), R12
 	IMULQ   BX, R12
 	LEAQ    (R9)(R12*1), R12
@@ -4077,9 +4209,9 @@ loop193:
 	VMOVUPD (CX), Y0
 	LEAQ    (R9), R13
 	LEAQ    (R10), R14
-	JMP     test196
+	JMP     test204
 
-row195:
+row203:
 	VBROADCASTSD (R13), Y1
 	MOVLQSX      (R14), R15
 	IMULQ        BX, R15
@@ -4096,16 +4228,16 @@ row195:
 	LEAQ         8(R13), R13
 	LEAQ         12(R14), R14
 
-test196:
+test204:
 	CMPQ         R13, R12
-	JLE          row195
+	JLE          row203
 	VBROADCASTSD (SI)(R8*8), Y1
 	VMULPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)
 	LEAQ         32(CX), CX
-	JMP          test198
+	JMP          test206
 
-row197:
+row205:
 	MOVLQSX      (R10), R13
 	IMULQ        BX, R13
 	VMOVUPD      (DX)(R13*4), Y1
@@ -4138,15 +4270,15 @@ row197:
 	LEAQ         8(R9), R9
 	LEAQ         12(R10), R10
 
-test198:
+test206:
 	CMPQ R9, R12
-	JLE  row197
+	JLE  row205
 	LEAQ 1(R8), R8
 
-test194:
+test202:
 	CMPQ R8, R11
-	JLE  loop193
+	JLE  loop201
 
-done177:
+done185:
 	VZEROUPPER
 	RET

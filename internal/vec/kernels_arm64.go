@@ -17,6 +17,8 @@ const builtKernels kernelSet = shiftKernel |
 	shiftIntsKernel |
 	shiftDecimalsKernel |
 	roundScaledKernel |
+	joinCodesKernel |
+	codeRangeKernel |
 	dotKernel |
 	rangeKernel |
 	expKernel |
@@ -70,6 +72,12 @@ func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64)
 
 //go:noescape
 func roundScaledAsm(dst *int32, x []float64, scale float64)
+
+//go:noescape
+func joinCodesAsm(dst, first, second []int32, size float64)
+
+//go:noescape
+func codeRangeAsm(codes []int32) (lo, hi float64)
 
 //go:noescape
 func dotAsm(x, y []float64) float64

@@ -13,9 +13,9 @@ TEXT ·shiftAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test202
+	B test210
 
-loop201:
+loop209:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ee0d423 // fsub.2d v3, v1, v0
@@ -24,9 +24,9 @@ loop201:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test202:
+test210:
 	CMP R4, R3
-	BLE loop201
+	BLE loop209
 	RET
 
 // func scaleAsm(dst, x []float64, number float64)
@@ -38,9 +38,9 @@ TEXT ·scaleAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test206
+	B test214
 
-loop205:
+loop213:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e60dc23 // fmul.2d v3, v1, v0
@@ -49,9 +49,9 @@ loop205:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test206:
+test214:
 	CMP R4, R3
-	BLE loop205
+	BLE loop213
 	RET
 
 // func overAsm(dst, x []float64, number float64)
@@ -63,9 +63,9 @@ TEXT ·overAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test210
+	B test218
 
-loop209:
+loop217:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e61fc03 // fdiv.2d v3, v0, v1
@@ -74,65 +74,13 @@ loop209:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test210:
+test218:
 	CMP R4, R3
-	BLE loop209
+	BLE loop217
 	RET
 
 // func mulAsm(dst, x, y []float64)
 TEXT ·mulAsm(SB), NOSPLIT, $0-72
-	MOVD x_base+24(FP), R0
-	MOVD y_base+48(FP), R1
-	MOVD dst_base+0(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD ZR, R4
-	ADD $-4, R3, R5
-	B test214
-
-loop213:
-	ADD R4<<3, R0, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R1, R3
-	FLDPQ 0(R3), (F2, F3)
-	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
-	WORD $0x6e63dc20 // fmul.2d v0, v1, v3
-	ADD R4<<3, R2, R3
-	FSTPQ (F4, F0), 0(R3)
-	ADD $4, R4, R4
-
-test214:
-	CMP R5, R4
-	BLE loop213
-	RET
-
-// func divAsm(dst, x, y []float64)
-TEXT ·divAsm(SB), NOSPLIT, $0-72
-	MOVD x_base+24(FP), R0
-	MOVD y_base+48(FP), R1
-	MOVD dst_base+0(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD ZR, R4
-	ADD $-4, R3, R5
-	B test218
-
-loop217:
-	ADD R4<<3, R0, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R1, R3
-	FLDPQ 0(R3), (F2, F3)
-	WORD $0x6e62fc04 // fdiv.2d v4, v0, v2
-	WORD $0x6e63fc20 // fdiv.2d v0, v1, v3
-	ADD R4<<3, R2, R3
-	FSTPQ (F4, F0), 0(R3)
-	ADD $4, R4, R4
-
-test218:
-	CMP R5, R4
-	BLE loop217
-	RET
-
-// func maxAsm(dst, x, y []float64)
-TEXT ·maxAsm(SB), NOSPLIT, $0-72
 	MOVD x_base+24(FP), R0
 	MOVD y_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
@@ -146,6 +94,58 @@ loop221:
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F2, F3)
+	WORD $0x6e62dc04 // fmul.2d v4, v0, v2
+	WORD $0x6e63dc20 // fmul.2d v0, v1, v3
+	ADD R4<<3, R2, R3
+	FSTPQ (F4, F0), 0(R3)
+	ADD $4, R4, R4
+
+test222:
+	CMP R5, R4
+	BLE loop221
+	RET
+
+// func divAsm(dst, x, y []float64)
+TEXT ·divAsm(SB), NOSPLIT, $0-72
+	MOVD x_base+24(FP), R0
+	MOVD y_base+48(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD ZR, R4
+	ADD $-4, R3, R5
+	B test226
+
+loop225:
+	ADD R4<<3, R0, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R1, R3
+	FLDPQ 0(R3), (F2, F3)
+	WORD $0x6e62fc04 // fdiv.2d v4, v0, v2
+	WORD $0x6e63fc20 // fdiv.2d v0, v1, v3
+	ADD R4<<3, R2, R3
+	FSTPQ (F4, F0), 0(R3)
+	ADD $4, R4, R4
+
+test226:
+	CMP R5, R4
+	BLE loop225
+	RET
+
+// func maxAsm(dst, x, y []float64)
+TEXT ·maxAsm(SB), NOSPLIT, $0-72
+	MOVD x_base+24(FP), R0
+	MOVD y_base+48(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD ZR, R4
+	ADD $-4, R3, R5
+	B test230
+
+loop229:
+	ADD R4<<3, R0, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R1, R3
+	FLDPQ 0(R3), (F2, F3)
 	WORD $0x6ee2e404 // fcmgt.2d v4, v0, v2
 	WORD $0x6ee3e425 // fcmgt.2d v5, v1, v3
 	WORD $0x6e621c04 // bsl.16b v4, v0, v2
@@ -154,9 +154,9 @@ loop221:
 	FSTPQ (F4, F5), 0(R3)
 	ADD $4, R4, R4
 
-test222:
+test230:
 	CMP R5, R4
-	BLE loop221
+	BLE loop229
 	RET
 
 DATA minusAbsConstants<>+0(SB)/8, $0x8000000000000000
@@ -174,9 +174,9 @@ TEXT ·minusAbsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test226
+	B test234
 
-loop225:
+loop233:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ea01c23 // orr.16b v3, v1, v0
@@ -185,9 +185,9 @@ loop225:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test226:
+test234:
 	CMP R4, R3
-	BLE loop225
+	BLE loop233
 	RET
 
 // func addScaledAsm(dst, x []float64, scale float64, y []float64)
@@ -200,9 +200,9 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test230
+	B test238
 
-loop229:
+loop237:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F1, F2)
 	WORD $0x6e61dc03 // fmul.2d v3, v0, v1
@@ -215,9 +215,9 @@ loop229:
 	FSTPQ (F5, F2), 0(R3)
 	ADD $4, R4, R4
 
-test230:
+test238:
 	CMP R5, R4
-	BLE loop229
+	BLE loop237
 	RET
 
 DATA swapConstants<>+0(SB)/8, $0x0000000000000001
@@ -237,9 +237,9 @@ TEXT ·swapAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R4
 	MOVD ZR, R5
 	ADD $-4, R4, R6
-	B test234
+	B test242
 
-loop233:
+loop241:
 	ADD R5<<3, R0, R4
 	FLDPQ 0(R4), (F1, F2)
 	ADD R5<<3, R1, R4
@@ -263,9 +263,9 @@ loop233:
 	FSTPQ (F3, F1), 0(R4)
 	ADD $4, R5, R5
 
-test234:
+test242:
 	CMP R6, R5
-	BLE loop233
+	BLE loop241
 	RET
 
 DATA shiftFloatsConstants<>+0(SB)/8, $0x0000000000000001
@@ -290,9 +290,9 @@ TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test238
+	B test246
 
-loop237:
+loop245:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -312,9 +312,9 @@ loop237:
 	FSTPQ (F8, F4), 0(R2)
 	ADD $4, R3, R3
 
-test238:
+test246:
 	CMP R4, R3
-	BLE loop237
+	BLE loop245
 	RET
 
 DATA shiftIntsConstants<>+0(SB)/8, $0x0000000000000001
@@ -339,9 +339,9 @@ TEXT ·shiftIntsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test242
+	B test250
 
-loop241:
+loop249:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -363,9 +363,9 @@ loop241:
 	FSTPQ (F7, F4), 0(R2)
 	ADD $4, R3, R3
 
-test242:
+test250:
 	CMP R4, R3
-	BLE loop241
+	BLE loop249
 	RET
 
 // func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64)
@@ -379,9 +379,9 @@ TEXT ·shiftDecimalsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test246
+	B test254
 
-loop245:
+loop253:
 	ADD R3<<2, R0, R2
 	FMOVQ 0(R2), F2
 	WORD $0x0f20a443 // sxtl.2d v3, v2
@@ -396,9 +396,9 @@ loop245:
 	FSTPQ (F3, F4), 0(R2)
 	ADD $4, R3, R3
 
-test246:
+test254:
 	CMP R4, R3
-	BLE loop245
+	BLE loop253
 	RET
 
 DATA roundScaledConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -428,9 +428,9 @@ TEXT ·roundScaledAsm(SB), NOSPLIT, $0-40
 	MOVD ZR, R2
 	MOVD x_len+16(FP), R3
 	ADD $-4, R3, R4
-	B test250
+	B test258
 
-loop249:
+loop257:
 	ADD R2<<3, R1, R3
 	FLDPQ 0(R3), (F4, F5)
 	WORD $0x6e64dc66 // fmul.2d v6, v3, v4
@@ -448,9 +448,95 @@ loop249:
 	FMOVQ F5, 0(R3)
 	ADD $4, R2, R2
 
-test250:
+test258:
 	CMP R4, R2
-	BLE loop249
+	BLE loop257
+	RET
+
+// func joinCodesAsm(dst, first, second []int32, size float64)
+TEXT ·joinCodesAsm(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD first_base+24(FP), R1
+	MOVD second_base+48(FP), R2
+	FMOVD size+72(FP), F0
+	VDUP V0.D[0], V0.D2
+	MOVD ZR, R3
+	MOVD dst_len+8(FP), R4
+	ADD $-4, R4, R5
+	B test262
+
+loop261:
+	ADD R3<<2, R2, R4
+	FMOVQ 0(R4), F1
+	WORD $0x0f20a422 // sxtl.2d v2, v1
+	WORD $0x4f20a423 // sxtl2.2d v3, v1
+	WORD $0x4e61d841 // scvtf.2d v1, v2
+	WORD $0x4e61d862 // scvtf.2d v2, v3
+	ADD R3<<2, R1, R4
+	FMOVQ 0(R4), F3
+	WORD $0x0f20a464 // sxtl.2d v4, v3
+	WORD $0x4f20a465 // sxtl2.2d v5, v3
+	WORD $0x4e61d883 // scvtf.2d v3, v4
+	WORD $0x4e61d8a4 // scvtf.2d v4, v5
+	WORD $0x4e60cc61 // fmla.2d v1, v3, v0
+	WORD $0x4e60cc82 // fmla.2d v2, v4, v0
+	WORD $0x4e61a823 // fcvtns.2d v3, v1
+	WORD $0x4e61a841 // fcvtns.2d v1, v2
+	WORD $0x4e811862 // uzp1.4s v2, v3, v1
+	ADD R3<<2, R0, R4
+	FMOVQ F2, 0(R4)
+	ADD $4, R3, R3
+
+test262:
+	CMP R5, R3
+	BLE loop261
+	RET
+
+DATA codeRangeConstants<>+0(SB)/8, $0x41dfffffffc00000
+DATA codeRangeConstants<>+8(SB)/8, $0x41dfffffffc00000
+DATA codeRangeConstants<>+16(SB)/8, $0x41dfffffffc00000
+DATA codeRangeConstants<>+24(SB)/8, $0x41dfffffffc00000
+DATA codeRangeConstants<>+32(SB)/8, $0xc1e0000000000000
+DATA codeRangeConstants<>+40(SB)/8, $0xc1e0000000000000
+DATA codeRangeConstants<>+48(SB)/8, $0xc1e0000000000000
+DATA codeRangeConstants<>+56(SB)/8, $0xc1e0000000000000
+GLOBL codeRangeConstants<>(SB), RODATA|NOPTR, $64
+
+// func codeRangeAsm(codes []int32) (lo, hi float64)
+TEXT ·codeRangeAsm(SB), NOSPLIT, $0-40
+	MOVD $codeRangeConstants<>(SB), R0
+	MOVD codes_base+0(FP), R1
+	MOVD ZR, R2
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	MOVD codes_len+8(FP), R0
+	ADD $-4, R0, R3
+	B test266
+
+loop265:
+	ADD R2<<2, R1, R0
+	FMOVQ 0(R0), F4
+	WORD $0x0f20a485 // sxtl.2d v5, v4
+	WORD $0x4f20a486 // sxtl2.2d v6, v4
+	WORD $0x4e61d8a4 // scvtf.2d v4, v5
+	WORD $0x4e61d8c5 // scvtf.2d v5, v6
+	WORD $0x4ee4f400 // fmin.2d v0, v0, v4
+	WORD $0x4ee5f421 // fmin.2d v1, v1, v5
+	WORD $0x4e64f442 // fmax.2d v2, v2, v4
+	WORD $0x4e65f463 // fmax.2d v3, v3, v5
+	ADD $4, R2, R2
+
+test266:
+	CMP R3, R2
+	BLE loop265
+	WORD $0x4ee1f404 // fmin.2d v4, v0, v1
+	WORD $0x4ec47880 // zip2.2d v0, v4, v4
+	WORD $0x4ee0f481 // fmin.2d v1, v4, v0
+	FMOVD F1, lo+24(FP)
+	WORD $0x4e63f440 // fmax.2d v0, v2, v3
+	WORD $0x4ec07801 // zip2.2d v1, v0, v0
+	WORD $0x4e61f402 // fmax.2d v2, v0, v1
+	FMOVD F2, hi+32(FP)
 	RET
 
 DATA dotConstants<>+0(SB)/8, $0x0000000000000000
@@ -471,9 +557,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVD x_len+8(FP), R0
 	MOVD ZR, R3
 	ADD $-16, R0, R4
-	B test256
+	B test272
 
-loop255:
+loop271:
 	ADD R3<<3, R1, R5
 	FLDPQ 0(R5), (F8, F9)
 	ADD R3<<3, R2, R6
@@ -494,13 +580,13 @@ loop255:
 	WORD $0x4e6bcd27 // fmla.2d v7, v9, v11
 	ADD $16, R3, R3
 
-test256:
+test272:
 	CMP R4, R3
-	BLE loop255
+	BLE loop271
 	ADD $-4, R0, R4
-	B test258
+	B test274
 
-loop257:
+loop273:
 	ADD R3<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	ADD R3<<3, R2, R0
@@ -509,9 +595,9 @@ loop257:
 	WORD $0x4e6bcd21 // fmla.2d v1, v9, v11
 	ADD $4, R3, R3
 
-test258:
+test274:
 	CMP R4, R3
-	BLE loop257
+	BLE loop273
 	WORD $0x4e62d408 // fadd.2d v8, v0, v2
 	WORD $0x4e63d420 // fadd.2d v0, v1, v3
 	WORD $0x4e66d481 // fadd.2d v1, v4, v6
@@ -549,9 +635,9 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	FLDPQ 0(R0), (F6, F7)
 	MOVD x_len+8(FP), R0
 	ADD $-4, R0, R3
-	B test262
+	B test278
 
-loop261:
+loop277:
 	ADD R2<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	WORD $0x4ee8f442 // fmin.2d v2, v2, v8
@@ -566,9 +652,9 @@ loop261:
 	WORD $0x4eab1ce7 // orr.16b v7, v7, v11
 	ADD $4, R2, R2
 
-test262:
+test278:
 	CMP R3, R2
-	BLE loop261
+	BLE loop277
 	WORD $0x4ee3f440 // fmin.2d v0, v2, v3
 	WORD $0x4ec07801 // zip2.2d v1, v0, v0
 	WORD $0x4ee1f402 // fmin.2d v2, v0, v1
@@ -691,9 +777,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test275
+	B test291
 
-loop274:
+loop290:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F14, F15)
 	WORD $0x4e201dd0 // and.16b v16, v14, v0
@@ -702,7 +788,7 @@ loop274:
 	WORD $0x6eb0aa50 // umaxv.4s v16, v18
 	FMOVS F16, R6
 	CMPW $1082515456, R6
-	BHS special273
+	BHS special289
 	FLDPQ 64(R0), (F16, F17)
 	WORD $0x4e61cdd0 // fmla.2d v16, v14, v1
 	WORD $0x4e61cdf1 // fmla.2d v17, v15, v1
@@ -759,15 +845,15 @@ loop274:
 	FSTPQ (F16, F14), 0(R6)
 	ADD $4, R4, R4
 
-test275:
+test291:
 	CMP R5, R4
-	BLE loop274
+	BLE loop290
 
-special273:
+special289:
 	ADD $-4, R3, R5
-	B test277
+	B test293
 
-loop276:
+loop292:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F14)
 	WORD $0x4ee0f58f // fmin.2d v15, v12, v0
@@ -847,9 +933,9 @@ loop276:
 	FSTPQ (F17, F14), 0(R3)
 	ADD $4, R4, R4
 
-test277:
+test293:
 	CMP R5, R4
-	BLE loop276
+	BLE loop292
 	RET
 
 DATA logConstants<>+0(SB)/8, $0x0010000000100000
@@ -978,9 +1064,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test350
+	B test366
 
-loop349:
+loop365:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F8, F9)
 	WORD $0x4e89590a // uzp2.4s v10, v8, v9
@@ -988,7 +1074,7 @@ loop349:
 	WORD $0x6eb0a96a // umaxv.4s v10, v11
 	FMOVS F10, R6
 	CMPW $2145386496, R6
-	BHS special348
+	BHS special364
 	WORD $0x4ee1850a // add.2d v10, v8, v1
 	WORD $0x4ee18528 // add.2d v8, v9, v1
 	VUSHR $52, V10.D2, V9.D2
@@ -1059,15 +1145,15 @@ loop349:
 	FSTPQ (F10, F8), 0(R6)
 	ADD $4, R4, R4
 
-test350:
+test366:
 	CMP R5, R4
-	BLE loop349
+	BLE loop365
 
-special348:
+special364:
 	ADD $-4, R3, R5
-	B test352
+	B test368
 
-loop351:
+loop367:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F8)
 	FLDPQ 640(R0), (F9, F10)
@@ -1170,9 +1256,9 @@ loop351:
 	FSTPQ (F12, F0), 0(R3)
 	ADD $4, R4, R4
 
-test352:
+test368:
 	CMP R5, R4
-	BLE loop351
+	BLE loop367
 	RET
 
 DATA log1pConstants<>+0(SB)/8, $0x3ff0000000000000
@@ -1299,9 +1385,9 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test435
+	B test451
 
-loop434:
+loop450:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F6, F7)
 	WORD $0x4e60d4c8 // fadd.2d v8, v6, v0
@@ -1317,7 +1403,7 @@ loop434:
 	WORD $0x6eb0a966 // umaxv.4s v6, v11
 	FMOVS F6, R6
 	CMPW $2145386496, R6
-	BHS special433
+	BHS special449
 	WORD $0x4ee28506 // add.2d v6, v8, v2
 	WORD $0x4ee28528 // add.2d v8, v9, v2
 	VUSHR $52, V6.D2, V9.D2
@@ -1392,15 +1478,15 @@ loop434:
 	FSTPQ (F9, F6), 0(R6)
 	ADD $4, R4, R4
 
-test435:
+test451:
 	CMP R5, R4
-	BLE loop434
+	BLE loop450
 
-special433:
+special449:
 	ADD $-4, R3, R5
-	B test437
+	B test453
 
-loop436:
+loop452:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F1, F6)
 	WORD $0x4e60d427 // fadd.2d v7, v1, v0
@@ -1515,9 +1601,9 @@ loop436:
 	FSTPQ (F10, F7), 0(R3)
 	ADD $4, R4, R4
 
-test437:
+test453:
 	CMP R5, R4
-	BLE loop436
+	BLE loop452
 	RET
 
 DATA millsConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -1655,9 +1741,9 @@ TEXT ·millsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test457
+	B test473
 
-loop456:
+loop472:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F9, F10)
 	WORD $0x4e201d2b // and.16b v11, v9, v0
@@ -1750,9 +1836,9 @@ loop456:
 	FSTPQ (F9, F10), 0(R3)
 	ADD $4, R4, R4
 
-test457:
+test473:
 	CMP R5, R4
-	BLE loop456
+	BLE loop472
 	RET
 
 DATA combineConstants<>+0(SB)/8, $0x0000000000000000
@@ -1773,9 +1859,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R6
 	MOVD ZR, R7
 	ADD $-16, R6, R8
-	B test467
+	B test483
 
-loop466:
+loop482:
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 0(R0), (F2, F3)
 	FLDPQ 0(R0), (F4, F5)
@@ -1783,9 +1869,9 @@ loop466:
 	ADD R7<<3, R2, R9
 	MOVD ZR, R10
 	ADD $-1, R5, R11
-	B test469
+	B test485
 
-loop468:
+loop484:
 	ADD R10<<3, R4, R12
 	VLD1R (R12), [V8.D2]
 	FLDPQ 0(R9), (F9, F10)
@@ -1803,9 +1889,9 @@ loop468:
 	ADD R3<<0, R9, R9
 	ADD $1, R10, R10
 
-test469:
+test485:
 	CMP R11, R10
-	BLE loop468
+	BLE loop484
 	ADD R7<<3, R1, R9
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
@@ -1813,20 +1899,20 @@ test469:
 	FSTPQ (F6, F7), 96(R9)
 	ADD $16, R7, R7
 
-test467:
+test483:
 	CMP R8, R7
-	BLE loop466
+	BLE loop482
 	ADD $-4, R6, R8
-	B test471
+	B test487
 
-loop470:
+loop486:
 	FLDPQ 0(R0), (F0, F1)
 	ADD R7<<3, R2, R6
 	MOVD ZR, R9
 	ADD $-1, R5, R10
-	B test473
+	B test489
 
-loop472:
+loop488:
 	ADD R9<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	FLDPQ 0(R6), (F3, F4)
@@ -1835,16 +1921,16 @@ loop472:
 	ADD R3<<0, R6, R6
 	ADD $1, R9, R9
 
-test473:
+test489:
 	CMP R10, R9
-	BLE loop472
+	BLE loop488
 	ADD R7<<3, R1, R6
 	FSTPQ (F0, F1), 0(R6)
 	ADD $4, R7, R7
 
-test471:
+test487:
 	CMP R8, R7
-	BLE loop470
+	BLE loop486
 	RET
 
 // func dotsAsm(dst []float64, x *float64, stride int, r []float64)
@@ -1859,9 +1945,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-64
 	ADD R5<<1, R5, R6
 	MOVD ZR, R7
 	ADD $-4, R3, R8
-	B test479
+	B test495
 
-loop478:
+loop494:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1870,9 +1956,9 @@ loop478:
 	ADD $0, R4, R9
 	ADD R2<<3, R4, R10
 	ADD $-64, R10, R11
-	B test481
+	B test497
 
-loop480:
+loop496:
 	WORD $0x3cc00124 // ldur+0 v4, x9
 	WORD $0x3cc10125 // ldur+16 v5, x9
 	ADD R5<<0, R9, R10
@@ -1915,9 +2001,9 @@ loop480:
 	ADD $64, R3, R3
 	ADD $64, R9, R9
 
-test481:
+test497:
 	CMP R11, R9
-	BLE loop480
+	BLE loop496
 	ADD R7<<3, R0, R3
 	WORD $0x6e61d404 // faddp.2d v4, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -1928,9 +2014,9 @@ test481:
 	ADD R5<<2, R4, R4
 	ADD $4, R7, R7
 
-test479:
+test495:
 	CMP R8, R7
-	BLE loop478
+	BLE loop494
 	RET
 
 // func crossAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
@@ -1947,9 +2033,9 @@ TEXT ·crossAsm(SB), NOSPLIT, $0-56
 	ADD R6<<1, R6, R7
 	MOVD ZR, R8
 	ADD $-4, R4, R9
-	B test487
+	B test503
 
-loop486:
+loop502:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1970,9 +2056,9 @@ loop486:
 	ADD $0, R5, R10
 	ADD R3<<3, R5, R11
 	ADD $-64, R11, R12
-	B test489
+	B test505
 
-loop488:
+loop504:
 	WORD $0x3cc00150 // ldur+0 v16, x10
 	WORD $0x3cc10151 // ldur+16 v17, x10
 	ADD R6<<0, R10, R11
@@ -2078,9 +2164,9 @@ loop488:
 	ADD $64, R4, R4
 	ADD $64, R10, R10
 
-test489:
+test505:
 	CMP R12, R10
-	BLE loop488
+	BLE loop504
 	ADD R8<<3, R0, R4
 	WORD $0x6e61d410 // faddp.2d v16, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2112,9 +2198,9 @@ test489:
 	ADD R6<<2, R5, R5
 	ADD $4, R8, R8
 
-test487:
+test503:
 	CMP R9, R8
-	BLE loop486
+	BLE loop502
 	RET
 
 // func crossPairAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
@@ -2131,9 +2217,9 @@ TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
 	ADD R6<<1, R6, R7
 	MOVD ZR, R8
 	ADD $-4, R4, R9
-	B test495
+	B test511
 
-loop494:
+loop510:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2146,9 +2232,9 @@ loop494:
 	ADD $0, R5, R10
 	ADD R3<<3, R5, R11
 	ADD $-64, R11, R12
-	B test497
+	B test513
 
-loop496:
+loop512:
 	WORD $0x3cc00148 // ldur+0 v8, x10
 	WORD $0x3cc10149 // ldur+16 v9, x10
 	ADD R6<<0, R10, R11
@@ -2212,9 +2298,9 @@ loop496:
 	ADD $64, R4, R4
 	ADD $64, R10, R10
 
-test497:
+test513:
 	CMP R12, R10
-	BLE loop496
+	BLE loop512
 	ADD R8<<3, R0, R4
 	WORD $0x6e61d408 // faddp.2d v8, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2232,9 +2318,9 @@ test497:
 	ADD R6<<2, R5, R5
 	ADD $4, R8, R8
 
-test495:
+test511:
 	CMP R9, R8
-	BLE loop494
+	BLE loop510
 	RET
 
 // func weighAsm(dst, x *float64, stride int, w []float64)
@@ -2248,9 +2334,9 @@ TEXT ·weighAsm(SB), NOSPLIT, $0-48
 	MOVD ZR, R5
 	MOVD w_len+32(FP), R6
 	ADD $-4, R6, R7
-	B test501
+	B test517
 
-loop500:
+loop516:
 	ADD R5<<3, R2, R6
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 0(R1), (F2, F3)
@@ -2279,9 +2365,9 @@ loop500:
 	ADD $32, R0, R0
 	ADD $4, R5, R5
 
-test501:
+test517:
 	CMP R7, R5
-	BLE loop500
+	BLE loop516
 	RET
 
 // func prefetchAsm(start *byte, offset, lines int)
@@ -2292,16 +2378,16 @@ TEXT ·prefetchAsm(SB), NOSPLIT, $0-24
 	MOVD ZR, R0
 	MOVD lines+16(FP), R1
 	ADD $-1, R1, R3
-	B test505
+	B test521
 
-loop504:
+loop520:
 	PRFM 0(R2), PLDL2KEEP
 	ADD $64, R2, R2
 	ADD $1, R0, R0
 
-test505:
+test521:
 	CMP R3, R0
-	BLE loop504
+	BLE loop520
 	RET
 
 // func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)
@@ -2318,9 +2404,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	MOVD ZR, R7
 	MOVD codes_len+40(FP), R8
 	ADD $-4, R8, R9
-	B test509
+	B test525
 
-loop508:
+loop524:
 	ADD R7<<3, R3, R8
 	FLDPQ 0(R8), (F0, F1)
 	FLDPQ 0(R4), (F2, F3)
@@ -2378,9 +2464,9 @@ loop508:
 	FSTPQ (F2, F0), 0(R8)
 	ADD $4, R7, R7
 
-test509:
+test525:
 	CMP R9, R7
-	BLE loop508
+	BLE loop524
 	RET
 
 // func eliminateAsm(sums, own, x *float64, reciprocals []float64, counts []int32, weights []float64, others []int32, width, scale int)
@@ -2389,16 +2475,16 @@ TEXT ·eliminateAsm(SB), NOSPLIT, $0-136
 	MOVD ZR, R1
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width533
+	BLE width549
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width534
+	BLE width550
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width535
-	B done532
+	BLE width551
+	B done548
 
-width533:
+width549:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2410,9 +2496,9 @@ width533:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test537
+	B test553
 
-loop536:
+loop552:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2421,9 +2507,9 @@ loop536:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test539
+	B test555
 
-row538:
+row554:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2435,18 +2521,18 @@ row538:
 	ADD $8, R11, R11
 	ADD $4, R12, R12
 
-test539:
+test555:
 	CMP R9, R11
-	BLE row538
+	BLE row554
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test541
+	B test557
 
-row540:
+row556:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2467,17 +2553,17 @@ row540:
 	ADD $8, R7, R7
 	ADD $4, R8, R8
 
-test541:
+test557:
 	CMP R9, R7
-	BLE row540
+	BLE row556
 	ADD $1, R6, R6
 
-test537:
+test553:
 	CMP R10, R6
-	BLE loop536
-	B done532
+	BLE loop552
+	B done548
 
-width534:
+width550:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2489,9 +2575,9 @@ width534:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test543
+	B test559
 
-loop542:
+loop558:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2500,9 +2586,9 @@ loop542:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test545
+	B test561
 
-row544:
+row560:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2520,18 +2606,18 @@ row544:
 	ADD $8, R11, R11
 	ADD $8, R12, R12
 
-test545:
+test561:
 	CMP R9, R11
-	BLE row544
+	BLE row560
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test547
+	B test563
 
-row546:
+row562:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2565,17 +2651,17 @@ row546:
 	ADD $8, R7, R7
 	ADD $8, R8, R8
 
-test547:
+test563:
 	CMP R9, R7
-	BLE row546
+	BLE row562
 	ADD $1, R6, R6
 
-test543:
+test559:
 	CMP R10, R6
-	BLE loop542
-	B done532
+	BLE loop558
+	B done548
 
-width535:
+width551:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2587,9 +2673,9 @@ width535:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test549
+	B test565
 
-loop548:
+loop564:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2598,9 +2684,9 @@ loop548:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test551
+	B test567
 
-row550:
+row566:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2624,18 +2710,18 @@ row550:
 	ADD $8, R11, R11
 	ADD $12, R12, R12
 
-test551:
+test567:
 	CMP R9, R11
-	BLE row550
+	BLE row566
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test553
+	B test569
 
-row552:
+row568:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2682,14 +2768,14 @@ row552:
 	ADD $8, R7, R7
 	ADD $12, R8, R8
 
-test553:
+test569:
 	CMP R9, R7
-	BLE row552
+	BLE row568
 	ADD $1, R6, R6
 
-test549:
+test565:
 	CMP R10, R6
-	BLE loop548
+	BLE loop564
 
-done532:
+done548:
 	RET

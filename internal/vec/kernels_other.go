@@ -32,6 +32,10 @@ func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64) { panic("ve
 
 func roundScaledAsm(dst *int32, x []float64, scale float64) { panic("vec: no assembly") }
 
+func joinCodesAsm(dst, first, second []int32, size float64) { panic("vec: no assembly") }
+
+func codeRangeAsm(codes []int32) (lo, hi float64) { panic("vec: no assembly") }
+
 func dotAsm(x, y []float64) float64 { panic("vec: no assembly") }
 
 func rangeAsm(x []float64) (lo, hi, poison float64) { panic("vec: no assembly") }

@@ -299,3 +299,48 @@ func BenchmarkGram(b *testing.B) {
 		})
 	}
 }
+
+func TestCodeKernels(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(9, 10))
+		for n := 1; n < 70; n++ {
+			const size = 40_000
+			first, second, want := make([]int32, n), make([]int32, n), make([]int32, n)
+			for i := range n {
+				first[i], second[i] = rng.Int32N(size)-5, rng.Int32N(size)
+				want[i] = first[i]*size + second[i]
+			}
+			JoinCodes(first, first, second, size)
+			if !slices.Equal(first, want) {
+				t.Fatalf("JoinCodes = %v, want %v", first, want)
+			}
+			if lo, hi := CodeRange(want); lo != slices.Min(want) || hi != slices.Max(want) {
+				t.Fatalf("CodeRange(%v) = %d, %d", want, lo, hi)
+			}
+		}
+	})
+}
+
+// A prefetch has no effect that a test can see, but its bursts divide the rows of tiles.
+func TestPrefetchingLeavesTheGramUnchanged(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(11, 12))
+		for range 100 {
+			x := NewColumns(1+rng.IntN(256), 1+rng.IntN(60))
+			for j := range x.Count {
+				smallIntegers(rng, x.Column(j))
+			}
+			w, panel := smallIntegers(rng, make([]float64, x.Rows)), NewColumns(x.Rows, Tile).Data
+			got, want := make([]float64, x.Padded()*x.Padded()), make([]float64, x.Padded()*x.Padded())
+			arrays := slices.Repeat([]Array{ArrayOf(make([]float64, 512))}, rng.IntN(30))
+			prefetcher := NewPrefetcher(arrays, 0, 256)
+			prefetcher.Advance(256)
+			prefetcher.FetchFirst(rng.IntN(40))
+			x.AddGram(got, w, panel, &prefetcher)
+			x.AddGram(want, w, panel, nil)
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d × %d with %d arrays: the products differ", x.Rows, x.Count, len(arrays))
+			}
+		}
+	})
+}

@@ -131,14 +131,10 @@ func (r *rowSet) scanCodes(codes []int32, from int) {
 	}
 }
 
-// hasZero reports whether a code is 0. Codes are not negative, so only 0 has
-// the sign bit set after subtracting 1, which lets it test four at a time.
+// hasZero reports whether a code is 0. Codes are not negative.
 func hasZero(codes []int32) bool {
-	var signs int32
-	for ; len(codes) >= 4; codes = codes[4:] {
-		signs |= (codes[0] - 1) | (codes[1] - 1) | (codes[2] - 1) | (codes[3] - 1)
-	}
-	return signs < 0 || slices.Contains(codes, 0)
+	least, _ := vec.CodeRange(codes)
+	return least == 0
 }
 
 func (r *rowSet) scanNumbers(numbers table.Numbers, from int, buffer []float64) {

@@ -19,6 +19,8 @@ func elementwiseKernels() []kernel {
 		{"shiftInts", "(dst []float64, x *int, shift float64)", func(v simd) { v.shiftFlagged(v.toFloat) }},
 		{"shiftDecimals", "(dst []float64, x *int32, scale, shift float64)", shiftDecimals},
 		{"roundScaled", "(dst *int32, x []float64, scale float64)", roundScaled},
+		{"joinCodes", "(dst, first, second []int32, size float64)", joinCodes},
+		{"codeRange", "(codes []int32) (lo, hi float64)", codeRange},
 		{"dot", "(x, y []float64) float64", dot},
 		{"range", "(x []float64) (lo, hi, poison float64)", valueRange},
 	}
@@ -85,6 +87,28 @@ func roundScaled(v simd) {
 		fitting := v.choose(constant(math.MaxInt32+0.5), greater, v.abs(scaled), scaled, constant(math.MinInt32))
 		v.storeInt32(at(dst).indexed(i, 4), fitting)
 	})
+}
+
+// joinCodes calculates in float64, which is exact, since the instruction sets have no common product of integers.
+func joinCodes(v simd) {
+	dst, first, second, size, i := v.base("dst"), v.base("first"), v.base("second"), v.scalar("size"), v.counter()
+	v.loop(i, v.length("dst"), v.lanes(), func() {
+		sum := v.loadInt32(at(second).indexed(i, 4))
+		v.addProduct(sum, v.loadInt32(at(first).indexed(i, 4)), size)
+		v.storeInt32(at(dst).indexed(i, 4), sum)
+	})
+}
+
+func codeRange(v simd) {
+	codes, i := v.base("codes"), v.counter()
+	lo, hi := v.variable(constant(math.MaxInt32)), v.variable(constant(math.MinInt32))
+	v.loop(i, v.length("codes"), v.lanes(), func() {
+		value := v.loadInt32(at(codes).indexed(i, 4))
+		v.update(minimum, lo, value)
+		v.update(maximum, hi, value)
+	})
+	v.result(0, minimum, lo)
+	v.result(1, maximum, hi)
 }
 
 func dot(v simd) {
