@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
@@ -83,7 +84,14 @@ func (s Spec) columnSums(
 			})
 			return nil
 		}
-		for _, d := range batches[task-len(s.Groups)] {
+		batch, next := batches[task-len(s.Groups)], []vec.Array(nil)
+		for j, d := range batch {
+			if j+1 < len(batch) { // A short column ends before the processor would start to prefetch it.
+				next = numbers.AppendArrays(next[:0], batch[j+1].Values)
+				for _, array := range next {
+					array.Prefetch(0, min(s.Rows, runRows/2))
+				}
+			}
 			eachRun(buffer, d.Values, centres[d.Column], func(from int, x []float64) {
 				sums[d.Column] += vec.Dot(x, r[from:])
 				if squared {
