@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/internal/lists"
-	"github.com/goglm/goglm/internal/vec"
 )
 
 // EachRow visits, in order, the rows of a matrix in memory that take part.
@@ -84,13 +83,21 @@ func (m *Matrix) WorkingRow(row int) []float64 {
 // FewestLevelRows returns the least number of rows that take part in any cell of a group, among the cells whose column
 // is not skipped. It is +Inf if there is no such cell.
 func (m *Matrix) FewestLevelRows(ctx context.Context, skip []bool) (float64, error) {
-	counts, err := m.Sweep(ctx, m.scoreSize, func(b *Block, sum []float64) {
-		ones := b.Vector(0)
-		vec.Fill(ones, 1)
-		b.Blank(ones)
-		for k := range b.groups {
-			scatter(sum[b.scoreAt[k]:], b.codes(k), ones)
+	counts, err := m.Sum(ctx, m.scoreSize, 0, func(part *Matrix, sum []float64) error {
+		for n := range part.blocks() {
+			from := part.blockAt(n) * part.blockRows
+			to := min(from+part.blockRows, part.spec.Rows)
+			for k, g := range part.groups {
+				cells := sum[m.scoreAt[k]:]
+				for _, code := range g.Codes[from:to] {
+					cells[code]++
+				}
+				for _, row := range part.omit.within(from, to-from) {
+					cells[g.Codes[row]]--
+				}
+			}
 		}
+		return nil
 	})
 	if err != nil {
 		return 0, err

@@ -64,6 +64,7 @@ func (m *oneMean) parameters() ([]outer.Parameter, error) {
 
 func (m *oneMean) finish(at *solver.Point, s *Solution) error {
 	s.Family = outer.WithStdErr(m.glm().Family, m.familyParameter)
+	s.dispersion = outer.DispersionOf(m.familyParameter)
 	if m.digitsAtRisk(at, s) {
 		return m.refine(at, s)
 	}

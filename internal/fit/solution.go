@@ -52,6 +52,8 @@ type Solution struct {
 	History []solver.Iteration
 	Passes  int
 
+	dispersion float64 // see [outer.DispersionOf]
+
 	// The last pass was at the working coefficients beta, and gave passDeviance.
 	rows         likelihood.Likelihood
 	beta         []float64
@@ -235,6 +237,9 @@ func (s *Solution) BlockUnchanged(b *design.Block) bool {
 
 // TweedieDispersion returns the maximum likelihood estimate of the dispersion of a Tweedie fit.
 func (s *Solution) TweedieDispersion(ctx context.Context) (float64, error) {
+	if s.dispersion > 0 {
+		return s.dispersion, nil
+	}
 	return outer.TweedieDispersion(ctx, &outer.Inner{
 		Likelihood: s.rows, Beta: s.beta,
 		Eta: func(part likelihood.Likelihood) ([]float64, error) {

@@ -40,6 +40,8 @@ type power struct {
 	// scales keeps the scale of a [powerAndScale] at each power that an update has ended at.
 	scales map[float64]float64
 	latest estimate // the latest maximum within the range, or zero
+	// dispersion is φ at the latest update.
+	dispersion float64
 }
 
 // nextStart adds a start near each end of the range.
@@ -78,6 +80,7 @@ func (p *power) Update(ctx context.Context, fit *Inner) error {
 	at, stdErr, err := t.minimise(at, minPower, p.upper, 1)
 	p.estimate = estimate{at[0], stdErr}
 	p.scales[at[0]] = at[1]
+	p.dispersion = t.dispersion(at)
 	if err == nil {
 		p.latest = p.estimate
 	}
@@ -100,6 +103,15 @@ func (p *power) logLikelihood(ctx context.Context, fit *Inner) (float64, error) 
 		return 0, err
 	}
 	return -losses[0] - fit.Penalty/(2*t.dispersion(at)), nil
+}
+
+// DispersionOf returns the maximum likelihood estimate of φ if that was found together with a parameter, which may be
+// nil. Otherwise it returns zero.
+func DispersionOf(parameter FamilyParameter) float64 {
+	if p, ok := parameter.(*power); ok {
+		return p.dispersion
+	}
+	return 0
 }
 
 // TweedieDispersion returns the maximum likelihood estimate of φ, at the power and the means of a Tweedie fit.

@@ -32,4 +32,6 @@ const (
 	prefetchKernel
 	scatterColumnsKernel
 	eliminateKernel
+	locateKernel
+	cubicsKernel
 )

@@ -4282,3 +4282,305 @@ test202:
 done185:
 	VZEROUPPER
 	RET
+
+// func locateAsm(pieces []int32, offsets []float64, x []float64, origins []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·locateAsm(SB), NOSPLIT, $0-96
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ pieces_base+0(FP), AX
+	MOVQ offsets_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ origins_base+72(FP), BX
+	MOVQ origins_len+80(FP), SI
+	XORQ DI, DI
+	MOVQ pieces_len+8(FP), R8
+	LEAQ -4(R8), R8
+	JMP  test208
+
+loop207:
+	VMOVUPD      (DX)(DI*8), Y0
+	VMOVUPD      constant2<>+0(SB), Y1
+	VMOVUPD      constant2<>+0(SB), Y2
+	VBROADCASTSD (BX), Y3
+	VSUBPD       Y3, Y0, Y3
+	VADDPD       Y3, Y2, Y2
+	XORQ         R9, R9
+	LEAQ         1(R9), R9
+	LEAQ         -1(SI), R10
+	JMP          test210
+
+loop209:
+	VBROADCASTSD (BX)(R9*8), Y3
+	VCMPPD       $0x1e, Y0, Y3, Y4
+	VMOVUPD      constant31<>+0(SB), Y5
+	VBLENDVPD    Y4, constant2<>+0(SB), Y5, Y4
+	VADDPD       Y4, Y1, Y1
+	VSUBPD       Y3, Y0, Y4
+	VXORPD       Y4, Y2, Y4
+	VCMPPD       $0x1e, Y0, Y3, Y3
+	VBLENDVPD    Y3, constant2<>+0(SB), Y4, Y3
+	VXORPD       Y3, Y2, Y2
+	LEAQ         1(R9), R9
+
+test210:
+	CMPQ       R9, R10
+	JLE        loop209
+	VCVTPD2DQY Y1, X0
+	VMOVDQU    X0, (AX)(DI*4)
+	VMOVUPD    Y2, (CX)(DI*8)
+	LEAQ       4(DI), DI
+
+test208:
+	CMPQ DI, R8
+	JLE  loop207
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ pieces_base+0(FP), AX
+	MOVQ offsets_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ origins_base+72(FP), BX
+	MOVQ origins_len+80(FP), SI
+	XORQ DI, DI
+	MOVQ pieces_len+8(FP), R8
+	LEAQ -8(R8), R8
+	JMP  test212
+
+loop211:
+	VMOVUPD      (DX)(DI*8), Z0
+	VMOVUPD      constant2<>+0(SB), Z1
+	VMOVUPD      constant2<>+0(SB), Z2
+	VBROADCASTSD (BX), Z3
+	VSUBPD       Z3, Z0, Z3
+	VADDPD       Z3, Z2, Z2
+	XORQ         R9, R9
+	LEAQ         1(R9), R9
+	LEAQ         -1(SI), R10
+	JMP          test214
+
+loop213:
+	VBROADCASTSD (BX)(R9*8), Z3
+	VCMPPD       $0x1e, Z0, Z3, K1
+	VMOVUPD      constant31<>+0(SB), Z6
+	VBLENDMPD    constant2<>+0(SB), Z6, K1, Z4
+	VADDPD       Z4, Z1, Z1
+	VSUBPD       Z3, Z0, Z6
+	VXORPD       Z6, Z2, Z6
+	VCMPPD       $0x1e, Z0, Z3, K1
+	VBLENDMPD    constant2<>+0(SB), Z6, K1, Z5
+	VXORPD       Z5, Z2, Z2
+	LEAQ         1(R9), R9
+
+test214:
+	CMPQ      R9, R10
+	JLE       loop213
+	VCVTPD2DQ Z1, Y0
+	VMOVDQU   Y0, (AX)(DI*4)
+	VMOVUPD   Z2, (CX)(DI*8)
+	LEAQ      8(DI), DI
+
+test212:
+	CMPQ DI, R8
+	JLE  loop211
+	VZEROUPPER
+	RET
+
+// func cubicsAsm(dst *float64, stride int, cubics *float64, size int, pieces []int32, offsets []float64)
+// Requires: AVX
+TEXT ·cubicsAsm(SB), NOSPLIT, $0-80
+	CMPB ·wide+0(SB), $0x00
+	JNE  avx512
+	MOVQ dst+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ cubics+16(FP), BX
+	MOVQ size+24(FP), SI
+	SHLQ $0x03, SI
+	MOVQ pieces_base+32(FP), DI
+	MOVQ offsets_base+56(FP), R8
+	XORQ R9, R9
+	MOVQ pieces_len+40(FP), R10
+	LEAQ -4(R10), R10
+	JMP  test216
+
+loop215:
+	MOVLQSX      (DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y0
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      64(R11), Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      32(R11), Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPD      (R11), Y1
+	VADDPD       Y1, Y0, Y0
+	MOVLQSX      4(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y1
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y2
+	VMULPD       Y1, Y2, Y2
+	VMOVUPD      64(R11), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VMOVUPD      32(R11), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y1
+	VMOVUPD      (R11), Y2
+	VADDPD       Y2, Y1, Y1
+	MOVLQSX      8(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y2
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      64(R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      32(R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      (R11), Y3
+	VADDPD       Y3, Y2, Y2
+	MOVLQSX      12(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y3
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPD      64(R11), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPD      32(R11), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y3
+	VMOVUPD      (R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y1
+	VUNPCKHPD    Y3, Y2, Y2
+	VPERM2F128   $0x20, Y1, Y4, Y3
+	VMOVUPD      Y3, (AX)
+	VPERM2F128   $0x20, Y2, Y0, Y3
+	VMOVUPD      Y3, (AX)(CX*1)
+	VPERM2F128   $0x31, Y1, Y4, Y1
+	VMOVUPD      Y1, (AX)(CX*2)
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VMOVUPD      Y0, (AX)(DX*1)
+	LEAQ         32(AX), AX
+	LEAQ         4(R9), R9
+
+test216:
+	CMPQ R9, R10
+	JLE  loop215
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ dst+0(FP), AX
+	MOVQ stride+8(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ cubics+16(FP), BX
+	MOVQ size+24(FP), SI
+	SHLQ $0x03, SI
+	MOVQ pieces_base+32(FP), DI
+	MOVQ offsets_base+56(FP), R8
+	XORQ R9, R9
+	MOVQ pieces_len+40(FP), R10
+	LEAQ -4(R10), R10
+	JMP  test218
+
+loop217:
+	MOVLQSX      (DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y0
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      64(R11), Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVUPD      32(R11), Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y0
+	VMOVUPD      (R11), Y1
+	VADDPD       Y1, Y0, Y0
+	MOVLQSX      4(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y1
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y2
+	VMULPD       Y1, Y2, Y2
+	VMOVUPD      64(R11), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y2
+	VMOVUPD      32(R11), Y3
+	VADDPD       Y3, Y2, Y2
+	VMULPD       Y1, Y2, Y1
+	VMOVUPD      (R11), Y2
+	VADDPD       Y2, Y1, Y1
+	MOVLQSX      8(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y2
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      64(R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y2, Y3, Y3
+	VMOVUPD      32(R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      (R11), Y3
+	VADDPD       Y3, Y2, Y2
+	MOVLQSX      12(DI)(R9*4), R11
+	IMULQ        SI, R11
+	LEAQ         (BX)(R11*1), R11
+	VBROADCASTSD (R8), Y3
+	LEAQ         8(R8), R8
+	VMOVUPD      96(R11), Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPD      64(R11), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPD      32(R11), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y3, Y4, Y3
+	VMOVUPD      (R11), Y4
+	VADDPD       Y4, Y3, Y3
+	VUNPCKLPD    Y1, Y0, Y4
+	VUNPCKHPD    Y1, Y0, Y0
+	VUNPCKLPD    Y3, Y2, Y1
+	VUNPCKHPD    Y3, Y2, Y2
+	VPERM2F128   $0x20, Y1, Y4, Y3
+	VMOVUPD      Y3, (AX)
+	VPERM2F128   $0x20, Y2, Y0, Y3
+	VMOVUPD      Y3, (AX)(CX*1)
+	VPERM2F128   $0x31, Y1, Y4, Y1
+	VMOVUPD      Y1, (AX)(CX*2)
+	VPERM2F128   $0x31, Y2, Y0, Y0
+	VMOVUPD      Y0, (AX)(DX*1)
+	LEAQ         32(AX), AX
+	LEAQ         4(R9), R9
+
+test218:
+	CMPQ R9, R10
+	JLE  loop217
+	VZEROUPPER
+	RET

@@ -32,7 +32,9 @@ const builtKernels kernelSet = shiftKernel |
 	weighKernel |
 	prefetchKernel |
 	scatterColumnsKernel |
-	eliminateKernel
+	eliminateKernel |
+	locateKernel |
+	cubicsKernel
 
 //go:noescape
 func shiftAsm(dst, x []float64, number float64)
@@ -120,3 +122,9 @@ func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stri
 
 //go:noescape
 func eliminateAsm(sums, own, x *float64, reciprocals []float64, counts []int32, weights []float64, others []int32, width, scale int)
+
+//go:noescape
+func locateAsm(pieces []int32, offsets, x, origins []float64)
+
+//go:noescape
+func cubicsAsm(dst *float64, stride int, cubics *float64, size int, pieces []int32, offsets []float64)

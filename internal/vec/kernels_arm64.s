@@ -13,9 +13,9 @@ TEXT ·shiftAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test210
+	B test222
 
-loop209:
+loop221:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ee0d423 // fsub.2d v3, v1, v0
@@ -24,9 +24,9 @@ loop209:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test210:
+test222:
 	CMP R4, R3
-	BLE loop209
+	BLE loop221
 	RET
 
 // func scaleAsm(dst, x []float64, number float64)
@@ -38,9 +38,9 @@ TEXT ·scaleAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test214
+	B test226
 
-loop213:
+loop225:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e60dc23 // fmul.2d v3, v1, v0
@@ -49,9 +49,9 @@ loop213:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test214:
+test226:
 	CMP R4, R3
-	BLE loop213
+	BLE loop225
 	RET
 
 // func overAsm(dst, x []float64, number float64)
@@ -63,9 +63,9 @@ TEXT ·overAsm(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test218
+	B test230
 
-loop217:
+loop229:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x6e61fc03 // fdiv.2d v3, v0, v1
@@ -74,9 +74,9 @@ loop217:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test218:
+test230:
 	CMP R4, R3
-	BLE loop217
+	BLE loop229
 	RET
 
 // func mulAsm(dst, x, y []float64)
@@ -87,9 +87,9 @@ TEXT ·mulAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test222
+	B test234
 
-loop221:
+loop233:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -100,9 +100,9 @@ loop221:
 	FSTPQ (F4, F0), 0(R3)
 	ADD $4, R4, R4
 
-test222:
+test234:
 	CMP R5, R4
-	BLE loop221
+	BLE loop233
 	RET
 
 // func divAsm(dst, x, y []float64)
@@ -113,9 +113,9 @@ TEXT ·divAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test226
+	B test238
 
-loop225:
+loop237:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -126,9 +126,9 @@ loop225:
 	FSTPQ (F4, F0), 0(R3)
 	ADD $4, R4, R4
 
-test226:
+test238:
 	CMP R5, R4
-	BLE loop225
+	BLE loop237
 	RET
 
 // func maxAsm(dst, x, y []float64)
@@ -139,9 +139,9 @@ TEXT ·maxAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test230
+	B test242
 
-loop229:
+loop241:
 	ADD R4<<3, R0, R3
 	FLDPQ 0(R3), (F0, F1)
 	ADD R4<<3, R1, R3
@@ -154,9 +154,9 @@ loop229:
 	FSTPQ (F4, F5), 0(R3)
 	ADD $4, R4, R4
 
-test230:
+test242:
 	CMP R5, R4
-	BLE loop229
+	BLE loop241
 	RET
 
 DATA minusAbsConstants<>+0(SB)/8, $0x8000000000000000
@@ -174,9 +174,9 @@ TEXT ·minusAbsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test234
+	B test246
 
-loop233:
+loop245:
 	ADD R3<<3, R0, R2
 	FLDPQ 0(R2), (F1, F2)
 	WORD $0x4ea01c23 // orr.16b v3, v1, v0
@@ -185,9 +185,9 @@ loop233:
 	FSTPQ (F3, F1), 0(R2)
 	ADD $4, R3, R3
 
-test234:
+test246:
 	CMP R4, R3
-	BLE loop233
+	BLE loop245
 	RET
 
 // func addScaledAsm(dst, x []float64, scale float64, y []float64)
@@ -200,9 +200,9 @@ TEXT ·addScaledAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test238
+	B test250
 
-loop237:
+loop249:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F1, F2)
 	WORD $0x6e61dc03 // fmul.2d v3, v0, v1
@@ -215,9 +215,9 @@ loop237:
 	FSTPQ (F5, F2), 0(R3)
 	ADD $4, R4, R4
 
-test238:
+test250:
 	CMP R5, R4
-	BLE loop237
+	BLE loop249
 	RET
 
 DATA swapConstants<>+0(SB)/8, $0x0000000000000001
@@ -237,9 +237,9 @@ TEXT ·swapAsm(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R4
 	MOVD ZR, R5
 	ADD $-4, R4, R6
-	B test242
+	B test254
 
-loop241:
+loop253:
 	ADD R5<<3, R0, R4
 	FLDPQ 0(R4), (F1, F2)
 	ADD R5<<3, R1, R4
@@ -263,9 +263,9 @@ loop241:
 	FSTPQ (F3, F1), 0(R4)
 	ADD $4, R5, R5
 
-test242:
+test254:
 	CMP R6, R5
-	BLE loop241
+	BLE loop253
 	RET
 
 DATA shiftFloatsConstants<>+0(SB)/8, $0x0000000000000001
@@ -290,9 +290,9 @@ TEXT ·shiftFloatsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test246
+	B test258
 
-loop245:
+loop257:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -312,9 +312,9 @@ loop245:
 	FSTPQ (F8, F4), 0(R2)
 	ADD $4, R3, R3
 
-test246:
+test258:
 	CMP R4, R3
-	BLE loop245
+	BLE loop257
 	RET
 
 DATA shiftIntsConstants<>+0(SB)/8, $0x0000000000000001
@@ -339,9 +339,9 @@ TEXT ·shiftIntsAsm(SB), NOSPLIT, $0-40
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test250
+	B test262
 
-loop249:
+loop261:
 	FLDPQ 0(R1), (F4, F5)
 	FLDPQ 32(R1), (F6, F7)
 	WORD $0x4ec53888 // zip1.2d v8, v4, v5
@@ -363,9 +363,9 @@ loop249:
 	FSTPQ (F7, F4), 0(R2)
 	ADD $4, R3, R3
 
-test250:
+test262:
 	CMP R4, R3
-	BLE loop249
+	BLE loop261
 	RET
 
 // func shiftDecimalsAsm(dst []float64, x *int32, scale, shift float64)
@@ -379,9 +379,9 @@ TEXT ·shiftDecimalsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R2
 	MOVD ZR, R3
 	ADD $-4, R2, R4
-	B test254
+	B test266
 
-loop253:
+loop265:
 	ADD R3<<2, R0, R2
 	FMOVQ 0(R2), F2
 	WORD $0x0f20a443 // sxtl.2d v3, v2
@@ -396,9 +396,9 @@ loop253:
 	FSTPQ (F3, F4), 0(R2)
 	ADD $4, R3, R3
 
-test254:
+test266:
 	CMP R4, R3
-	BLE loop253
+	BLE loop265
 	RET
 
 DATA roundScaledConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -428,9 +428,9 @@ TEXT ·roundScaledAsm(SB), NOSPLIT, $0-40
 	MOVD ZR, R2
 	MOVD x_len+16(FP), R3
 	ADD $-4, R3, R4
-	B test258
+	B test270
 
-loop257:
+loop269:
 	ADD R2<<3, R1, R3
 	FLDPQ 0(R3), (F4, F5)
 	WORD $0x6e64dc66 // fmul.2d v6, v3, v4
@@ -448,9 +448,9 @@ loop257:
 	FMOVQ F5, 0(R3)
 	ADD $4, R2, R2
 
-test258:
+test270:
 	CMP R4, R2
-	BLE loop257
+	BLE loop269
 	RET
 
 // func joinCodesAsm(dst, first, second []int32, size float64)
@@ -463,9 +463,9 @@ TEXT ·joinCodesAsm(SB), NOSPLIT, $0-80
 	MOVD ZR, R3
 	MOVD dst_len+8(FP), R4
 	ADD $-4, R4, R5
-	B test262
+	B test274
 
-loop261:
+loop273:
 	ADD R3<<2, R2, R4
 	FMOVQ 0(R4), F1
 	WORD $0x0f20a422 // sxtl.2d v2, v1
@@ -487,9 +487,9 @@ loop261:
 	FMOVQ F2, 0(R4)
 	ADD $4, R3, R3
 
-test262:
+test274:
 	CMP R5, R3
-	BLE loop261
+	BLE loop273
 	RET
 
 DATA codeRangeConstants<>+0(SB)/8, $0x41dfffffffc00000
@@ -511,9 +511,9 @@ TEXT ·codeRangeAsm(SB), NOSPLIT, $0-40
 	FLDPQ 32(R0), (F2, F3)
 	MOVD codes_len+8(FP), R0
 	ADD $-4, R0, R3
-	B test266
+	B test278
 
-loop265:
+loop277:
 	ADD R2<<2, R1, R0
 	FMOVQ 0(R0), F4
 	WORD $0x0f20a485 // sxtl.2d v5, v4
@@ -526,9 +526,9 @@ loop265:
 	WORD $0x4e65f463 // fmax.2d v3, v3, v5
 	ADD $4, R2, R2
 
-test266:
+test278:
 	CMP R3, R2
-	BLE loop265
+	BLE loop277
 	WORD $0x4ee1f404 // fmin.2d v4, v0, v1
 	WORD $0x4ec47880 // zip2.2d v0, v4, v4
 	WORD $0x4ee0f481 // fmin.2d v1, v4, v0
@@ -557,9 +557,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-56
 	MOVD x_len+8(FP), R0
 	MOVD ZR, R3
 	ADD $-16, R0, R4
-	B test272
+	B test284
 
-loop271:
+loop283:
 	ADD R3<<3, R1, R5
 	FLDPQ 0(R5), (F8, F9)
 	ADD R3<<3, R2, R6
@@ -580,13 +580,13 @@ loop271:
 	WORD $0x4e6bcd27 // fmla.2d v7, v9, v11
 	ADD $16, R3, R3
 
-test272:
+test284:
 	CMP R4, R3
-	BLE loop271
+	BLE loop283
 	ADD $-4, R0, R4
-	B test274
+	B test286
 
-loop273:
+loop285:
 	ADD R3<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	ADD R3<<3, R2, R0
@@ -595,9 +595,9 @@ loop273:
 	WORD $0x4e6bcd21 // fmla.2d v1, v9, v11
 	ADD $4, R3, R3
 
-test274:
+test286:
 	CMP R4, R3
-	BLE loop273
+	BLE loop285
 	WORD $0x4e62d408 // fadd.2d v8, v0, v2
 	WORD $0x4e63d420 // fadd.2d v0, v1, v3
 	WORD $0x4e66d481 // fadd.2d v1, v4, v6
@@ -635,9 +635,9 @@ TEXT ·rangeAsm(SB), NOSPLIT, $0-48
 	FLDPQ 0(R0), (F6, F7)
 	MOVD x_len+8(FP), R0
 	ADD $-4, R0, R3
-	B test278
+	B test290
 
-loop277:
+loop289:
 	ADD R2<<3, R1, R0
 	FLDPQ 0(R0), (F8, F9)
 	WORD $0x4ee8f442 // fmin.2d v2, v2, v8
@@ -652,9 +652,9 @@ loop277:
 	WORD $0x4eab1ce7 // orr.16b v7, v7, v11
 	ADD $4, R2, R2
 
-test278:
+test290:
 	CMP R3, R2
-	BLE loop277
+	BLE loop289
 	WORD $0x4ee3f440 // fmin.2d v0, v2, v3
 	WORD $0x4ec07801 // zip2.2d v1, v0, v0
 	WORD $0x4ee1f402 // fmin.2d v2, v0, v1
@@ -777,9 +777,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test291
+	B test303
 
-loop290:
+loop302:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F14, F15)
 	WORD $0x4e201dd0 // and.16b v16, v14, v0
@@ -788,7 +788,7 @@ loop290:
 	WORD $0x6eb0aa50 // umaxv.4s v16, v18
 	FMOVS F16, R6
 	CMPW $1082515456, R6
-	BHS special289
+	BHS special301
 	FLDPQ 64(R0), (F16, F17)
 	WORD $0x4e61cdd0 // fmla.2d v16, v14, v1
 	WORD $0x4e61cdf1 // fmla.2d v17, v15, v1
@@ -845,15 +845,15 @@ loop290:
 	FSTPQ (F16, F14), 0(R6)
 	ADD $4, R4, R4
 
-test291:
+test303:
 	CMP R5, R4
-	BLE loop290
+	BLE loop302
 
-special289:
+special301:
 	ADD $-4, R3, R5
-	B test293
+	B test305
 
-loop292:
+loop304:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F14)
 	WORD $0x4ee0f58f // fmin.2d v15, v12, v0
@@ -933,9 +933,9 @@ loop292:
 	FSTPQ (F17, F14), 0(R3)
 	ADD $4, R4, R4
 
-test293:
+test305:
 	CMP R5, R4
-	BLE loop292
+	BLE loop304
 	RET
 
 DATA logConstants<>+0(SB)/8, $0x0010000000100000
@@ -1064,9 +1064,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test366
+	B test378
 
-loop365:
+loop377:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F8, F9)
 	WORD $0x4e89590a // uzp2.4s v10, v8, v9
@@ -1074,7 +1074,7 @@ loop365:
 	WORD $0x6eb0a96a // umaxv.4s v10, v11
 	FMOVS F10, R6
 	CMPW $2145386496, R6
-	BHS special364
+	BHS special376
 	WORD $0x4ee1850a // add.2d v10, v8, v1
 	WORD $0x4ee18528 // add.2d v8, v9, v1
 	VUSHR $52, V10.D2, V9.D2
@@ -1145,15 +1145,15 @@ loop365:
 	FSTPQ (F10, F8), 0(R6)
 	ADD $4, R4, R4
 
-test366:
+test378:
 	CMP R5, R4
-	BLE loop365
+	BLE loop377
 
-special364:
+special376:
 	ADD $-4, R3, R5
-	B test368
+	B test380
 
-loop367:
+loop379:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F0, F8)
 	FLDPQ 640(R0), (F9, F10)
@@ -1256,9 +1256,9 @@ loop367:
 	FSTPQ (F12, F0), 0(R3)
 	ADD $4, R4, R4
 
-test368:
+test380:
 	CMP R5, R4
-	BLE loop367
+	BLE loop379
 	RET
 
 DATA log1pConstants<>+0(SB)/8, $0x3ff0000000000000
@@ -1385,9 +1385,9 @@ TEXT ·log1pAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test451
+	B test463
 
-loop450:
+loop462:
 	ADD R4<<3, R2, R6
 	FLDPQ 0(R6), (F6, F7)
 	WORD $0x4e60d4c8 // fadd.2d v8, v6, v0
@@ -1403,7 +1403,7 @@ loop450:
 	WORD $0x6eb0a966 // umaxv.4s v6, v11
 	FMOVS F6, R6
 	CMPW $2145386496, R6
-	BHS special449
+	BHS special461
 	WORD $0x4ee28506 // add.2d v6, v8, v2
 	WORD $0x4ee28528 // add.2d v8, v9, v2
 	VUSHR $52, V6.D2, V9.D2
@@ -1478,15 +1478,15 @@ loop450:
 	FSTPQ (F9, F6), 0(R6)
 	ADD $4, R4, R4
 
-test451:
+test463:
 	CMP R5, R4
-	BLE loop450
+	BLE loop462
 
-special449:
+special461:
 	ADD $-4, R3, R5
-	B test453
+	B test465
 
-loop452:
+loop464:
 	ADD R4<<3, R2, R3
 	FLDPQ 0(R3), (F1, F6)
 	WORD $0x4e60d427 // fadd.2d v7, v1, v0
@@ -1601,9 +1601,9 @@ loop452:
 	FSTPQ (F10, F7), 0(R3)
 	ADD $4, R4, R4
 
-test453:
+test465:
 	CMP R5, R4
-	BLE loop452
+	BLE loop464
 	RET
 
 DATA millsConstants<>+0(SB)/8, $0x7fffffffffffffff
@@ -1741,9 +1741,9 @@ TEXT ·millsAsm(SB), NOSPLIT, $0-48
 	MOVD dst_len+8(FP), R3
 	MOVD ZR, R4
 	ADD $-4, R3, R5
-	B test473
+	B test485
 
-loop472:
+loop484:
 	ADD R4<<3, R1, R3
 	FLDPQ 0(R3), (F9, F10)
 	WORD $0x4e201d2b // and.16b v11, v9, v0
@@ -1836,9 +1836,9 @@ loop472:
 	FSTPQ (F9, F10), 0(R3)
 	ADD $4, R4, R4
 
-test473:
+test485:
 	CMP R5, R4
-	BLE loop472
+	BLE loop484
 	RET
 
 DATA combineConstants<>+0(SB)/8, $0x0000000000000000
@@ -1859,9 +1859,9 @@ TEXT ·combineAsm(SB), NOSPLIT, $0-80
 	MOVD dst_len+8(FP), R6
 	MOVD ZR, R7
 	ADD $-16, R6, R8
-	B test483
+	B test495
 
-loop482:
+loop494:
 	FLDPQ 0(R0), (F0, F1)
 	FLDPQ 0(R0), (F2, F3)
 	FLDPQ 0(R0), (F4, F5)
@@ -1869,9 +1869,9 @@ loop482:
 	ADD R7<<3, R2, R9
 	MOVD ZR, R10
 	ADD $-1, R5, R11
-	B test485
+	B test497
 
-loop484:
+loop496:
 	ADD R10<<3, R4, R12
 	VLD1R (R12), [V8.D2]
 	FLDPQ 0(R9), (F9, F10)
@@ -1889,9 +1889,9 @@ loop484:
 	ADD R3<<0, R9, R9
 	ADD $1, R10, R10
 
-test485:
+test497:
 	CMP R11, R10
-	BLE loop484
+	BLE loop496
 	ADD R7<<3, R1, R9
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
@@ -1899,20 +1899,20 @@ test485:
 	FSTPQ (F6, F7), 96(R9)
 	ADD $16, R7, R7
 
-test483:
+test495:
 	CMP R8, R7
-	BLE loop482
+	BLE loop494
 	ADD $-4, R6, R8
-	B test487
+	B test499
 
-loop486:
+loop498:
 	FLDPQ 0(R0), (F0, F1)
 	ADD R7<<3, R2, R6
 	MOVD ZR, R9
 	ADD $-1, R5, R10
-	B test489
+	B test501
 
-loop488:
+loop500:
 	ADD R9<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	FLDPQ 0(R6), (F3, F4)
@@ -1921,16 +1921,16 @@ loop488:
 	ADD R3<<0, R6, R6
 	ADD $1, R9, R9
 
-test489:
+test501:
 	CMP R10, R9
-	BLE loop488
+	BLE loop500
 	ADD R7<<3, R1, R6
 	FSTPQ (F0, F1), 0(R6)
 	ADD $4, R7, R7
 
-test487:
+test499:
 	CMP R8, R7
-	BLE loop486
+	BLE loop498
 	RET
 
 // func dotsAsm(dst []float64, x *float64, stride int, r []float64)
@@ -1945,9 +1945,9 @@ TEXT ·dotsAsm(SB), NOSPLIT, $0-64
 	ADD R5<<1, R5, R6
 	MOVD ZR, R7
 	ADD $-4, R3, R8
-	B test495
+	B test507
 
-loop494:
+loop506:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1956,9 +1956,9 @@ loop494:
 	ADD $0, R4, R9
 	ADD R2<<3, R4, R10
 	ADD $-64, R10, R11
-	B test497
+	B test509
 
-loop496:
+loop508:
 	WORD $0x3cc00124 // ldur+0 v4, x9
 	WORD $0x3cc10125 // ldur+16 v5, x9
 	ADD R5<<0, R9, R10
@@ -2001,9 +2001,9 @@ loop496:
 	ADD $64, R3, R3
 	ADD $64, R9, R9
 
-test497:
+test509:
 	CMP R11, R9
-	BLE loop496
+	BLE loop508
 	ADD R7<<3, R0, R3
 	WORD $0x6e61d404 // faddp.2d v4, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2014,9 +2014,9 @@ test497:
 	ADD R5<<2, R4, R4
 	ADD $4, R7, R7
 
-test495:
+test507:
 	CMP R8, R7
-	BLE loop494
+	BLE loop506
 	RET
 
 // func crossAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
@@ -2033,9 +2033,9 @@ TEXT ·crossAsm(SB), NOSPLIT, $0-56
 	ADD R6<<1, R6, R7
 	MOVD ZR, R8
 	ADD $-4, R4, R9
-	B test503
+	B test515
 
-loop502:
+loop514:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2056,9 +2056,9 @@ loop502:
 	ADD $0, R5, R10
 	ADD R3<<3, R5, R11
 	ADD $-64, R11, R12
-	B test505
+	B test517
 
-loop504:
+loop516:
 	WORD $0x3cc00150 // ldur+0 v16, x10
 	WORD $0x3cc10151 // ldur+16 v17, x10
 	ADD R6<<0, R10, R11
@@ -2164,9 +2164,9 @@ loop504:
 	ADD $64, R4, R4
 	ADD $64, R10, R10
 
-test505:
+test517:
 	CMP R12, R10
-	BLE loop504
+	BLE loop516
 	ADD R8<<3, R0, R4
 	WORD $0x6e61d410 // faddp.2d v16, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2198,9 +2198,9 @@ test505:
 	ADD R6<<2, R5, R5
 	ADD $4, R8, R8
 
-test503:
+test515:
 	CMP R9, R8
-	BLE loop502
+	BLE loop514
 	RET
 
 // func crossPairAsm(dst *float64, ld int, panel, x *float64, stride, rows, columns int)
@@ -2217,9 +2217,9 @@ TEXT ·crossPairAsm(SB), NOSPLIT, $0-56
 	ADD R6<<1, R6, R7
 	MOVD ZR, R8
 	ADD $-4, R4, R9
-	B test511
+	B test523
 
-loop510:
+loop522:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2232,9 +2232,9 @@ loop510:
 	ADD $0, R5, R10
 	ADD R3<<3, R5, R11
 	ADD $-64, R11, R12
-	B test513
+	B test525
 
-loop512:
+loop524:
 	WORD $0x3cc00148 // ldur+0 v8, x10
 	WORD $0x3cc10149 // ldur+16 v9, x10
 	ADD R6<<0, R10, R11
@@ -2298,9 +2298,9 @@ loop512:
 	ADD $64, R4, R4
 	ADD $64, R10, R10
 
-test513:
+test525:
 	CMP R12, R10
-	BLE loop512
+	BLE loop524
 	ADD R8<<3, R0, R4
 	WORD $0x6e61d408 // faddp.2d v8, v0, v1
 	WORD $0x6e63d440 // faddp.2d v0, v2, v3
@@ -2318,9 +2318,9 @@ test513:
 	ADD R6<<2, R5, R5
 	ADD $4, R8, R8
 
-test511:
+test523:
 	CMP R9, R8
-	BLE loop510
+	BLE loop522
 	RET
 
 // func weighAsm(dst, x *float64, stride int, w []float64)
@@ -2334,9 +2334,9 @@ TEXT ·weighAsm(SB), NOSPLIT, $0-48
 	MOVD ZR, R5
 	MOVD w_len+32(FP), R6
 	ADD $-4, R6, R7
-	B test517
+	B test529
 
-loop516:
+loop528:
 	ADD R5<<3, R2, R6
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 0(R1), (F2, F3)
@@ -2365,9 +2365,9 @@ loop516:
 	ADD $32, R0, R0
 	ADD $4, R5, R5
 
-test517:
+test529:
 	CMP R7, R5
-	BLE loop516
+	BLE loop528
 	RET
 
 // func prefetchAsm(start *byte, offset, lines int)
@@ -2378,16 +2378,16 @@ TEXT ·prefetchAsm(SB), NOSPLIT, $0-24
 	MOVD ZR, R0
 	MOVD lines+16(FP), R1
 	ADD $-1, R1, R3
-	B test521
+	B test533
 
-loop520:
+loop532:
 	PRFM 0(R2), PLDL2KEEP
 	ADD $64, R2, R2
 	ADD $1, R0, R0
 
-test521:
+test533:
 	CMP R3, R0
-	BLE loop520
+	BLE loop532
 	RET
 
 // func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stride int, w []float64)
@@ -2404,9 +2404,9 @@ TEXT ·scatterColumnsAsm(SB), NOSPLIT, $0-112
 	MOVD ZR, R7
 	MOVD codes_len+40(FP), R8
 	ADD $-4, R8, R9
-	B test525
+	B test537
 
-loop524:
+loop536:
 	ADD R7<<3, R3, R8
 	FLDPQ 0(R8), (F0, F1)
 	FLDPQ 0(R4), (F2, F3)
@@ -2464,9 +2464,9 @@ loop524:
 	FSTPQ (F2, F0), 0(R8)
 	ADD $4, R7, R7
 
-test525:
+test537:
 	CMP R9, R7
-	BLE loop524
+	BLE loop536
 	RET
 
 // func eliminateAsm(sums, own, x *float64, reciprocals []float64, counts []int32, weights []float64, others []int32, width, scale int)
@@ -2475,16 +2475,16 @@ TEXT ·eliminateAsm(SB), NOSPLIT, $0-136
 	MOVD ZR, R1
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width549
+	BLE width561
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width550
+	BLE width562
 	ADD $1, R1, R1
 	CMP R1, R0
-	BLE width551
-	B done548
+	BLE width563
+	B done560
 
-width549:
+width561:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2496,9 +2496,9 @@ width549:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test553
+	B test565
 
-loop552:
+loop564:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2507,9 +2507,9 @@ loop552:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test555
+	B test567
 
-row554:
+row566:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2521,18 +2521,18 @@ row554:
 	ADD $8, R11, R11
 	ADD $4, R12, R12
 
-test555:
+test567:
 	CMP R9, R11
-	BLE row554
+	BLE row566
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test557
+	B test569
 
-row556:
+row568:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2553,17 +2553,17 @@ row556:
 	ADD $8, R7, R7
 	ADD $4, R8, R8
 
-test557:
+test569:
 	CMP R9, R7
-	BLE row556
+	BLE row568
 	ADD $1, R6, R6
 
-test553:
+test565:
 	CMP R10, R6
-	BLE loop552
-	B done548
+	BLE loop564
+	B done560
 
-width550:
+width562:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2575,9 +2575,9 @@ width550:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test559
+	B test571
 
-loop558:
+loop570:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2586,9 +2586,9 @@ loop558:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test561
+	B test573
 
-row560:
+row572:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2606,18 +2606,18 @@ row560:
 	ADD $8, R11, R11
 	ADD $8, R12, R12
 
-test561:
+test573:
 	CMP R9, R11
-	BLE row560
+	BLE row572
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test563
+	B test575
 
-row562:
+row574:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2651,17 +2651,17 @@ row562:
 	ADD $8, R7, R7
 	ADD $8, R8, R8
 
-test563:
+test575:
 	CMP R9, R7
-	BLE row562
+	BLE row574
 	ADD $1, R6, R6
 
-test559:
+test571:
 	CMP R10, R6
-	BLE loop558
-	B done548
+	BLE loop570
+	B done560
 
-width551:
+width563:
 	MOVD sums+0(FP), R0
 	MOVD own+8(FP), R1
 	MOVD x+16(FP), R2
@@ -2673,9 +2673,9 @@ width551:
 	MOVD others_base+96(FP), R8
 	MOVD counts_len+56(FP), R9
 	ADD $-1, R9, R10
-	B test565
+	B test577
 
-loop564:
+loop576:
 	ADD R6<<2, R5, R9
 	MOVW 0(R9), R11
 	MUL R3, R11
@@ -2684,9 +2684,9 @@ loop564:
 	FLDPQ 0(R1), (F0, F1)
 	ADD $0, R7, R11
 	ADD $0, R8, R12
-	B test567
+	B test579
 
-row566:
+row578:
 	ADD $0, R11, R13
 	VLD1R (R13), [V2.D2]
 	MOVW 0(R12), R13
@@ -2710,18 +2710,18 @@ row566:
 	ADD $8, R11, R11
 	ADD $12, R12, R12
 
-test567:
+test579:
 	CMP R9, R11
-	BLE row566
+	BLE row578
 	ADD R6<<3, R4, R11
 	VLD1R (R11), [V2.D2]
 	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
 	WORD $0x6e62dc21 // fmul.2d v1, v1, v2
 	FSTPQ (F0, F1), 0(R1)
 	ADD $32, R1, R1
-	B test569
+	B test581
 
-row568:
+row580:
 	MOVW 0(R8), R11
 	MUL R3, R11
 	ADD R11<<2, R2, R12
@@ -2768,14 +2768,225 @@ row568:
 	ADD $8, R7, R7
 	ADD $12, R8, R8
 
-test569:
+test581:
 	CMP R9, R7
-	BLE row568
+	BLE row580
 	ADD $1, R6, R6
 
-test565:
+test577:
 	CMP R10, R6
-	BLE loop564
+	BLE loop576
 
-done548:
+done560:
+	RET
+
+DATA locateConstants<>+0(SB)/8, $0x0000000000000000
+DATA locateConstants<>+8(SB)/8, $0x0000000000000000
+DATA locateConstants<>+16(SB)/8, $0x0000000000000000
+DATA locateConstants<>+24(SB)/8, $0x0000000000000000
+DATA locateConstants<>+32(SB)/8, $0x3ff0000000000000
+DATA locateConstants<>+40(SB)/8, $0x3ff0000000000000
+DATA locateConstants<>+48(SB)/8, $0x3ff0000000000000
+DATA locateConstants<>+56(SB)/8, $0x3ff0000000000000
+GLOBL locateConstants<>(SB), RODATA|NOPTR, $64
+
+// func locateAsm(pieces []int32, offsets, x, origins []float64)
+TEXT ·locateAsm(SB), NOSPLIT, $0-96
+	MOVD $locateConstants<>(SB), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 32(R0), F1
+	MOVD pieces_base+0(FP), R1
+	MOVD offsets_base+24(FP), R2
+	MOVD x_base+48(FP), R3
+	MOVD origins_base+72(FP), R4
+	MOVD origins_len+80(FP), R5
+	MOVD ZR, R6
+	MOVD pieces_len+8(FP), R7
+	ADD $-4, R7, R8
+	B test587
+
+loop586:
+	ADD R6<<3, R3, R7
+	FLDPQ 0(R7), (F2, F3)
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R0), (F6, F7)
+	ADD $0, R4, R7
+	VLD1R (R7), [V8.D2]
+	WORD $0x4ee8d449 // fsub.2d v9, v2, v8
+	WORD $0x4ee8d46a // fsub.2d v10, v3, v8
+	WORD $0x4e69d4c6 // fadd.2d v6, v6, v9
+	WORD $0x4e6ad4e7 // fadd.2d v7, v7, v10
+	MOVD ZR, R7
+	ADD $1, R7, R7
+	ADD $-1, R5, R9
+	B test589
+
+loop588:
+	ADD R7<<3, R4, R10
+	VLD1R (R10), [V8.D2]
+	WORD $0x6ee2e509 // fcmgt.2d v9, v8, v2
+	WORD $0x6ee3e50a // fcmgt.2d v10, v8, v3
+	WORD $0x6e611c09 // bsl.16b v9, v0, v1
+	WORD $0x6e611c0a // bsl.16b v10, v0, v1
+	WORD $0x4e69d484 // fadd.2d v4, v4, v9
+	WORD $0x4e6ad4a5 // fadd.2d v5, v5, v10
+	WORD $0x4ee8d449 // fsub.2d v9, v2, v8
+	WORD $0x4ee8d46a // fsub.2d v10, v3, v8
+	WORD $0x6e291ccb // eor.16b v11, v6, v9
+	WORD $0x6e2a1ce9 // eor.16b v9, v7, v10
+	WORD $0x6ee2e50a // fcmgt.2d v10, v8, v2
+	WORD $0x6ee3e50c // fcmgt.2d v12, v8, v3
+	WORD $0x6e6b1c0a // bsl.16b v10, v0, v11
+	WORD $0x6e691c0c // bsl.16b v12, v0, v9
+	WORD $0x6e2a1cc6 // eor.16b v6, v6, v10
+	WORD $0x6e2c1ce7 // eor.16b v7, v7, v12
+	ADD $1, R7, R7
+
+test589:
+	CMP R9, R7
+	BLE loop588
+	WORD $0x4e61a882 // fcvtns.2d v2, v4
+	WORD $0x4e61a8a3 // fcvtns.2d v3, v5
+	WORD $0x4e831844 // uzp1.4s v4, v2, v3
+	ADD R6<<2, R1, R7
+	FMOVQ F4, 0(R7)
+	ADD R6<<3, R2, R7
+	FSTPQ (F6, F7), 0(R7)
+	ADD $4, R6, R6
+
+test587:
+	CMP R8, R6
+	BLE loop586
+	RET
+
+// func cubicsAsm(dst *float64, stride int, cubics *float64, size int, pieces []int32, offsets []float64)
+TEXT ·cubicsAsm(SB), NOSPLIT, $0-80
+	MOVD dst+0(FP), R0
+	MOVD stride+8(FP), R1
+	LSL $3, R1
+	ADD R1<<1, R1, R2
+	MOVD cubics+16(FP), R3
+	MOVD size+24(FP), R4
+	LSL $3, R4
+	MOVD pieces_base+32(FP), R5
+	MOVD offsets_base+56(FP), R6
+	MOVD ZR, R7
+	MOVD pieces_len+40(FP), R8
+	ADD $-4, R8, R9
+	B test593
+
+loop592:
+	ADD R7<<2, R5, R8
+	MOVW 0(R8), R10
+	MUL R4, R10
+	ADD R10<<0, R3, R8
+	ADD $0, R6, R10
+	VLD1R (R10), [V0.D2]
+	ADD $8, R6, R6
+	FLDPQ 96(R8), (F1, F2)
+	WORD $0x6e60dc23 // fmul.2d v3, v1, v0
+	WORD $0x6e60dc41 // fmul.2d v1, v2, v0
+	FLDPQ 64(R8), (F2, F4)
+	WORD $0x4e62d465 // fadd.2d v5, v3, v2
+	WORD $0x4e64d422 // fadd.2d v2, v1, v4
+	WORD $0x6e60dca1 // fmul.2d v1, v5, v0
+	WORD $0x6e60dc43 // fmul.2d v3, v2, v0
+	FLDPQ 32(R8), (F2, F4)
+	WORD $0x4e62d425 // fadd.2d v5, v1, v2
+	WORD $0x4e64d461 // fadd.2d v1, v3, v4
+	WORD $0x6e60dca2 // fmul.2d v2, v5, v0
+	WORD $0x6e60dc23 // fmul.2d v3, v1, v0
+	FLDPQ 0(R8), (F0, F1)
+	WORD $0x4e60d444 // fadd.2d v4, v2, v0
+	WORD $0x4e61d460 // fadd.2d v0, v3, v1
+	ADD R7<<2, R5, R8
+	MOVW 4(R8), R10
+	MUL R4, R10
+	ADD R10<<0, R3, R8
+	ADD $0, R6, R10
+	VLD1R (R10), [V1.D2]
+	ADD $8, R6, R6
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6e61dc45 // fmul.2d v5, v2, v1
+	WORD $0x6e61dc62 // fmul.2d v2, v3, v1
+	FLDPQ 64(R8), (F3, F6)
+	WORD $0x4e63d4a7 // fadd.2d v7, v5, v3
+	WORD $0x4e66d443 // fadd.2d v3, v2, v6
+	WORD $0x6e61dce2 // fmul.2d v2, v7, v1
+	WORD $0x6e61dc65 // fmul.2d v5, v3, v1
+	FLDPQ 32(R8), (F3, F6)
+	WORD $0x4e63d447 // fadd.2d v7, v2, v3
+	WORD $0x4e66d4a2 // fadd.2d v2, v5, v6
+	WORD $0x6e61dce3 // fmul.2d v3, v7, v1
+	WORD $0x6e61dc45 // fmul.2d v5, v2, v1
+	FLDPQ 0(R8), (F1, F2)
+	WORD $0x4e61d466 // fadd.2d v6, v3, v1
+	WORD $0x4e62d4a1 // fadd.2d v1, v5, v2
+	ADD R7<<2, R5, R8
+	MOVW 8(R8), R10
+	MUL R4, R10
+	ADD R10<<0, R3, R8
+	ADD $0, R6, R10
+	VLD1R (R10), [V2.D2]
+	ADD $8, R6, R6
+	FLDPQ 96(R8), (F3, F5)
+	WORD $0x6e62dc67 // fmul.2d v7, v3, v2
+	WORD $0x6e62dca3 // fmul.2d v3, v5, v2
+	FLDPQ 64(R8), (F5, F8)
+	WORD $0x4e65d4e9 // fadd.2d v9, v7, v5
+	WORD $0x4e68d465 // fadd.2d v5, v3, v8
+	WORD $0x6e62dd23 // fmul.2d v3, v9, v2
+	WORD $0x6e62dca7 // fmul.2d v7, v5, v2
+	FLDPQ 32(R8), (F5, F8)
+	WORD $0x4e65d469 // fadd.2d v9, v3, v5
+	WORD $0x4e68d4e3 // fadd.2d v3, v7, v8
+	WORD $0x6e62dd25 // fmul.2d v5, v9, v2
+	WORD $0x6e62dc67 // fmul.2d v7, v3, v2
+	FLDPQ 0(R8), (F2, F3)
+	WORD $0x4e62d4a8 // fadd.2d v8, v5, v2
+	WORD $0x4e63d4e2 // fadd.2d v2, v7, v3
+	ADD R7<<2, R5, R8
+	MOVW 12(R8), R10
+	MUL R4, R10
+	ADD R10<<0, R3, R8
+	ADD $0, R6, R10
+	VLD1R (R10), [V3.D2]
+	ADD $8, R6, R6
+	FLDPQ 96(R8), (F5, F7)
+	WORD $0x6e63dca9 // fmul.2d v9, v5, v3
+	WORD $0x6e63dce5 // fmul.2d v5, v7, v3
+	FLDPQ 64(R8), (F7, F10)
+	WORD $0x4e67d52b // fadd.2d v11, v9, v7
+	WORD $0x4e6ad4a7 // fadd.2d v7, v5, v10
+	WORD $0x6e63dd65 // fmul.2d v5, v11, v3
+	WORD $0x6e63dce9 // fmul.2d v9, v7, v3
+	FLDPQ 32(R8), (F7, F10)
+	WORD $0x4e67d4ab // fadd.2d v11, v5, v7
+	WORD $0x4e6ad525 // fadd.2d v5, v9, v10
+	WORD $0x6e63dd67 // fmul.2d v7, v11, v3
+	WORD $0x6e63dca9 // fmul.2d v9, v5, v3
+	FLDPQ 0(R8), (F3, F5)
+	WORD $0x4e63d4ea // fadd.2d v10, v7, v3
+	WORD $0x4e65d523 // fadd.2d v3, v9, v5
+	WORD $0x4ec63885 // zip1.2d v5, v4, v6
+	WORD $0x4ec13807 // zip1.2d v7, v0, v1
+	WORD $0x4ec67889 // zip2.2d v9, v4, v6
+	WORD $0x4ec17804 // zip2.2d v4, v0, v1
+	WORD $0x4eca3900 // zip1.2d v0, v8, v10
+	WORD $0x4ec33841 // zip1.2d v1, v2, v3
+	WORD $0x4eca7906 // zip2.2d v6, v8, v10
+	WORD $0x4ec37848 // zip2.2d v8, v2, v3
+	FSTPQ (F5, F0), 0(R0)
+	ADD R1<<0, R0, R8
+	FSTPQ (F9, F6), 0(R8)
+	ADD R1<<1, R0, R8
+	FSTPQ (F7, F1), 0(R8)
+	ADD R2<<0, R0, R8
+	FSTPQ (F4, F8), 0(R8)
+	ADD $32, R0, R0
+	ADD $4, R7, R7
+
+test593:
+	CMP R9, R7
+	BLE loop592
 	RET

@@ -71,3 +71,9 @@ func scatterColumnsAsm(table []float64, ld int, codes []int32, x []float64, stri
 func eliminateAsm(sums, own, x *float64, reciprocals []float64, counts []int32, weights []float64, others []int32, width, scale int) {
 	panic("vec: no assembly")
 }
+
+func locateAsm(pieces []int32, offsets, x, origins []float64) { panic("vec: no assembly") }
+
+func cubicsAsm(dst *float64, stride int, cubics *float64, size int, pieces []int32, offsets []float64) {
+	panic("vec: no assembly")
+}

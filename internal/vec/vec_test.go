@@ -344,3 +344,31 @@ func TestPrefetchingLeavesTheGramUnchanged(t *testing.T) {
 		}
 	})
 }
+
+func TestCubicsEqualTheirPolynomials(t *testing.T) {
+	eachKernel(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(13, 14))
+		knots := []float64{-2, 0, 1, 3}
+		for count := 1; count <= 9; count++ {
+			c, x := NewCubics(knots, count), smallIntegers(rng, make([]float64, rng.IntN(300)))
+			coefficient := func(j, piece, power int) float64 { return float64(j - 2*piece + 3*power) }
+			for index := range count * (len(knots) + 1) * CubicOrder {
+				j, piece, power := index%count, index/count/CubicOrder, index/count%CubicOrder
+				c.Set(j, piece, power, coefficient(j, piece, power))
+			}
+			got := make([]float64, count*len(x))
+			c.Fill(got, len(x), x)
+			for index, value := range got {
+				j, at := index/len(x), x[index%len(x)]
+				piece, _ := slices.BinarySearch(knots, at+0.5)
+				want := 0.0
+				for power := range CubicOrder {
+					want += coefficient(j, piece, power) * math.Pow(at-knots[max(piece-1, 0)], float64(power))
+				}
+				if value != want {
+					t.Fatalf("function %d of %d at %v is %v, want %v", j, count, at, value, want)
+				}
+			}
+		}
+	})
+}

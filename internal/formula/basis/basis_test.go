@@ -18,7 +18,7 @@ var knots = basis.Knots{Low: 0, High: 10, Inner: []float64{1, 4, 4.5, 8}}
 
 func at(f basis.Func, width int, x float64) []float64 {
 	values := make([]float64, width)
-	f(values, x)
+	f(values, 1, []float64{x})
 	return values
 }
 
@@ -79,7 +79,7 @@ func TestPolynomialsAreOrthonormalFarFromZero(t *testing.T) {
 	p := basis.Orthonormal(degree, rows, floats.Sum(xs)/rows, total)
 	values := mat.NewDense(rows, degree, nil)
 	for i, x := range xs {
-		p.Fill(values.RawRowView(i), x)
+		p.Fill(values.RawRowView(i), 1, []float64{x})
 	}
 	var products mat.Dense
 	products.Mul(values.T(), values)
@@ -87,4 +87,28 @@ func TestPolynomialsAreOrthonormalFarFromZero(t *testing.T) {
 	if !mat.EqualApprox(&products, identity, roundingError) {
 		t.Errorf("the inner products are\n%v", mat.Formatted(&products))
 	}
+}
+
+func TestManyRowsAtOnceEqualOneAtATime(t *testing.T) {
+	const rows, stride = 75, 80
+	random := rand.New(rand.NewPCG(5, 6))
+	x := make([]float64, rows)
+	for i := range x {
+		x[i] = 14*random.Float64() - 2
+	}
+	check := func(f basis.Func, width int) {
+		all := make([]float64, stride*width)
+		f(all, stride, x)
+		for i, value := range x {
+			for j, want := range at(f, width, value) {
+				if got := all[j*stride+i]; got != want {
+					t.Fatalf("function %d of %d at %v is %v, want %v", j, width, value, got, want)
+				}
+			}
+		}
+	}
+	check(basis.BSpline(knots, 3, false))
+	check(basis.BSpline(knots, 5, true))
+	check(basis.NaturalSpline(knots, false))
+	check(basis.Powers(3), 3)
 }

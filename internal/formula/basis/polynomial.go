@@ -2,12 +2,16 @@ package basis
 
 import "math"
 
-// Powers sets dst to x, x², x³ and so on.
-func Powers(dst []float64, x float64) {
-	product := 1.0
-	for j := range dst {
-		product *= x
-		dst[j] = product
+// Powers returns the basis x, x², x³ and so on, up to a degree.
+func Powers(degree int) Func {
+	return func(dst []float64, stride int, x []float64) {
+		for i, value := range x {
+			product := 1.0
+			for j := range degree {
+				product *= value
+				dst[j*stride+i] = product
+			}
+		}
 	}
 }
 
@@ -36,12 +40,14 @@ func Orthonormal(degree int, size, mean float64, total func(f func(x float64) fl
 	return p
 }
 
-// Fill sets dst to p₁(x), p₂(x) and so on.
-func (p Polynomials) Fill(dst []float64, x float64) {
-	previous, current := 0.0, 1/p.Scales[0]
-	for j := range dst {
-		previous, current = current, p.unscaledNext(j, x, current, previous)/p.Scales[j+1]
-		dst[j] = current
+// Fill is the [Func] of p₁, p₂ and so on.
+func (p Polynomials) Fill(dst []float64, stride int, x []float64) {
+	for i, value := range x {
+		previous, current := 0.0, 1/p.Scales[0]
+		for j := range p.Centers {
+			previous, current = current, p.unscaledNext(j, value, current, previous)/p.Scales[j+1]
+			dst[j*stride+i] = current
+		}
 	}
 }
 

@@ -7,13 +7,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // MaxDegree is the highest degree of a B-spline.
 const MaxDegree = 20
 
 // The order of a spline is its degree plus one, which is the number of coefficients of each piece.
-const linearOrder, cubicOrder = 2, 4
+const linearOrder, cubicOrder = 2, vec.CubicOrder
 
 // Knots are the boundary knots of a spline, and the inner knots that lie strictly between them, in order.
 type Knots struct {
@@ -27,9 +29,15 @@ func BSpline(knots Knots, degree int, intercept bool) (f Func, width int) {
 	s := newBSplines(knots, degree+1)
 	width = s.width(intercept)
 	if s.order <= cubicOrder {
-		return s.piecewiseCubic(width, s.order, s.fill), width
+		return s.piecewiseCubic(width, s.order, func(dst []float64, x float64, derivative int) {
+			s.fill(dst, 1, width, x, derivative)
+		}), width
 	}
-	return func(dst []float64, x float64) { s.fill(dst, x, 0) }, width
+	return func(dst []float64, stride int, x []float64) {
+		for i, value := range x {
+			s.fill(dst[i:], stride, width, value, 0)
+		}
+	}, width
 }
 
 // NaturalSpline returns the basis of R's ns, and the number of its functions. They are the combinations
@@ -106,14 +114,16 @@ func (s bSplines) at(values *splineValues, x float64, derivative int) (first int
 	return first
 }
 
-// fill sets dst to a derivative of the last len(dst) splines at x.
-func (s bSplines) fill(dst []float64, x float64, derivative int) {
+// fill sets dst, at a stride, to a derivative of the last width splines at x.
+func (s bSplines) fill(dst []float64, stride, width int, x float64, derivative int) {
 	var values splineValues
-	first := s.at(&values, x, derivative) - (s.count() - len(dst))
-	clear(dst)
+	first := s.at(&values, x, derivative) - (s.count() - width)
+	for j := range width {
+		dst[j*stride] = 0
+	}
 	for i, value := range values[:s.order] {
 		if first+i >= 0 {
-			dst[first+i] = value
+			dst[(first+i)*stride] = value
 		}
 	}
 }
@@ -123,10 +133,8 @@ func (s bSplines) fill(dst []float64, x float64, derivative int) {
 func (s bSplines) piecewiseCubic(width, outerOrder int, derivatives func(dst []float64, x float64, k int)) Func {
 	factorials := [cubicOrder]float64{1, 1, 2, 6}
 	knots := s.knots[s.order-1 : s.count()+1]
-	origins := append([]float64{s.low()}, knots...) // the first piece lies below the boundary
-	coefficients := make([][cubicOrder]float64, len(origins)*width)
-	row := make([]float64, width)
-	for piece, origin := range origins {
+	cubics, row := vec.NewCubics(knots, width), make([]float64, width)
+	for piece, origin := range cubics.Origins() {
 		order := s.order
 		if piece == 0 || piece == len(knots) {
 			order = outerOrder
@@ -134,22 +142,11 @@ func (s bSplines) piecewiseCubic(width, outerOrder int, derivatives func(dst []f
 		for k := range order {
 			derivatives(row, origin, k)
 			for j, value := range row {
-				coefficients[piece*width+j][k] = value / factorials[k]
+				cubics.Set(j, piece, k, value/factorials[k])
 			}
 		}
 	}
-	return func(dst []float64, x float64) {
-		piece := 0
-		for _, knot := range knots {
-			// Count the knots up to x by the sign bit, since a branch would be mispredicted. Adding 0 turns -0 into 0.
-			piece += int(math.Float64bits(x-knot+0)>>63 ^ 1)
-		}
-		t := x - origins[piece]
-		for j := range dst {
-			c := &coefficients[piece*width+j]
-			dst[j] = c[0] + t*(c[1]+t*(c[2]+t*c[3]))
-		}
-	}
+	return cubics.Fill
 }
 
 // boundaryConditions is the number of constraints on a natural spline: no curvature at either end.
@@ -160,8 +157,8 @@ const boundaryConditions = 2
 func (s bSplines) naturalWeights(count int) [][]float64 {
 	const secondDerivative = 2
 	curvature := mat.NewDense(boundaryConditions, count, nil)
-	s.fill(curvature.RawRowView(0), s.low(), secondDerivative)
-	s.fill(curvature.RawRowView(1), s.high(), secondDerivative)
+	s.fill(curvature.RawRowView(0), 1, count, s.low(), secondDerivative)
+	s.fill(curvature.RawRowView(1), 1, count, s.high(), secondDerivative)
 	var qr mat.QR
 	var q mat.Dense
 	qr.Factorize(curvature.T())

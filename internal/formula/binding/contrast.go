@@ -113,7 +113,7 @@ func (f *factor) contrastRows() [][]float64 {
 		row := make([]float64, k-1)
 		switch {
 		case kind == polynomialContrast:
-			scores.Fill(row, float64(level))
+			scores.Fill(row, 1, []float64{float64(level)})
 		case kind == stepContrast:
 			fill(row[:level], 1)
 		case kind == helmertContrast:

@@ -80,28 +80,23 @@ func (r *rowSet) basisValues(v *variable) []table.Numbers {
 	width := v.basis.width
 	if x, ok := r.constantValue(v.expr); ok {
 		row := make([]float64, width)
-		v.basis.fill(row, x)
+		v.basis.fill(row, 1, []float64{x})
 		if vec.Finite(row) {
 			return lists.Map(row, func(value float64) table.Numbers {
 				return numbers.Constant{Value: value, Rows: r.rows}
 			})
 		}
 	}
+	check(r.ctx.Err())
+	all := make(table.Floats, width*r.rows)
 	stored := make([]table.Floats, width)
 	for j := range stored {
-		check(r.ctx.Err())
-		stored[j] = make(table.Floats, r.rows)
+		stored[j] = all[j*r.rows:][:r.rows:r.rows]
 	}
 	read := r.reader(v.expr)
 	r.eachBlock(width, func(b *block, from int, buffer []float64) {
 		read(b, buffer)
-		row := b.numbers.push(width)
-		for i, x := range buffer {
-			v.basis.fill(row, x)
-			for j, value := range row {
-				stored[j][from+i] = value
-			}
-		}
+		v.basis.fill(all[from:], r.rows, buffer)
 		for _, column := range stored {
 			vec.AddScaled(buffer, buffer, 0, column[from:]) // This stays finite only in the rows where every value is.
 		}
@@ -112,7 +107,6 @@ func (r *rowSet) basisValues(v *variable) []table.Numbers {
 				}
 			}
 		}
-		b.numbers.pop()
 	})
 	return lists.Map(stored, func(column table.Floats) table.Numbers { return column })
 }

@@ -26,7 +26,10 @@ func (s *basisMatrix) fillRow(b *block, dst []float64, x float64) {
 	if s.smooth != nil {
 		s.smooth.fillRow(b, dst)
 	} else if s.columns == nil {
-		s.fill(dst, x)
+		row := b.numbers.push(1)
+		row[0] = x
+		s.fill(dst, 1, row)
+		b.numbers.pop()
 	}
 	for j, column := range s.columns {
 		dst[j] = column.at(b)
@@ -86,7 +89,7 @@ func (c *compiler) multivariatePoly(n *syntax.Node, xs []*expr, degree int, raw 
 					continue
 				}
 				if j > 0 {
-					p.value = binary(n, numeric, p.value, nthPower(n, x, powers, j), arithmetic["*"])
+					p.value = binary(n, numeric, p.value, nthPower(n, x, powers, j, degree), arithmetic["*"])
 				}
 				c.addWork(n, len(p.degrees))
 				p.degrees = append(slices.Clip(p.degrees), strconv.Itoa(j))
@@ -105,13 +108,13 @@ func (c *compiler) multivariatePoly(n *syntax.Node, xs []*expr, degree int, raw 
 	return largest, s
 }
 
-// nthPower returns the polynomial of one degree in x.
-func nthPower(n *syntax.Node, x *expr, powers basis.Func, degree int) *expr {
+// nthPower returns the polynomial of one degree in x, out of those up to a highest degree.
+func nthPower(n *syntax.Node, x *expr, powers basis.Func, degree, highest int) *expr {
 	return newExpr(n, numeric, []*expr{x}, func(b *block, dst []float64) {
 		x.read(b, dst)
-		row := b.numbers.push(degree)
-		for i, value := range dst {
-			powers(row, value)
+		row := b.numbers.push(highest)
+		for i := range dst {
+			powers(row, 1, dst[i:i+1])
 			dst[i] = row[degree-1]
 		}
 		b.numbers.pop()
@@ -121,7 +124,7 @@ func nthPower(n *syntax.Node, x *expr, powers basis.Func, degree int) *expr {
 // powers returns the polynomials in x from degree 1 up. What they learn is kept under n.
 func (c *compiler) powers(n *syntax.Node, x *expr, degree int, raw bool) basis.Func {
 	if raw {
-		return basis.Powers
+		return basis.Powers(degree)
 	}
 	state := c.stateOf(n)
 	if state.Center == nil && c.training != nil {

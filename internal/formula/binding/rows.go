@@ -2,7 +2,9 @@ package binding
 
 import (
 	"context"
+	byteorder "encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -63,20 +65,23 @@ func (r *rowSet) fitted(row int) bool {
 	return r.flags == nil || r.flags[row]&(missingRow|omittedRow) == 0
 }
 
-// rowsWith returns the rows that have a flag. Its loop does not branch on
-// the flag, since values that are missing at random would make the branch slow.
+// rowsWith returns the rows that have a flag. It tests eight rows at once, since few have one.
 func (r *rowSet) rowsWith(wanted uint8) (rows []int) {
+	const inEachByte = 0x0101010101010101
 	if wanted == missingRow {
 		rows = slices.Grow(rows, int(r.missing.Load()))
 	}
-	var found [blockRows]int
-	for from := 0; from < len(r.flags); from += blockRows {
-		n := 0
-		for i, flag := range r.flags[from:min(from+blockRows, len(r.flags))] {
-			found[n%blockRows] = from + i
-			n += int(min(flag&wanted, 1))
+	row := 0
+	for ; row+8 <= len(r.flags); row += 8 {
+		found := byteorder.LittleEndian.Uint64(r.flags[row:]) & (inEachByte * uint64(wanted))
+		for ; found != 0; found &= found - 1 {
+			rows = append(rows, row+bits.TrailingZeros64(found)/8)
 		}
-		rows = append(rows, found[:n]...)
+	}
+	for ; row < len(r.flags); row++ {
+		if r.flags[row]&wanted != 0 {
+			rows = append(rows, row)
+		}
 	}
 	return rows
 }

@@ -21,7 +21,8 @@ type kernel struct {
 }
 
 func main() {
-	kernels := slices.Concat(elementwiseKernels(), transcendentalKernels(), matrixKernels(), levelKernels())
+	kernels := slices.Concat(
+		elementwiseKernels(), transcendentalKernels(), matrixKernels(), levelKernels(), pieceKernels())
 	writeGo("../kernels.go", kernelConstants(kernels))
 	writeGo("../mills_table.go", millsTable())
 

@@ -154,12 +154,18 @@ func scatterColumns(v simd) {
 			c[k] = v.mul(weights, v.load(stride.nth(x, k)))
 		}
 		v.advance(at(x).plus(v.bytes()))
-		left := [2]vector{v.apply(interleaveEven, c[0], c[1]), v.apply(interleaveOdd, c[0], c[1])}
-		right := [2]vector{v.apply(interleaveEven, c[2], c[3]), v.apply(interleaveOdd, c[2], c[3])}
-		for k := range v.lanes() {
-			row := v.joinHalves(left[k%2], right[k%2], k/2)
+		v.transpose(c, func(k int, row vector) {
 			cell := at(table).indexed(v.scaledIndex(at(codes).indexed(i, 4).plus(4*k), ld), 1)
 			v.store(cell, v.add(row, v.load(cell)))
-		}
+		})
 	})
+}
+
+// transpose gives a function, in turn, the k'th lanes of four vectors of four lanes.
+func (v simd) transpose(x [tileWidth]vector, use func(k int, lanes vector)) {
+	left := [2]vector{v.apply(interleaveEven, x[0], x[1]), v.apply(interleaveOdd, x[0], x[1])}
+	right := [2]vector{v.apply(interleaveEven, x[2], x[3]), v.apply(interleaveOdd, x[2], x[3])}
+	for k := range x {
+		use(k, v.joinHalves(left[k%2], right[k%2], k/2))
+	}
 }
