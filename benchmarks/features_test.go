@@ -42,8 +42,8 @@ func drawPolicies(b *testing.B, n int) *policies {
 	p, rng := &policies{csv: filepath.Join(b.TempDir(), "policies.csv")}, rand.New(rand.NewPCG(*benchSeed, 9))
 	file := must(os.Create(p.csv))
 	w := bufio.NewWriter(file)
-	must(w.WriteString("age,value,score,years,region,agent,w,lapsed,claims,cost,size,grade\n"))
-	for range n {
+	must(w.WriteString("age,value,score,years,region,agent,w,lapsed,claims,cost,size,grade,set\n"))
+	for row := range n {
 		age, value, score := 18+rng.IntN(70), math.Exp(9+rng.NormFloat64()/2), rng.NormFloat64()
 		region, agent := rng.IntN(4), rng.IntN(3+min(n/500, 2000))
 		eta := math.Sin(float64(age)/20)/2 + 0.3*score + 0.1*float64(region) + math.Sin(float64(agent))/5
@@ -51,11 +51,11 @@ func drawPolicies(b *testing.B, n int) *policies {
 		if rng.IntN(50) == 0 {
 			scoreText = "NA"
 		}
-		must(fmt.Fprintf(w, "%d,%.2f,%s,%.3f,%s,A%d,%d,%d,%v,%.2f,%.3f,%d\n",
+		must(fmt.Fprintf(w, "%d,%.2f,%s,%.3f,%s,A%d,%d,%d,%v,%.2f,%.3f,%d,%d\n",
 			age, value, scoreText, 0.1+rng.Float64(), []string{"north", "east", "south", "west"}[region],
 			agent, 1+rng.IntN(3), int(rng.Float64()+1/(1+math.Exp(0.5-eta))),
 			claims, claims*500*rng.ExpFloat64(), 0.01+math.Exp(eta)*rng.ExpFloat64(),
-			min(3, int(max(0, eta/2+4*rng.Float64()-0.2)))))
+			min(3, int(max(0, eta/2+4*rng.Float64()-0.2))), row/5))
 	}
 	must(0, w.Flush())
 	must(0, file.Close())
@@ -113,6 +113,7 @@ func features() []feature {
 		{"cluster", "lapsed" + terms, binomial, with(glm.Cluster("agent")), "fit --cluster agent", nil},
 		{"neweywest", "lapsed" + terms, binomial, with(glm.NeweyWest(5)), "fit --newey-west 5", nil},
 		{"absorbed", "claims" + terms + " | agent + grade", family.Poisson(), nil, "fit", nil},
+		{"conditional", "lapsed" + terms + " | set", binomial, with(glm.Conditional()), "fit --conditional", nil},
 		{"mixed", "lapsed" + terms + " + (1 | agent)", binomial, nil, "fit", nil},
 		{"smooth", "lapsed ~ s(age) + s(value) + score * region", binomial, nil, "fit", nil},
 		{"zeroinflated", "claims" + terms, family.Poisson(), with(glm.ZeroInflated("~ score")),
@@ -197,7 +198,7 @@ func BenchmarkFeature(b *testing.B) {
 					if f.command != "" {
 						b.Run("command", func(b *testing.B) { f.byCommand(b, p, program) })
 					}
-					if f.work == nil {
+					if f.work == nil && !slices.Contains([]string{"absorbed", "conditional", "mixed"}, f.name) {
 						b.Run("stream", func(b *testing.B) { f.byCommand(b, p, program, "--stream") })
 					}
 				})
@@ -208,7 +209,9 @@ func BenchmarkFeature(b *testing.B) {
 
 // routes leaves out the matrix where it cannot express the model.
 func (f feature) routes() []string {
-	needFormula := []string{"absorbed", "mixed", "smooth", "zeroinflated", "hurdle", "dispersion", "crossed", "slopes"}
+	needFormula := []string{
+		"absorbed", "conditional", "mixed", "smooth", "zeroinflated", "hurdle", "dispersion", "crossed", "slopes",
+	}
 	if slices.Contains(needFormula, f.name) {
 		return []string{"gota", "table"}
 	}

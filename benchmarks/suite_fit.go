@@ -18,14 +18,14 @@ var (
 )
 
 var fitSuite = harness.Suite{Name: "fit", Title: "Fitting", Tasks: []harness.Task{
-	fitTask(workload.Small, "logistic, 1,000 × 5", 4, fastglm, cholesky),
-	fitTask(workload.Logistic, "logistic, 1M × 21", 4, glum, fastglm, cholesky),
-	fitTask(workload.Probit, "probit, 1M × 20", 4, fastglm),
-	fitTask(workload.Gamma, "gamma with a log link, 1M × 20", 4, glum, fastglm, cholesky),
-	fitTask(workload.Gaussian, "Gaussian, 1M × 22", 3, cholesky, fastglm),
+	fitTask(workload.Small, "logistic, 1,000 × 5", 8, fastglm, cholesky),
+	fitTask(workload.Logistic, "logistic, 1M × 21", 7, glum, fastglm, cholesky),
+	fitTask(workload.Probit, "probit, 1M × 20", 10, fastglm),
+	fitTask(workload.Gamma, "gamma with a log link, 1M × 20", 7, glum, fastglm, cholesky),
+	fitTask(workload.Gaussian, "Gaussian, 1M × 22", 2.5, cholesky, fastglm),
 	fitTask(workload.Wide, "Poisson, 100k × 300", 4, cholesky, lbfgs),
-	fitTask(workload.Factors, "Poisson, 1M rows, six factors with 200 levels", 5, glum, fixest, lbfgs),
-	fitTask(workload.Levels, "Poisson, 1M rows, a factor with 2,000 levels", 8, fixest),
+	fitTask(workload.Factors, "Poisson, 1M rows, six factors with 200 levels", 10, glum, fixest, lbfgs),
+	fitTask(workload.Levels, "Poisson, 1M rows, a factor with 2,000 levels", 15, fixest),
 	{
 		Name: workload.CSV.Name, Title: "logistic from a 200 MB CSV, the whole process", Data: workload.CSV, Goal: 2,
 		Files: writeCSV,

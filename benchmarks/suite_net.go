@@ -36,7 +36,7 @@ func pathTask(name, title string, rows, columns int, goal float64, peers ...harn
 // widePathTask hides 20 columns that matter among columns of noise.
 func widePathTask() harness.Task {
 	peer := harness.Peer{Name: "glmnet", Env: harness.RFast, Function: "glmnet_wide"}
-	task := pathTask("lasso5000", "500 × 5,000", 500, 20, 1, peer)
+	task := pathTask("lasso5000", "500 × 5,000", 500, 20, 3, peer)
 	task.Files = func(d *workload.Data, dir string) error {
 		columns, err := binary.Append(nil, binary.LittleEndian, slices.Concat(withNoise(d).Numbers()...))
 		if err != nil {

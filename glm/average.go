@@ -41,7 +41,7 @@ func (m *Model) evaluateWith(columns ...*table.Column) (*binding.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.est.Bound.BuildWith(t, binding.Options{Omit: m.frame.data.Omit})
+	return m.est.Bound.BuildWith(t, binding.Options{Omit: m.frame.data.Omit, Reuse: m.frame.evaluated})
 }
 
 // totalWeight adds up the weights of the fitted rows in memory.

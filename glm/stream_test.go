@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/streamtest"
@@ -221,5 +223,35 @@ func TestAFileThatChangesDuringAFitIsAnError(t *testing.T) {
 	}))
 	if !errors.Is(err, table.ErrChanged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// A saturated Gaussian model has the mean of each cell as its prediction, and σ²/n as that mean's variance.
+func TestALargeFactorCrossedWithASmallOneStreamsInSparseForm(t *testing.T) {
+	const agents, regions, repeats = 4000, 4, 3 // As dense columns, these would be past the limit.
+	rng := rand.New(rand.NewPCG(4, 9))
+	var agent, region []string
+	var y, means []float64
+	squares := 0.0
+	for cell := range agents * regions {
+		values := []float64{rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}
+		mean := floats.Sum(values) / repeats
+		for _, value := range values {
+			agent, region = append(agent, fmt.Sprint("a", cell/regions)), append(region, fmt.Sprint("r", cell%regions))
+			y, means = append(y, value), append(means, mean)
+			squares += (value - mean) * (value - mean)
+		}
+	}
+	rows := must(table.New(table.TextColumn("agent", agent), table.TextColumn("region", region),
+		table.NumberColumn("y", y)))
+	meanError := math.Sqrt(squares / (agents * regions * (repeats - 1)) / repeats)
+	for _, formula := range []string{"y ~ agent * region", "y ~ region * agent"} {
+		for _, source := range []table.Source{rows, streamtest.Chunks(rows, 0, 1000, 30_001, len(y))} {
+			m := must(glm.FitTable(formula, source, family.Gaussian()))
+			assertClose(t, "predictions", must(m.PredictTable(rows)), means, 1e-8)
+			errors := m.StdErr()
+			assertClose(t, "errors", []float64{errors[0], errors[1], errors[len(errors)-1]},
+				[]float64{meanError, math.Sqrt2 * meanError, 2 * meanError}, 1e-8)
+		}
 	}
 }

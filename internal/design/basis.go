@@ -210,10 +210,6 @@ func coversRest(g Group, reference int) bool {
 	return true
 }
 
-func sameCells(a, b Group) bool {
-	return len(a.Codes) > 0 && &a.Codes[0] == &b.Codes[0] && len(a.Columns) == len(b.Columns)
-}
-
 // typicalValue returns the median of a few spread rows. Any typical value makes a
 // good centre, and this one needs no pass and ignores outliers.
 func typicalValue(values table.Numbers) float64 {

@@ -210,8 +210,8 @@ func (b *Block) addPairs(sum, weighted []float64, k int) {
 		switch both := b.timesSlope(b.spare.Column(1), weighted, l); {
 		case at <= firstByRow:
 			copy(b.rowProducts[(firstByRow-at)*b.spec.Rows+b.From:][:b.Len], both)
-		case sameCells(b.groups[k].Group, b.groups[l].Group):
-			scatter(sum[at:], codes, both)
+		case b.nestings[k][l] != nil:
+			scatter(sum[at:], b.codes(b.nestings[k][l].fine), both)
 		default:
 			scatterPairs(sum[at:], len(b.groups[l].Columns), codes, b.codes(l), both)
 		}

@@ -127,7 +127,7 @@ func (p *plan) joinPairs(plain []int, limit int) {
 // needsTable reports whether the cross-table of two different groups is still to be summed on its own.
 func (p *plan) needsTable(a, b int) bool {
 	k, l := max(a, b), min(a, b)
-	return p.pairAt[k][l] >= 0 && !p.inCrossed[k][l] && !sameCells(p.groups[k].Group, p.groups[l].Group)
+	return p.pairAt[k][l] >= 0 && !p.inCrossed[k][l] && p.nestings[k][l] == nil
 }
 
 func (p *plan) extend(members, candidates []int, limit int) []int {

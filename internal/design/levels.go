@@ -13,7 +13,8 @@ import (
 //   - Absorbed groups, if there are any, are the whole block. Their cross-products are kept as the weight of each row.
 //   - Otherwise the largest group alone gives a diagonal block.
 //   - If the other large groups have manyLevels columns between them, they join it in a sparse block. Their
-//     cross-products are then kept for each row, and not as a table of all pairs of cells.
+//     cross-products are then kept for each row, unless one is nested in the other, and not as a table of all pairs
+//     of cells. Rows in parts keep nothing for each row, so their groups must all be nested.
 const manyLevels = 200
 
 // A levelPlan says which groups make up the level block.
@@ -64,7 +65,7 @@ func (p *plan) newLevelPlan(earlier *levelPlan) *levelPlan {
 		}
 		l.absorbed = linalg.NewAbsorbedLevels(codes, counts)
 	case len(l.groups) > 1:
-		l.sparse = sync.OnceValue(func() *sparsePlan { return l.newSparsePlan(p.groups) })
+		l.sparse = sync.OnceValue(func() *sparsePlan { return p.newSparsePlan(l) })
 	}
 	return l
 }
@@ -86,38 +87,37 @@ func (p *plan) levelGroups() []int {
 	switch {
 	case absorbed != nil || largest < 0:
 		return absorbed
-	case p.maySparse && total-most >= manyLevels && (p.data.Parts == nil || p.haveSameCells(large)):
+	case p.maySparse && total-most >= manyLevels && (p.data.Parts == nil || p.areNested(large)):
 		return large
 	}
 	return []int{largest}
 }
 
-func (p *plan) haveSameCells(groups []int) bool {
-	return !slices.ContainsFunc(groups, func(k int) bool {
-		return !sameCells(p.groups[k].Group, p.groups[groups[0]].Group)
-	})
-}
-
 // isByRow reports whether the cross-products of two different groups are kept for each row.
-func (l *levelPlan) isByRow(groups []group, a, b int) bool {
+func (p *plan) isByRow(l *levelPlan, a, b int) bool {
 	return a != b && slices.Contains(l.groups, a) && slices.Contains(l.groups, b) &&
-		(l.absorbed != nil || !sameCells(groups[a].Group, groups[b].Group))
+		(l.absorbed != nil || p.nestingOf(a, b) == nil)
 }
 
-// newSparsePlan lists the pairs of levels of each row, and then those of groups with the same cells.
-func (l *levelPlan) newSparsePlan(groups []group) *sparsePlan {
+// newSparsePlan lists the pairs of levels of each row, and then those of nested groups.
+func (p *plan) newSparsePlan(l *levelPlan) *sparsePlan {
+	levelsOf := func(group int) []int32 { return l.levelOf[slices.Index(l.groups, group)] }
 	var byRow, byCell [2][]int32
 	for i, a := range l.groups {
-		for j, b := range l.groups[:i] {
-			for side, n := range [2]int{i, j} {
-				if !l.isByRow(groups, a, b) {
-					byCell[side] = append(byCell[side], l.levelOf[n]...)
-					continue
+		for _, b := range l.groups[:i] {
+			if n := p.nestingOf(a, b); n != nil {
+				coarse := levelsOf(n.coarse)
+				for cell, level := range levelsOf(n.fine) {
+					byCell[0] = append(byCell[0], level)
+					byCell[1] = append(byCell[1], coarse[n.coarseCell(cell)])
 				}
-				codes := groups[l.groups[n]].Codes
+				continue
+			}
+			for side, group := range [2]int{a, b} {
+				levels, codes := levelsOf(group), p.groups[group].Codes
 				byRow[side] = slices.Grow(byRow[side], len(codes))
 				for _, code := range codes {
-					byRow[side] = append(byRow[side], l.levelOf[n][code])
+					byRow[side] = append(byRow[side], levels[code])
 				}
 			}
 		}

@@ -45,12 +45,13 @@ type Matrix struct {
 
 // plan is what all selections of rows from one matrix share.
 type plan struct {
-	data   *Data
-	spec   Spec
-	basis  Basis
-	dense  []denseColumn
-	groups []group
-	levels *levelPlan
+	data     *Data
+	spec     Spec
+	basis    Basis
+	dense    []denseColumn
+	groups   []group
+	nestings [][]*nesting // see [findNestings]
+	levels   *levelPlan
 	places
 	arrays    []vec.Array // see [plan.listArrays]
 	blockRows int
@@ -97,7 +98,7 @@ func (m *Matrix) rebased(basis Basis) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.maySparse = m.maySparse
+	p.maySparse, p.nestings = m.maySparse, findNestings(p.groups)
 	p.levels = p.newLevelPlan(m.levels)
 	dense, levels := len(p.levels.layout.Dense), len(p.levels.layout.Levels)
 	if dense > MaxDense || dense*levels > maxCross {

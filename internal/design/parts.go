@@ -14,7 +14,7 @@ func (m *Matrix) Within(part *Data) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.levels, p.places, p.blockRows = m.levels, m.places, m.blockRows
+	p.nestings, p.levels, p.places, p.blockRows = m.nestings, m.levels, m.places, m.blockRows
 	return &Matrix{plan: p, omit: Union(part.Omit, m.removed.In(part.Index)), every: m.every / m.partsApart()}, nil
 }
 

@@ -34,6 +34,9 @@ type Group struct {
 	Slope table.Numbers
 	// Absorbed says that the columns are fitted, but not reported. See [Spec.Absorbing].
 	Absorbed bool
+	// Within, which may be nil, is for a group that is nested in others, as an interaction is in its factors. Given the
+	// codes of such a group, it returns the code that goes with each cell that has a column. Otherwise it returns nil.
+	Within func(codes []int32) []int32
 }
 
 // AppendRow appends the elements of a row that are not zero, in no set order.

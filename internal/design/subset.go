@@ -77,7 +77,7 @@ func (s Spec) CopyRows(rows []int) Spec {
 		for i, row := range rows {
 			codes[i] = g.Codes[row]
 		}
-		part.Groups = append(part.Groups, Group{codes, g.Columns, pick(g.Slope), g.Absorbed})
+		part.Groups = append(part.Groups, Group{Codes: codes, Columns: g.Columns, Slope: pick(g.Slope), Absorbed: g.Absorbed})
 	}
 	return part
 }

@@ -45,13 +45,13 @@ func (p *plan) newPlaces() places {
 			switch {
 			case l == k && g.Slope == nil && s.ones >= 0:
 				pairs[l] = inCross
-			case p.levels.isByRow(p.groups, k, l) && g.Absorbed && s.rowPairs > 0:
+			case p.isByRow(p.levels, k, l) && g.Absorbed && s.rowPairs > 0:
 				pairs[l] = inAnotherPair
-			case p.levels.isByRow(p.groups, k, l):
+			case p.isByRow(p.levels, k, l):
 				pairs[l] = firstByRow - s.rowPairs
 				s.rowPairs++
-			case sameCells(g.Group, other.Group):
-				s.gramSize += cells
+			case p.nestings[k][l] != nil:
+				s.gramSize += p.cellsOf(p.nestings[k][l].fine)
 			default:
 				s.gramSize += cells * len(other.Columns)
 			}
@@ -69,8 +69,14 @@ func (m *Matrix) GramSize() int { return m.gramSize }
 
 // Score returns Xᵀr by column, from a sweep's sum.
 func (m *Matrix) Score(sum []float64) []float64 {
-	sum = m.scoreByGroup(sum)
 	score := make([]float64, m.spec.Columns)
+	m.ScoreTo(score, sum)
+	return score
+}
+
+// ScoreTo is [Matrix.Score] in memory that the caller provides.
+func (m *Matrix) ScoreTo(score, sum []float64) {
+	sum = m.scoreByGroup(sum)
 	for j, d := range m.dense {
 		score[d.column] = sum[j]
 	}
@@ -81,7 +87,6 @@ func (m *Matrix) Score(sum []float64) []float64 {
 			}
 		}
 	}
-	return score
 }
 
 // Gram returns XᵀWX from a sweep's sum.
@@ -109,24 +114,33 @@ func (m *Matrix) EachProduct(sum []float64, report func(a, b int, value float64)
 			for j, d := range m.dense {
 				report(column, d.column, cross[j])
 			}
-			for l, at := range m.pairAt[k] {
-				others := m.groups[l].Columns
-				switch {
-				case at == inCross:
-					report(column, column, cross[m.ones])
-					continue
-				case at < 0:
-					continue
-				case sameCells(g.Group, m.groups[l].Group):
-					others, at = others[cell:cell+1], at+cell
-				default:
-					at += cell * len(others)
-				}
-				for i, other := range others {
-					if other >= 0 {
-						report(column, other, sum[at+i])
-					}
-				}
+			if m.pairAt[k][k] == inCross {
+				report(column, column, cross[m.ones])
+			}
+		}
+		for l, at := range m.pairAt[k] {
+			if at >= 0 {
+				m.eachPairProduct(k, l, sum[at:], report)
+			}
+		}
+	}
+}
+
+// eachPairProduct reports the elements of the cross-table of two groups.
+func (p *plan) eachPairProduct(k, l int, table []float64, report func(a, b int, value float64)) {
+	if n := p.nestings[k][l]; n != nil {
+		for cell, column := range p.groups[n.fine].Columns {
+			if other := p.groups[n.coarse].Columns[n.coarseCell(cell)]; column >= 0 && other >= 0 {
+				report(column, other, table[cell])
+			}
+		}
+		return
+	}
+	others := p.groups[l].Columns
+	for cell, column := range p.groups[k].Columns {
+		for i, other := range others {
+			if column >= 0 && other >= 0 {
+				report(column, other, table[cell*len(others)+i])
 			}
 		}
 	}

@@ -158,17 +158,24 @@ func (s Shape) Arrange(x *design.Matrix, coef []float64) []design.Coefficients {
 
 // Gather turns the sums Xᵀrₖ of a sweep, one predictor after another, into a gradient for the coefficients.
 func (s Shape) Gather(x *design.Matrix, sums []float64) []float64 {
-	if s.place == nil {
-		return x.Score(sums)
-	}
 	gradient := make([]float64, s.Size)
+	s.GatherTo(gradient, x, sums)
+	return gradient
+}
+
+// GatherTo is [Shape.Gather] in memory that the caller provides.
+func (s Shape) GatherTo(gradient []float64, x *design.Matrix, sums []float64) {
+	if s.place == nil {
+		x.ScoreTo(gradient, sums)
+		return
+	}
+	clear(gradient)
 	for k := range s.Predictors {
 		for column, value := range x.Score(sums[k*x.ScoreSize():]) {
 			index, sign := s.Place(k, column)
 			gradient[index] += sign * value
 		}
 	}
-	return gradient
 }
 
 // Layout returns the arrangement of the information. A large factor keeps its diagonal block only if the predictors

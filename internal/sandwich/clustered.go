@@ -125,11 +125,15 @@ type scoreTable struct {
 	shape        likelihood.Shape
 	units, width int
 	joined       []float64 // room for one unit's sums
+	total        []float64 // and for its score
 }
 
 func newScoreTable(s *fit.Solution, units int) scoreTable {
 	width := s.X.ScoreSize()
-	return scoreTable{s.X, s.Shape(), units, width, make([]float64, width*s.Shape().Predictors)}
+	return scoreTable{
+		x: s.X, shape: s.Shape(), units: units, width: width,
+		joined: make([]float64, width*s.Shape().Predictors), total: make([]float64, s.Shape().Size),
+	}
 }
 
 func (t scoreTable) size() int { return t.units * len(t.joined) }
@@ -143,10 +147,11 @@ func (t scoreTable) add(sums []float64, b *design.Block, scores [][]float64, uni
 	}
 }
 
-// score returns a unit's total score for the coefficients.
+// score returns a unit's total score for the coefficients. The next call overwrites it.
 func (t scoreTable) score(sums []float64, unit int) []float64 {
 	for k := range t.shape.Predictors {
 		copy(t.joined[k*t.width:], sums[(k*t.units+unit)*t.width:][:t.width])
 	}
-	return t.shape.Gather(t.x, t.joined)
+	t.shape.GatherTo(t.total, t.x, t.joined)
+	return t.total
 }

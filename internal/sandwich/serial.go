@@ -33,11 +33,13 @@ func Serial(ctx context.Context, s *fit.Solution, lags int) (linalg.Information,
 			w.add(score)
 			rows++
 			if rows <= lags {
-				first = append(first, score)
+				first = append(first, slices.Clone(score))
 			}
 		})
-		last := w.recent[max(0, len(w.recent)-min(lags, rows-len(first))):]
-		own := slices.Concat(first, last)
+		own := first
+		for row := max(len(first), rows-lags); row < rows; row++ {
+			own = append(own, w.scoreOf(row))
+		}
 		w.finish()
 		(&window{meat: meat, lags: lags, sign: -1}).finish(own...)
 		ends[part.X.Data().Index] = own
@@ -84,7 +86,7 @@ func eachLowerElement(size int, visit func(a, b int)) {
 	}
 }
 
-// eachRowScore visits the score of each row in memory that the data do not omit, in order.
+// eachRowScore lends a function the score of each row in memory that the data do not omit, in order.
 func eachRowScore(ctx context.Context, s *fit.Solution, visit func(score []float64)) error {
 	if s.X.ScoreSize() == 0 {
 		return nil
@@ -108,25 +110,28 @@ type window struct {
 	meat   *linalg.OuterSum
 	lags   int
 	sign   float64
-	recent [][]float64
+	rows   int
+	recent [][]float64 // a ring of the scores in the window
 	sum    []float64
 }
+
+// scoreOf returns the score of one of the last lags + 1 rows.
+func (w *window) scoreOf(row int) []float64 { return w.recent[row%(w.lags+1)] }
 
 func (w *window) add(score []float64) {
 	if w.sum == nil {
 		w.sum = make([]float64, len(score))
 	}
-	w.recent = append(w.recent, score)
-	if len(w.recent) > w.lags+1 {
-		w.dropOldest()
+	if w.rows <= w.lags {
+		w.recent = append(w.recent, make([]float64, len(score)))
 	}
-	vec.AddScaled(w.sum, w.sum, 1, score)
+	oldest := w.scoreOf(w.rows)
+	for j, value := range score {
+		w.sum[j] += value - oldest[j]
+		oldest[j] = value
+	}
+	w.rows++
 	w.meat.Add(w.sum, w.sign/float64(w.lags+1))
-}
-
-func (w *window) dropOldest() {
-	vec.AddScaled(w.sum, w.sum, -1, w.recent[0])
-	w.recent = w.recent[1:]
 }
 
 // finish adds the last scores of the run, and the windows that reach past its end.
@@ -134,8 +139,8 @@ func (w *window) finish(scores ...[]float64) {
 	for _, score := range scores {
 		w.add(score)
 	}
-	for len(w.recent) > 1 {
-		w.dropOldest()
+	for row := w.rows - len(w.recent); row < w.rows-1; row++ {
+		vec.AddScaled(w.sum, w.sum, -1, w.scoreOf(row))
 		w.meat.Add(w.sum, w.sign/float64(w.lags+1))
 	}
 }

@@ -36,6 +36,9 @@ type Options struct {
 	RandomTerms, Absorbed bool
 	// Smooths states likewise that it uses [Bound.Smooths] and [Bound.Monotones].
 	Smooths bool
+	// Reuse, for [Bound.BuildWith], is a frame of the same rows, or nil. Its numbers are kept where they come from the
+	// very same columns. Omit must list the rows that are missing in it.
+	Reuse *Frame
 }
 
 // Bind learns levels, centres and knots from the rows of t that are neither

@@ -34,9 +34,11 @@ type Frame struct {
 	Unchecked bool
 
 	training *training // for LostClasses, if rows were dropped
-	// These two are set by Build.
-	variables      []values
-	explainOutside func(rows []int) []string
+	// The variables were evaluated from the columns, of which there is one for each input.
+	variables []values
+	columns   []*table.Column
+
+	explainOutside func(rows []int) []string // set by Build
 }
 
 var errUnbound = errors.New("formula: the Bound is empty; make one with Bind or unmarshal one")
@@ -45,7 +47,7 @@ var errUnbound = errors.New("formula: the Bound is empty; make one with Bind or 
 // The frame has the same dense columns and groups as in training, in the same order.
 func (b *Bound) Build(t *table.Table) (*Frame, error) { return b.BuildWith(t, Options{}) }
 
-// BuildWith is Build with the options SkipUnseen and Omit. An omitted row may hold any value.
+// BuildWith is Build with the options SkipUnseen, Omit and Reuse. An omitted row may hold any value.
 func (b *Bound) BuildWith(t *table.Table, opts Options) (_ *Frame, err error) {
 	if b.formula == nil {
 		return nil, errUnbound
@@ -73,16 +75,34 @@ func (b *Bound) BuildWith(t *table.Table, opts Options) (_ *Frame, err error) {
 	r.scan(selected(r.columns, needed))
 	evaluated := make([]values, len(b.variables))
 	for i := range b.variables {
-		if v := &b.variables[i]; v.role == randomFactor {
+		switch v := &b.variables[i]; {
+		case v.role == randomFactor:
 			evaluated[i] = r.coded(v.expr)
-		} else {
+		case opts.Reuse.hasNumbersOf(i, v.node, indexOf, r.columns):
+			evaluated[i] = opts.Reuse.variables[i]
+		default:
 			evaluated[i] = r.values(v)
 		}
 	}
 	r.checkInvalidRows(b.variables)
 	frame := b.frame(&r, evaluated)
-	frame.variables, frame.explainOutside = evaluated, b.outsideExplainer(&r)
+	frame.explainOutside = b.outsideExplainer(&r)
 	return frame, nil
+}
+
+// hasNumbersOf reports whether a frame, which may be nil, has evaluated a numeric variable from the given columns.
+func (f *Frame) hasNumbersOf(variable int, n *syntax.Node, indexOf map[string]int, columns []*table.Column) bool {
+	if f == nil || f.variables[variable].codes != nil {
+		return false
+	}
+	same := true
+	n.Walk(func(n *syntax.Node) bool {
+		if input, ok := indexOf[n.Text]; ok && n.Kind == syntax.NameNode && columns[input] != f.columns[input] {
+			same = false
+		}
+		return same
+	})
+	return same
 }
 
 // column returns an input in the kind that it had in training.
@@ -148,6 +168,7 @@ func matchLabels(column *table.Column, learned *learnedState) *table.Column {
 // frame assembles the evaluated variables.
 func (b *Bound) frame(r *rowSet, evaluated []values) *Frame {
 	frame := &Frame{Missing: r.rowsWith(missingRow), Offset: b.offset(r, evaluated), Spec: b.spec(r, evaluated)}
+	frame.variables, frame.columns = evaluated, r.columns
 	b.addGroups(frame, r, evaluated)
 	return frame
 }
@@ -161,8 +182,10 @@ func (b *Bound) spec(r *rowSet, evaluated []values) design.Spec {
 		t := &b.terms[i]
 		var codes []int32
 		var places []int
+		var within func([]int32) []int32
 		if t.hasDummies {
 			codes, places = t.dummies(r, evaluated)
+			within = t.nesting(evaluated)
 		}
 		for slope := range t.slopes {
 			column, numbers := b.slope(t, slope, evaluated)
@@ -179,7 +202,7 @@ func (b *Bound) spec(r *rowSet, evaluated []values) design.Spec {
 				}
 				return column + place
 			})
-			spec.Groups = append(spec.Groups, design.Group{Codes: codes, Columns: columns, Slope: numbers})
+			spec.Groups = append(spec.Groups, design.Group{Codes: codes, Columns: columns, Slope: numbers, Within: within})
 		}
 	}
 	return spec
@@ -229,10 +252,45 @@ func (b *Bound) slope(t *codedTerm, slope int, evaluated []values) (column int, 
 	return column, product
 }
 
+// factors returns the variables of a term that are coded by dummies.
+func (t *codedTerm) factors() []codedVariable {
+	return slices.DeleteFunc(slices.Clone(t.variables), func(p codedVariable) bool { return !p.isDummy() })
+}
+
+// nesting returns the [design.Group.Within] of an interaction of factors, whose cells [codedTerm.dummies] numbers.
+func (t *codedTerm) nesting(evaluated []values) func(codes []int32) []int32 {
+	parts := t.factors()
+	if len(parts) == 1 {
+		return nil
+	}
+	return func(codes []int32) []int32 {
+		step := 1 // between the cells of a factor's neighbouring dummies
+		for _, p := range parts {
+			v := &evaluated[p.variable]
+			if !design.SameCodes(v.codes, codes) {
+				step *= p.width
+				continue
+			}
+			codeOf := make([]int32, p.width)
+			for code, level := range v.levelOf {
+				if j := p.dummy(level); j >= 0 {
+					codeOf[j] = int32(code)
+				}
+			}
+			coarse := make([]int32, t.cells+2)
+			for cell := range t.cells {
+				coarse[1+cell] = codeOf[cell/step%p.width]
+			}
+			return coarse
+		}
+		return nil
+	}
+}
+
 // dummies returns each row's cell, which is its combination of the term's factors. It also returns
 // the position of each cell's column within the term, which is negative for a cell that has no column.
 func (t *codedTerm) dummies(r *rowSet, evaluated []values) (codes []int32, places []int) {
-	parts := slices.DeleteFunc(slices.Clone(t.variables), func(p codedVariable) bool { return !p.isDummy() })
+	parts := t.factors()
 	if p := parts[0]; len(parts) == 1 {
 		v := &evaluated[p.variable]
 		return v.codes, lists.Map(v.levelOf, func(level int32) int { return p.dummy(level) * p.stride })
