@@ -39,8 +39,8 @@ func (s Spec) Reported() int {
 	return s.Groups[first].Columns[1] - 1
 }
 
-// ForCentring returns the marks of the columns that are left out, as far as they keep others from being centred.
-func (s Spec) ForCentring(skip []bool) []bool {
+// forCentring returns the marks of the columns that are left out, as far as they keep others from being centred.
+func (s Spec) forCentring(skip []bool) []bool {
 	if s.Absorbs() {
 		skip = slices.Clone(skip)
 		skip[s.Reported()] = false

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"math"
 	"slices"
 
 	"github.com/goglm/goglm/internal/exact"
@@ -25,7 +26,7 @@ type Transform struct {
 type Basis []Transform
 
 func (b Basis) find(column int) (int, bool) {
-	return slices.BinarySearchFunc(b, column, func(r Transform, j int) int { return r.Column - j })
+	return slices.BinarySearchFunc(b, column, func(t Transform, j int) int { return t.Column - j })
 }
 
 func (b Basis) transform(column int) (Transform, bool) {
@@ -35,12 +36,12 @@ func (b Basis) transform(column int) (Transform, bool) {
 	return Transform{}, false
 }
 
-func (b Basis) with(r Transform) Basis {
-	i, ok := b.find(r.Column)
+func (b Basis) with(t Transform) Basis {
+	i, ok := b.find(t.Column)
 	if !ok {
-		return slices.Insert(b, i, r)
+		return slices.Insert(b, i, t)
 	}
-	b[i] = r
+	b[i] = t
 	return b
 }
 
@@ -50,10 +51,10 @@ func (b Basis) Raw(working []float64) []float64 {
 	for j, v := range working {
 		sums[j].High = v
 	}
-	for _, r := range b {
-		sums[r.Column].AddProduct(-1, working[r.Column])
-		for _, e := range r.Of {
-			sums[e.Column].AddProduct(e.Value, working[r.Column])
+	for _, t := range b {
+		sums[t.Column].AddProduct(-1, working[t.Column])
+		for _, e := range t.Of {
+			sums[e.Column].AddProduct(e.Value, working[t.Column])
 		}
 	}
 	raw := make([]float64, len(working))
@@ -68,8 +69,8 @@ func (b Basis) rawSparse(working linalg.Sparse) (raw linalg.Sparse) {
 	sums := make(map[int]exact.Sum, len(working))
 	for _, w := range working {
 		of := linalg.Sparse{{Column: w.Column, Value: 1}}
-		if r, ok := b.transform(w.Column); ok {
-			of = r.Of
+		if t, ok := b.transform(w.Column); ok {
+			of = t.Of
 		}
 		for _, e := range of {
 			sum := sums[e.Column]
@@ -100,12 +101,12 @@ func (b Basis) Products(raw []exact.Sum) []float64 {
 	for j, sum := range raw {
 		working[j] = sum.Value()
 	}
-	for _, r := range b {
+	for _, t := range b {
 		var sum exact.Sum
-		for _, e := range r.Of {
+		for _, e := range t.Of {
 			sum.AddScaled(e.Value, raw[e.Column])
 		}
-		working[r.Column] = sum.Value()
+		working[t.Column] = sum.Value()
 	}
 	return working
 }
@@ -117,12 +118,12 @@ func (b Basis) Coefficients(p int) []linalg.Sparse {
 		own[j] = linalg.Entry{Column: j, Value: 1}
 		rows[j] = own[j : j+1 : j+1]
 	}
-	for _, r := range b {
-		for _, e := range r.Of {
-			if e.Column == r.Column {
+	for _, t := range b {
+		for _, e := range t.Of {
+			if e.Column == t.Column {
 				rows[e.Column][0].Value = e.Value
 			} else {
-				rows[e.Column] = append(rows[e.Column], linalg.Entry{Column: r.Column, Value: e.Value})
+				rows[e.Column] = append(rows[e.Column], linalg.Entry{Column: t.Column, Value: e.Value})
 			}
 		}
 	}
@@ -131,7 +132,7 @@ func (b Basis) Coefficients(p int) []linalg.Sparse {
 
 // IsCentring reports whether the basis does no more than centre columns.
 func (b Basis) IsCentring() bool {
-	return !slices.ContainsFunc(b, func(r Transform) bool { return r.Centre == 0 })
+	return !slices.ContainsFunc(b, func(t Transform) bool { return t.Centre == 0 })
 }
 
 // Centring returns the transform that takes a multiple of the intercept from a column.
@@ -217,7 +218,8 @@ func typicalValue(values table.Numbers) float64 {
 	var found [probes]float64
 	n, rows := 0, values.Len()
 	for k := range min(probes, rows) {
-		if v := values.At(int(float64(rows) * (float64(k) + 0.5) / float64(min(probes, rows)))); v-v == 0 {
+		row := int(float64(rows) * (float64(k) + 0.5) / float64(min(probes, rows)))
+		if v := values.At(row); !math.IsNaN(v) && !math.IsInf(v, 0) {
 			found[n] = v
 			n++
 		}

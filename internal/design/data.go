@@ -162,15 +162,18 @@ func (d *Data) ResponseRange(ctx context.Context) (least, most float64, err erro
 
 // Map returns the data with fields that a function replaces: at once, and in each part as it is read.
 func (d Data) Map(replace func(*Data)) Data {
-	if replace(&d); d.Parts != nil {
-		parts, visit := *d.Parts, d.Parts.Visit
-		d.Parts, parts.Visit = &parts, func(k int, use func(*Data) error) error {
-			return visit(k, func(part *Data) error {
-				changed := part.Map(replace)
-				return use(&changed)
-			})
-		}
+	replace(&d)
+	if d.Parts == nil {
+		return d
 	}
+	parts, visit := *d.Parts, d.Parts.Visit
+	parts.Visit = func(k int, use func(*Data) error) error {
+		return visit(k, func(part *Data) error {
+			changed := part.Map(replace)
+			return use(&changed)
+		})
+	}
+	d.Parts = &parts
 	return d
 }
 
@@ -225,7 +228,8 @@ func (s Spec) numbers() (all []*table.Numbers) {
 // everyNth returns the data with only one part in so many.
 func (d *Data) everyNth(n int) *Data {
 	some, parts := *d, *d.Parts
-	some.Parts, parts.Visit = &parts, func(k int, visit func(*Data) error) error {
+	some.Parts = &parts
+	parts.Visit = func(k int, visit func(*Data) error) error {
 		if k%n != n/2 {
 			return nil
 		}

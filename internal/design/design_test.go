@@ -39,7 +39,8 @@ func randomSpec(rng *rand.Rand) Spec {
 		for k := range 1 + rng.IntN(2) {
 			g := Group{Codes: codes, Columns: []int{-1, -1}}
 			if k > 0 || rng.IntN(4) == 0 {
-				if g.Slope = normals(rng, s.Rows, 2); rng.IntN(2) == 0 {
+				g.Slope = normals(rng, s.Rows, 2)
+				if rng.IntN(2) == 0 {
 					g.Columns[1] = next()
 				}
 			}

@@ -133,10 +133,10 @@ func newPlan(data *Data, basis Basis) (*plan, error) {
 // centred, as values and a number still to be taken from them.
 func (p *plan) addDense(column int, source func(centre float64) (table.Numbers, float64)) {
 	d := denseColumn{column: column}
-	if r, ok := p.basis.transform(column); ok && r.Centre == 0 {
-		d.values = p.spec.Combination(r.Of)
+	if t, ok := p.basis.transform(column); ok && t.Centre == 0 {
+		d.values = p.spec.Combination(t.Of)
 	} else {
-		d.values, d.centre = source(r.Centre)
+		d.values, d.centre = source(t.Centre)
 	}
 	_, d.inSet = d.values.(SetColumn)
 	p.dense = append(p.dense, d)
@@ -166,12 +166,12 @@ func (p *plan) addGroup(g Group) error {
 		if column < 0 {
 			continue
 		}
-		r, replaced := p.basis.transform(column)
-		if few || replaced && r.Centre == 0 {
+		t, replaced := p.basis.transform(column)
+		if few || replaced && t.Centre == 0 {
 			kept.Columns[cell] = -1
 			p.addDense(column, func(centre float64) (table.Numbers, float64) { return g.cellColumn(cell, centre), 0 })
 		} else if replaced { // an aliased column may have lost its transform
-			kept.centre = r.Centre
+			kept.centre = t.Centre
 		}
 	}
 	if kept.width() > 0 {

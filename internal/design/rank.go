@@ -60,9 +60,10 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 		q.norms[j] = math.Sqrt(gram.At(j, j))
 	}
 	var aliases []Alias
-	for skip = slices.Clone(skip); ; {
-		if q.usesLeftOut(m.basis, m.spec.ForCentring(skip)) {
-			dense := m.spec.WithoutIntercepts(m.spec.ForCentring(skip))
+	skip = slices.Clone(skip)
+	for {
+		if q.usesLeftOut(m.basis, m.spec.forCentring(skip)) {
+			dense := m.spec.WithoutIntercepts(m.spec.forCentring(skip))
 			plain := Centred(dense.WithoutSlopeGroups())
 			m, err = m.rebased(plain)
 			if err != nil {
@@ -79,7 +80,7 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 			skip[a.Column] = true
 		}
 		aliases = append(aliases, q.found...)
-		if len(q.found) == 0 || !moved && !q.usesLeftOut(reduced.basis, m.spec.ForCentring(skip)) {
+		if len(q.found) == 0 || !moved && !q.usesLeftOut(reduced.basis, m.spec.forCentring(skip)) {
 			return reduced, aliases, nil
 		}
 	}
@@ -87,8 +88,8 @@ func (m *Matrix) Reduce(ctx context.Context, skip []bool) (*Matrix, []Alias, err
 
 // usesLeftOut reports whether a column that is in use is made from one that is left out.
 func (q *qr) usesLeftOut(basis Basis, skip []bool) bool {
-	return slices.ContainsFunc(basis, func(r Transform) bool {
-		return !skip[r.Column] && q.norms[r.Column] > 0 && slices.ContainsFunc(r.Of, func(e linalg.Entry) bool {
+	return slices.ContainsFunc(basis, func(t Transform) bool {
+		return !skip[t.Column] && q.norms[t.Column] > 0 && slices.ContainsFunc(t.Of, func(e linalg.Entry) bool {
 			return skip[e.Column]
 		})
 	})
@@ -160,9 +161,10 @@ func (q *qr) round(ctx context.Context, m *Matrix, gram linalg.Information) (bas
 		if q.norms == nil || q.norms[j] > 0 {
 			residual = m.basis.rawSparse(pruned(chol.Residual(j), gram, j))
 		}
-		isBelowOne := pivot <= noisePivot && whole*noisePivot < 0.1 // the residual sum of squares, and by far
+		const wellBelowOne = 0.1 // for the residual sum of squares
+		isBelowOne := pivot <= noisePivot && whole*noisePivot < wellBelowOne
 		if aliased || q.norms != nil && isBelowOne && q.roundToCounts(residual) {
-			q.skip[j], q.found = true, append(q.found, Alias{j, q.normalised(residual)})
+			q.addAlias(j, residual)
 			if i, ok := basis.find(j); ok && basis[i].Centre == 0 {
 				basis = slices.Delete(basis, i, i+1)
 			}
@@ -172,7 +174,8 @@ func (q *qr) round(ctx context.Context, m *Matrix, gram linalg.Information) (bas
 			doubtful = append(doubtful, Alias{j, residual})
 			continue
 		}
-		basis, changed = basis.with(Transform{Column: j, Of: residual}), true
+		basis = basis.with(Transform{Column: j, Of: residual})
+		changed = true
 	}
 	squares, err := m.sumsOfSquares(ctx, doubtful)
 	if err != nil {
@@ -180,12 +183,18 @@ func (q *qr) round(ctx context.Context, m *Matrix, gram linalg.Information) (bas
 	}
 	for k, a := range doubtful {
 		if math.Sqrt(squares[k]) <= aliasTolerance*q.norms[a.Column] {
-			q.skip[a.Column], q.found = true, append(q.found, Alias{a.Column, q.normalised(a.Null)})
+			q.addAlias(a.Column, a.Null)
 		} else {
-			basis, changed = basis.with(Transform{Column: a.Column, Of: a.Null}), true
+			basis = basis.with(Transform{Column: a.Column, Of: a.Null})
+			changed = true
 		}
 	}
 	return basis, changed, nil
+}
+
+func (q *qr) addAlias(column int, null linalg.Sparse) {
+	q.skip[column] = true
+	q.found = append(q.found, Alias{column, q.normalised(null)})
 }
 
 // sumsOfSquares returns that of each of many combinations of raw columns, from one pass that visits only the
@@ -223,7 +232,7 @@ func pruned(terms linalg.Sparse, gram linalg.Information, j int) linalg.Sparse {
 // dummies marks the columns that hold only zeros and ones.
 func (s Spec) dummies() []bool {
 	dummy := make([]bool, s.Columns)
-	for _, section := range s.AllSections() {
+	for _, section := range s.allSections() {
 		dummy[section.First] = section.Intercept
 	}
 	for _, g := range s.Groups {
@@ -309,9 +318,9 @@ func (q *qr) lastColumn(null linalg.Sparse, foundFor int) int {
 // MayBeConstant reports whether a column is so near to a constant that it may be
 // aliased, which centring would hide. It takes XᵀWX in the basis, and its inverse.
 func (b Basis) MayBeConstant(gram linalg.Information, inverse *linalg.Covariance) bool {
-	return slices.ContainsFunc(b, func(r Transform) bool {
-		constant := r.Of[0].Column
-		inflation := r.Centre * r.Centre * gram.At(constant, constant) * inverse.At(r.Column, r.Column)
+	return slices.ContainsFunc(b, func(t Transform) bool {
+		constant := t.Of[0].Column
+		inflation := t.Centre * t.Centre * gram.At(constant, constant) * inverse.At(t.Column, t.Column)
 		return inflation > safetyShare/(aliasTolerance*aliasTolerance)
 	})
 }

@@ -15,8 +15,8 @@ type Section struct {
 	Intercept bool
 }
 
-// AllSections returns the sections of a design, the first one included.
-func (s Spec) AllSections() []Section {
+// allSections returns the sections of a design, the first one included.
+func (s Spec) allSections() []Section {
 	return append([]Section{{Intercept: s.Intercept}}, s.Sections...)
 }
 

@@ -21,7 +21,8 @@ func (s Spec) KeepColumns(keep func(column int) bool) (kept Spec, columns []int)
 	}
 	for _, d := range s.Dense {
 		if keep(d.Column) && (!ok || d.Column != intercept) {
-			kept.Dense, columns = append(kept.Dense, Dense{len(columns), d.Values}), append(columns, d.Column)
+			kept.Dense = append(kept.Dense, Dense{len(columns), d.Values})
+			columns = append(columns, d.Column)
 		}
 	}
 	for _, g := range s.Groups {
@@ -39,7 +40,8 @@ func (s Spec) KeepColumns(keep func(column int) bool) (kept Spec, columns []int)
 	for _, g := range kept.Groups {
 		for cell, column := range g.Columns {
 			if column >= 0 {
-				g.Columns[cell], columns = len(columns), append(columns, column)
+				g.Columns[cell] = len(columns)
+				columns = append(columns, column)
 			}
 		}
 	}

@@ -37,8 +37,10 @@ func (p *plan) newPlaces() places {
 	}
 	for k, g := range p.groups {
 		cells := len(g.Columns)
-		s.scoreAt, s.crossAt = append(s.scoreAt, s.scoreSize), append(s.crossAt, s.gramSize)
-		s.scoreSize, s.gramSize = s.scoreSize+cells, s.gramSize+cells*s.crossWidth
+		s.scoreAt = append(s.scoreAt, s.scoreSize)
+		s.scoreSize += cells
+		s.crossAt = append(s.crossAt, s.gramSize)
+		s.gramSize += cells * s.crossWidth
 		pairs := make([]int, k+1)
 		for l, other := range p.groups[:k+1] {
 			pairs[l] = s.gramSize

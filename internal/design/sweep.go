@@ -93,8 +93,11 @@ func split(n, part, parts int) int { return int(int64(n) * int64(part) / int64(p
 
 // blocksPerTask makes a task long enough to repay waking a core and adding up its sum.
 func (m *Matrix) blocksPerTask(size int) int {
-	perRow := len(m.dense) + 4*len(m.groups) + 10
-	return max(4, (120_000+16*size)/(perRow*m.blockRows))
+	// These costs are in units of reading one number.
+	const perGroup, familyTerms, wakingCore, perElementOfSum = 4, 10, 120_000, 16
+	const fewestBlocks = 4
+	perRow := len(m.dense) + perGroup*len(m.groups) + familyTerms
+	return max(fewestBlocks, (wakingCore+perElementOfSum*size)/(perRow*m.blockRows))
 }
 
 // blockAt returns the place among all blocks of the matrix's k'th. A sample's

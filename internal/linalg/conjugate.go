@@ -76,7 +76,7 @@ func (f *absorbedFactor) conjugateGradients(ctx context.Context, systems []level
 		}
 		left, err := f.eliminate(ctx, x, solved)
 		for j := range left {
-			cg.residual[j] = right.at(s.level(j)).Plus(left[j].Times(-1))
+			cg.residual[j] = right.at(s.level(j)).Minus(left[j])
 		}
 		return err
 	}
@@ -194,7 +194,7 @@ func (cg *iteration) step(product []quad) {
 	}
 	for j, p := range cg.direction {
 		cg.x[j] = cg.x[j].Plus(p.TimesEach(vec.QuadOf(alpha)))
-		cg.residual[j] = cg.residual[j].Plus(product[j].TimesEach(vec.QuadOf(alpha).Times(-1)))
+		cg.residual[j] = cg.residual[j].Minus(product[j].TimesEach(vec.QuadOf(alpha)))
 	}
 	norm := cg.squaredResidual()
 	for k := range lanes {
@@ -206,7 +206,7 @@ func (cg *iteration) step(product []quad) {
 		}
 	}
 	for j, x := range cg.x {
-		cg.best[j] = cg.best[j].Plus(x.Plus(cg.best[j].Times(-1)).TimesEach(vec.QuadOf(improved)))
+		cg.best[j] = cg.best[j].Plus(x.Minus(cg.best[j]).TimesEach(vec.QuadOf(improved)))
 	}
 	cg.norm = norm
 	cg.nextDirection(vec.QuadOf(beta))

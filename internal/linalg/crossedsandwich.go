@@ -11,8 +11,7 @@ import (
 const maxSandwichWork = 5e10
 
 var errSandwichTooLarge = errors.New("the factors have too many crossed levels for each to get a robust " +
-	"standard error; " +
-	"absorb them, as in y ~ x | a + b")
+	"standard error; absorb them, as in y ~ x | a + b")
 
 // A crossedSandwich is a [levelSandwich] for crossed factors, whose D is dense. It keeps the elements of DMD that lie
 // on the pattern of the levels' block S, which are those that standard errors and fitted rows need.

@@ -14,7 +14,7 @@ type sortedRows struct {
 	largest, from, count int     // the factor, its first level, and its number of levels
 	start                []int32 // of the rows of each of those levels, and then their number
 	counts               []int32 // of the rows of each of those levels
-	place                []int32 // of each row in the order, or -1
+	place                []int32 // of each row in the order
 	others               []int32 // the remaining levels of each row in turn
 	width                int     // their number in a row
 }

@@ -54,7 +54,8 @@ func (s Sparse) Full(size int) []float64 {
 func (s Sparse) Dot(full []float64) (sum, size float64) {
 	for _, e := range s {
 		term := e.Value * full[e.Column]
-		sum, size = sum+term, size+math.Abs(term)
+		sum += term
+		size += math.Abs(term)
 	}
 	return sum, size
 }

@@ -32,9 +32,8 @@ func NewSparseLevels(pattern *sparse.Pattern) *SparseLevels {
 	return &SparseLevels{pattern, sync.OnceValues(func() (*sparse.Symbolic, error) {
 		symbolic, err := sparse.Analyse(pattern, MaxFactorElements)
 		if errors.Is(err, sparse.ErrTooDense) {
-			err = fmt.Errorf("the model is too large: its factors have %d levels, "+
-				"which are crossed too thoroughly for "+
-				"each to get a standard error; absorb them, as in y ~ x | a + b", pattern.Size())
+			err = fmt.Errorf("the model is too large: its factors have %d levels, which are crossed too thoroughly "+
+				"for each to get a standard error; absorb them, as in y ~ x | a + b", pattern.Size())
 		}
 		return symbolic, err
 	})}
@@ -146,41 +145,4 @@ func (z sparseInverse) save(s *savedCovariance) {
 		}
 	}
 	s.Levels = sparseBlock{z.block.SparseLevels, values}.saved()
-}
-
-// savedBlock is the JSON form of a sparse symmetric matrix: its diagonal, and the elements below that.
-type savedBlock struct {
-	Diagonal []float64 `json:"diagonal"`
-	Rows     []int32   `json:"rows,omitempty"`
-	Columns  []int32   `json:"columns,omitempty"`
-	Values   []float64 `json:"values,omitempty"`
-}
-
-func (b sparseBlock) saved() *savedBlock {
-	size := b.pattern.Size()
-	s := &savedBlock{Diagonal: b.values[:size], Values: b.values[size:]}
-	b.pattern.Each(func(index, row, column int) {
-		if index >= size {
-			s.Rows, s.Columns = append(s.Rows, int32(row)), append(s.Columns, int32(column))
-		}
-	})
-	return s
-}
-
-func (s *savedBlock) load(size int) (sparseBlock, error) {
-	if len(s.Diagonal) != size || len(s.Rows) != len(s.Values) || len(s.Columns) != len(s.Values) ||
-		!allBelow(s.Rows, size) || !allBelow(s.Columns, size) {
-		return sparseBlock{}, errInconsistent
-	}
-	pattern, places := sparse.NewPattern(size, s.Rows, s.Columns)
-	values := make([]float64, pattern.Len())
-	copy(values, s.Diagonal)
-	for i, place := range places {
-		values[place] += s.Values[i]
-	}
-	return sparseBlock{NewSparseLevels(pattern), values}, nil
-}
-
-func allBelow(indexes []int32, limit int) bool {
-	return !slices.ContainsFunc(indexes, func(index int32) bool { return index < 0 || int(index) >= limit })
 }

@@ -12,6 +12,9 @@ func (q Quad) Array() [4]float64 { return [4]float64{q.A, q.B, q.C, q.D} }
 // Plus adds two quads.
 func (q Quad) Plus(r Quad) Quad { return Quad{q.A + r.A, q.B + r.B, q.C + r.C, q.D + r.D} }
 
+// Minus subtracts a quad.
+func (q Quad) Minus(r Quad) Quad { return Quad{q.A - r.A, q.B - r.B, q.C - r.C, q.D - r.D} }
+
 // Times multiplies each element by one number.
 func (q Quad) Times(s float64) Quad { return Quad{s * q.A, s * q.B, s * q.C, s * q.D} }
 
