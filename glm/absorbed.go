@@ -102,6 +102,8 @@ func (absorbed) describe(m *Model, d *description) {
 	}
 }
 
+func (absorbed) formatVersion() int { return 2 }
+
 func (absorbed) consistent(e *estimate) bool {
 	a := e.Absorbed
 	return a != nil && len(e.Bound.Absorbed()) > 0 && a.Redundant >= 0 && allBelow(columnsOf(a.Null), len(e.Coef))
@@ -142,12 +144,17 @@ func smallGroups(ctx context.Context, m *Model) (string, error) {
 	return "", err
 }
 
-// redundant counts the columns that are neither aliased slopes nor estimated: the constant, and redundant levels.
-func (a *savedAbsorbed) redundant() int {
-	if a == nil {
-		return 0
+// effectiveRank is part of [ranker]. The constant and the redundant levels take no degree of freedom.
+func (absorbed) effectiveRank(m *Model) float64 {
+	return float64(m.unaliased() - 1 - m.est.Absorbed.Redundant)
+}
+
+// disconnected is part of [absorber].
+func (absorbed) disconnected(m *Model) []linalg.Sparse {
+	if null := m.est.Absorbed.Null; len(null) > 0 {
+		return []linalg.Sparse{null}
 	}
-	return 1 + a.Redundant
+	return nil
 }
 
 // absorbedFactors counts the factors after the bar. The formula of a damaged file may be missing.

@@ -29,6 +29,25 @@ type TermTest struct {
 	Deviance, ResidualDeviance float64
 }
 
+// configuredForTests is [Model.configured] for a call that compares the likelihoods of models with different terms.
+// REML's do not compare, so it returns the fit by maximum likelihood, if the model has the rows for that.
+func (m *Model) configuredForTests(call string, options []Option) (*Model, config, error) {
+	m, c, err := m.configured(call, options)
+	if err != nil || !m.has(needsRows) {
+		return m, c, err
+	}
+	m, err = m.byMaximumLikelihood(c.ctx)
+	return m, c, err
+}
+
+// byMaximumLikelihood returns the model itself, unless it was fitted by REML.
+func (m *Model) byMaximumLikelihood(ctx context.Context) (*Model, error) {
+	if own, ok := m.estimator.(restrictedEstimator); ok {
+		return own.byMaximumLikelihood(ctx, m)
+	}
+	return m, nil
+}
+
 // A subModel is the model without some columns.
 type subModel struct {
 	deviance float64

@@ -65,17 +65,13 @@ func (m *Model) withSumContrasts(c *config) (*Model, error) {
 	if change == "" && len(parts) == 0 {
 		return m, nil
 	}
-	recodeParts := func(c *config) {
-		c.parts.zero = cmp.Or(parts[zeroPart], c.parts.zero)
-		c.parts.dispersion = cmp.Or(parts[dispersionPart], c.parts.dispersion)
-	}
 	if err := m.requiresTable(c.ctx, what, needsRows|needsCovariance); err != nil {
 		return nil, err
 	}
 	if m.est.Aliased != nil {
 		return nil, notApplicable(what, "some coefficients are aliased, as when a cell is empty; use Type II tests")
 	}
-	recoded, err := m.Update(cmp.Or(change, "~ ."), Context(c.ctx), recodeParts)
+	recoded, err := m.Update(cmp.Or(change, "~ ."), Context(c.ctx), withPartFormulas(parts))
 	if err != nil {
 		return nil, fmt.Errorf("%s needs sum contrasts, which Type II tests do not: %w", what, err)
 	}

@@ -23,7 +23,15 @@ type average struct {
 }
 
 // gradientSize returns the length of an average's gradient.
-func (m *Model) gradientSize() int { return len(m.est.Coef) + m.est.Random.NumDirections() }
+func (m *Model) gradientSize() int { return len(m.est.Coef) + m.varianceParameters() }
+
+// varianceParameters counts the parameters after the coefficients on which an average depends.
+func (m *Model) varianceParameters() int {
+	if response, ok := m.response.(groupedResponse); ok {
+		return response.varianceParameters(m)
+	}
+	return 0
+}
 
 // differences subtracts one set of averages from another, which it overwrites.
 func differences(to, from []average) []average {
@@ -69,8 +77,8 @@ func (m *Model) weightedSums(ctx context.Context, frame *binding.Frame, factors 
 	outputs, width := bp.outputs, bp.x.ScoreSize()
 	caseWeights := m.frame.caseWeights()
 	size := 3 + bp.shape.Predictors*width // for each output: the value, the infinite rows, byOffset and the gradient
-	changes := outputs * size             // Those of a mixed model's one output, along its variances, come last.
-	sums, err := bp.x.Sweep(ctx, changes+m.est.Random.NumDirections(), func(b *design.Block, sum []float64) {
+	variancesAt := outputs * size         // The derivatives by any variance parameters come last.
+	sums, err := bp.x.Sweep(ctx, variancesAt+m.varianceParameters(), func(b *design.Block, sum []float64) {
 		p := bp.predict(b, nil)
 		for _, eta := range p.eta[0] {
 			if math.IsInf(eta, 0) {
@@ -86,9 +94,7 @@ func (m *Model) weightedSums(ctx context.Context, frame *binding.Frame, factors 
 			}
 		}
 		b.Blank(weights)
-		if len(sum) > changes {
-			bp.random.addChanges(sum[changes:], p, weights)
-		}
+		bp.adjuster.addGradient(sum[variancesAt:], p, weights)
 		for output, values := range p.outputs {
 			b.Blank(values) // The outputs of an omitted row are NaN.
 			sum[output*size] += vec.Dot(values, weights)
@@ -113,7 +119,7 @@ func (m *Model) weightedSums(ctx context.Context, frame *binding.Frame, factors 
 		if lost {
 			sum[0] = math.NaN()
 		}
-		gradient := append(bp.shape.Gather(bp.x, sum[3:]), sums[changes:]...)
+		gradient := append(bp.shape.Gather(bp.x, sum[3:]), sums[variancesAt:]...)
 		averages[output] = average{sum[0], gradient, sum[2], sums[1]}
 	}
 	return averages, nil

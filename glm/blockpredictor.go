@@ -22,9 +22,7 @@ type blockPredictor struct {
 	coef        []design.Coefficients // of each linear predictor
 	checks      []estimabilityCheck
 	checkCoef   []design.Coefficients // of each check
-	limits      *partLimits
-	limitCoef   []design.Coefficients
-	random      *randomPart // nil without random effects
+	adjuster    blockAdjuster
 }
 
 func (m *Model) newBlockPredictor(rows *binding.Frame, omit design.Mask) (*blockPredictor, error) {
@@ -36,10 +34,7 @@ func (m *Model) newBlockPredictor(rows *binding.Frame, omit design.Mask) (*block
 	bp.inverseLink, bp.outputs = m.response.inverseLink(m), len(m.outputs())
 	bp.coef = bp.shape.Arrange(x, m.est.Coef)
 	bp.checkCoef = lists.Map(bp.checks, func(c estimabilityCheck) design.Coefficients { return x.Arrange(c.coef) })
-	bp.limits, bp.random = m.partLimits(), m.randomPart(rows)
-	if bp.limits != nil {
-		bp.limitCoef = lists.Map(bp.limits.vectors, x.Arrange)
-	}
+	bp.adjuster = m.etaAdjuster().forBlocks(x, rows)
 	return bp, nil
 }
 
@@ -59,9 +54,7 @@ func (bp *blockPredictor) linearPredictors(b *design.Block, reasons []string) []
 			vec.AddScaled(eta[k], eta[k], bp.shape.OffsetSigns[k], spare)
 		}
 	}
-	if bp.random != nil {
-		bp.random.addKnown(b, eta[0])
-	}
+	bp.adjuster.adjust(b, eta, reasons)
 	set := func(i int, value float64, reason string) {
 		for _, predictor := range eta {
 			predictor[i] = value
@@ -70,16 +63,13 @@ func (bp *blockPredictor) linearPredictors(b *design.Block, reasons []string) []
 			reasons[b.From+i] = reason
 		}
 	}
-	for k, check := range slices.Backward(bp.checks) { // The first check that applies has the last word.
+	for k, check := range slices.Backward(bp.checks) { // Of the checks that apply, the first decides.
 		b.Predict(spare, bp.checkCoef[k])
 		for i, product := range spare[:b.Len] {
 			if value, applies := check.override(product); applies {
 				set(i, value, check.reason)
 			}
 		}
-	}
-	if bp.limits != nil {
-		bp.limits.applyToBlock(b, eta, bp.limitCoef, reasons)
 	}
 	for _, row := range b.Omitted {
 		set(row-b.From, math.NaN(), reasonMissing)
@@ -108,12 +98,6 @@ func (bp *blockPredictor) predict(b *design.Block, reasons []string) predictedBl
 	vectors := b.Vectors(1+len(p.eta), bp.outputs+inverseLinkScratch)
 	p.outputs, p.scratch = vectors[:bp.outputs], vectors[bp.outputs:]
 	p.unused = 1 + len(p.eta) + len(vectors)
-	if bp.random != nil {
-		bp.random.setVariances(b, p.scratch)
-	}
-	bp.inverseLink.evaluate(p.outputs, p.eta, p.scratch)
-	if bp.random != nil {
-		explainGaps(p, reasons)
-	}
+	bp.adjuster.evaluate(bp.inverseLink, p, reasons)
 	return p
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goglm/goglm/internal/delta"
 	"github.com/goglm/goglm/internal/hypothesis"
+	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
 )
 
@@ -35,7 +36,7 @@ func (m *Model) coefficientsAt(level float64) []Coefficient {
 	names, rows := m.Names(), make([]Coefficient, m.tableSize())
 	quantile, working := quantilesAt(level), m.est.Basis.Coefficients(len(m.est.Coef))
 	for j, estimate := range m.Coef()[:len(rows)] {
-		df := m.satterthwaite(delta.Sparse(working[j]))
+		df := m.contrastDF(delta.Sparse(working[j]))
 		if df != 0 && math.IsNaN(m.stdErr[j]) {
 			df = math.NaN()
 		}
@@ -91,6 +92,23 @@ func (m *Model) reference() reference {
 func (m *Model) referenceWith(df float64) reference {
 	if df > 0 {
 		return reference(df)
+	}
+	return m.reference()
+}
+
+// contrastDF returns the degrees of freedom of a function of the coefficients, given its gradient in the working
+// ones. It is 0 if all such functions share the model's reference distribution.
+func (m *Model) contrastDF(gradient delta.Gradient) float64 {
+	if own, ok := m.estimator.(dfApproximator); ok {
+		return own.contrastDF(m, gradient)
+	}
+	return 0
+}
+
+// jointReference returns the distribution of Wald's statistic for some contrasts of the working coefficients.
+func (m *Model) jointReference(contrasts []linalg.Sparse) reference {
+	if own, ok := m.estimator.(dfApproximator); ok {
+		return own.jointReference(m, contrasts)
 	}
 	return m.reference()
 }

@@ -12,7 +12,6 @@ type estimabilityCheck struct {
 	coef      []float64
 	tolerance float64
 	reason    string // why the prediction is missing or infinite
-	err       error  // what a Predictor returns with it
 }
 
 // A row counts as orthogonal to a vector if their product is below these. Null vectors come from a Cholesky factor, and
@@ -38,13 +37,9 @@ func (m *Model) estimabilityChecks() (checks []estimabilityCheck) {
 		return nil
 	}
 	e, columns := &m.est, m.shape().Columns
-	var nulls []linalg.Sparse
-	for _, a := range e.Aliased {
-		nulls = append(nulls, a.Null)
-	}
-	checks = appendNulls(checks, columns, nulls, reasonAliased)
-	if e.Absorbed != nil && len(e.Absorbed.Null) > 0 {
-		checks = appendNulls(checks, columns, []linalg.Sparse{e.Absorbed.Null}, reasonDisconnected)
+	checks = appendNulls(checks, columns, e.aliasNulls(), reasonAliased)
+	if own, ok := m.estimator.(absorber); ok {
+		checks = appendNulls(checks, columns, own.disconnected(m), reasonDisconnected)
 	}
 	if e.Separation != nil {
 		for _, direction := range e.Separation.Directions {

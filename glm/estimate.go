@@ -83,6 +83,14 @@ type alias struct {
 	Null   linalg.Sparse `json:"null"`
 }
 
+func (e *estimate) aliasedColumns() []int {
+	return lists.Map(e.Aliased, func(a alias) int { return a.Column })
+}
+
+func (e *estimate) aliasNulls() []linalg.Sparse {
+	return lists.Map(e.Aliased, func(a alias) linalg.Sparse { return a.Null })
+}
+
 // savedSeparation is the saved form of a separation.Result.
 type savedSeparation struct {
 	Observations int                    `json:"n_obs"`
@@ -188,18 +196,10 @@ func (e *estimate) consistent(k kind) bool {
 	if e.Bound == nil || e.Covariance != nil && e.Covariance.Size() != len(e.Coef) {
 		return false
 	}
-	if (e.Random != nil) != (len(e.Bound.RandomTerms()) > 0) {
+	if e.Covariance == nil && len(e.Coef) > 0 && k.supports(needsCovariance) {
 		return false
 	}
-	_, extends := k.response.(extender)
-	lacksCovariance := e.Covariance == nil && len(e.Coef) > 0 && k.supports(needsCovariance)
-	if lacksCovariance || !extends && len(e.Bound.Predictors()) > 0 {
-		return false
-	}
-	if !k.response.consistent(e) || !k.estimator.consistent(e) {
-		return false
-	}
-	if e.Bound.HasSmooths() != (e.Additive != nil) {
+	if !k.suits(e.Bound) || !k.response.consistent(e) || !k.estimator.consistent(e) {
 		return false
 	}
 	shape := k.response.shape(e)
@@ -214,11 +214,7 @@ func (e *estimate) consistent(k kind) bool {
 		coefficients = append(coefficients, r.Column)
 		coefficients = append(coefficients, columnsOf(r.Of)...)
 	}
-	var columns []int
-	for _, a := range e.Aliased {
-		columns = append(columns, a.Column)
-		columns = append(columns, columnsOf(a.Null)...)
-	}
+	columns := slices.Concat(e.aliasedColumns(), columnsOf(e.aliasNulls()...))
 	if s := e.Separation; s != nil {
 		columns = append(columns, columnsOf(slices.Concat(s.Directions, s.Nulls)...)...)
 		columns = slices.AppendSeq(columns, maps.Keys(s.Limits))

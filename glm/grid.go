@@ -195,7 +195,7 @@ func (m *Model) gridPoint(point []setting, class string, a marginal, level float
 	}
 	eta := link.At(scale, a.value)
 	_, slope := link.MeanAt(scale, eta)
-	half := m.referenceWith(m.satterthwaite(a.gradient)).quantile(level) * p.StdErr / math.Abs(slope)
+	half := m.referenceWith(m.contrastDF(a.gradient)).quantile(level) * p.StdErr / math.Abs(slope)
 	first, _ := link.MeanAt(scale, max(eta-half, min(lo, eta)))
 	second, _ := link.MeanAt(scale, min(eta+half, max(hi, eta)))
 	p.Lower, p.Upper = min(first, second), max(first, second)

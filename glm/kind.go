@@ -12,16 +12,15 @@ import (
 	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/likelihood"
-	"github.com/goglm/goglm/internal/linalg"
-	"github.com/goglm/goglm/internal/profile"
 	"github.com/goglm/goglm/internal/separation"
 	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/table"
 )
 
 // A kind says what sort of model is fitted: how its response is modelled, and how it is estimated. The rest of the
-// package asks these two, and never tests which they are. Neither changes once it is made. What a fit finds is in the
-// [estimate], so that a loaded model behaves as the fitted one did.
+// package asks these two, and never tests which they are. Either may also implement interfaces of kindoptional.go.
+// Neither changes once it is made. What a fit finds is in the [estimate], so that a loaded model behaves as the fitted
+// one did.
 type kind struct {
 	response  responseKind
 	estimator estimator
@@ -88,23 +87,6 @@ type responseKind interface {
 	simulator(m *Model) (simulator, error)
 }
 
-// A partlyLimited response has predictors that can each be infinite or undetermined while the others are not.
-type partlyLimited interface {
-	// limits returns nil if no prediction needs them.
-	limits(m *Model) *partLimits
-}
-
-// An extender is a response that adds linear predictors to the family and to the formula.
-type extender interface {
-	extendFamily(fam family.Family) family.Family
-	extendFormula(c *config, formula *syntax.Formula) (*syntax.Formula, error)
-}
-
-// A meanFitter is a response whose fitted mean is not the inverse link of one predictor.
-type meanFitter interface {
-	fitted(m *Model) ([]float64, error)
-}
-
 // An inverseLink turns linear predictors into outputs. Each vector has an element for each row, and scratch has
 // inverseLinkScratch vectors.
 type inverseLink interface {
@@ -126,56 +108,8 @@ type estimator interface {
 	fit(ctx context.Context, f *modelFrame, data design.Data, fam family.Family, settings fit.Settings) (*Model, error)
 	// parameters returns how many parameters the coefficients count for in the AIC, or NaN if there is no AIC.
 	parameters(m *Model) float64
-}
-
-// A profiler is an estimator whose objective package profile can follow. One that is not refuses needsProfile.
-type profiler interface {
-	problem(data design.Data, fam family.Family) fit.Problem
-}
-
-// A curveMaker is an estimator that makes the profile of a coefficient by itself, in place of a [profiler].
-type curveMaker interface {
-	curve(ctx context.Context, m *Model, index int) profile.Curve
-}
-
-// A bootstrapper is an estimator whose bootstrap does not resample the rows.
-type bootstrapper interface {
-	bootstrap(m *Model, c *config) (bootstrapPlan, error)
-}
-
-// A meatAdjuster is an estimator that adds to the meat of a sandwich. It returns words to follow the covariance's name.
-type meatAdjuster interface {
-	adjustMeat(ctx context.Context, m *Model, meat linalg.Information) (string, error)
-}
-
-// A conditioner is an estimator whose likelihood is conditional. It compares only with one that has the same condition.
-type conditioner interface {
-	condition(m *Model) string
-}
-
-// A smoother is an estimator that applies the penalties of smooth terms and the constraints of monotone ones.
-type smoother interface {
-	fitsSmooths()
-}
-
-// A ranker is an estimator whose coefficients do not each take one degree of freedom.
-type ranker interface {
-	rank(m *Model) int
-}
-
-// A tabulator is an estimator that has only so many of the first coefficients in the table of coefficients.
-type tabulator interface {
-	tabulated(m *Model) int
-}
-
-// A ratioTester is an estimator that has its own likelihood-ratio test against a smaller model.
-type ratioTester interface {
-	ratioTest(name string, small, large *Model) (Test, error)
-}
-
-// A termTester is an estimator that has its own test of some terms, in place of Wald's.
-type termTester interface {
-	termTest(m *Model, term binding.Term) (test Test, own bool, err error)
+	// formatVersion returns the oldest version of the saved format whose readers understand its part of the estimate.
+	formatVersion() int
 }
 
 // requestedKind returns the kind of model that some options ask for, once it has checked them.
@@ -264,6 +198,15 @@ func (k kind) extendFamily(fam family.Family) family.Family {
 		return response.extendFamily(fam)
 	}
 	return fam
+}
+
+// suits reports whether a formula has the terms and the further linear predictors that the kind fits, and no others.
+func (k kind) suits(bound *binding.Bound) bool {
+	_, grouped := k.response.(groupedResponse)
+	_, extends := k.response.(extender)
+	_, smooths := k.estimator.(smoother)
+	return grouped == (len(bound.RandomTerms()) > 0) && extends == (len(bound.Predictors()) > 0) &&
+		smooths == bound.HasSmooths()
 }
 
 // refusal returns the first reason that either component has to refuse an operation, or "".

@@ -134,7 +134,7 @@ func (m *Model) settleComparison(c *config) error {
 func (p population) effect(c *config, v variable, level, reference string, output int, change marginal) Effect {
 	e := Effect{Variable: v.Name, Level: level, Reference: reference, Class: p.model.outputs()[output]}
 	e.Name, e.Estimate, e.StdErr = v.Name, change.value, p.model.stdErrOf(change)
-	e.DF = p.model.satterthwaite(change.gradient)
+	e.DF = p.model.contrastDF(change.gradient)
 	switch {
 	case level == "":
 	case c.comparison.scale.isRatio():

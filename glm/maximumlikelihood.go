@@ -19,6 +19,8 @@ func (maximumLikelihood) describe(*Model, *description) {}
 
 func (maximumLikelihood) consistent(*estimate) bool { return true }
 
+func (maximumLikelihood) formatVersion() int { return 1 }
+
 func (maximumLikelihood) parameters(m *Model) float64 { return float64(m.Rank()) }
 
 func (maximumLikelihood) problem(data design.Data, fam family.Family) fit.Problem {

@@ -116,6 +116,8 @@ func (marginalLikelihood) parameters(m *Model) float64 {
 	return float64(m.Rank() + m.est.Random.Parameters)
 }
 
+func (marginalLikelihood) formatVersion() int { return 2 }
+
 func (marginalLikelihood) consistent(e *estimate) bool {
 	levels := lists.Map(randomColumnsOf(e.Bound), func(column randomColumn) int { return len(column.term.Levels) })
 	return e.Covariance != nil && e.Bound.Hidden() == 0 &&

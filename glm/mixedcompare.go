@@ -15,20 +15,9 @@ import (
 	"github.com/goglm/goglm/internal/mixed"
 )
 
-// configuredForTests is [Model.configured] for a call that compares the likelihoods of models with different terms.
-// REML's do not compare, so it returns the fit by maximum likelihood, if the model has the rows for that.
-func (m *Model) configuredForTests(call string, options []Option) (*Model, config, error) {
-	m, c, err := m.configured(call, options)
-	if err != nil || !m.has(needsRows) {
-		return m, c, err
-	}
-	m, err = m.byMaximumLikelihood(c.ctx)
-	return m, c, err
-}
-
-// byMaximumLikelihood returns the model itself, unless it was fitted by REML.
-func (m *Model) byMaximumLikelihood(ctx context.Context) (*Model, error) {
-	if m.est.Random == nil || !m.est.Random.REML {
+// byMaximumLikelihood is part of [restrictedEstimator].
+func (marginalLikelihood) byMaximumLikelihood(ctx context.Context, m *Model) (*Model, error) {
+	if !m.est.Random.REML {
 		return m, nil
 	}
 	return m.refitMixed(ctx, mixed.Settings{ML: true})
@@ -79,7 +68,7 @@ func (marginalLikelihood) ratioTest(name string, small, large *Model) (Test, err
 
 // devianceBeside returns minus twice the highest log-likelihood, by the approximation that a larger mixed model has.
 func (m *Model) devianceBeside(large *Model) (float64, error) {
-	if m.est.Random == nil {
+	if !m.hasRandomEffects() {
 		if m.family.Distribution().FixedDispersion {
 			return -2 * m.LogLikelihood(), nil
 		}
@@ -121,18 +110,17 @@ func (m *Model) containsRandom(small *Model) bool {
 	return len(lacking) == 0
 }
 
-// satterthwaite returns the degrees of freedom of a function of a linear mixed model's coefficients, given its
-// gradient in the working ones. For any other model it returns 0.
-func (m *Model) satterthwaite(gradient delta.Gradient) float64 {
-	if m.est.Random == nil || m.est.Random.Satterthwaite == nil {
+// contrastDF is part of [dfApproximator]. A linear mixed model has Satterthwaite's degrees of freedom.
+func (marginalLikelihood) contrastDF(m *Model, gradient delta.Gradient) float64 {
+	if m.est.Random.Satterthwaite == nil {
 		return 0
 	}
 	return m.est.Random.DegreesOfFreedom(m.est.Covariance, gradient.Full(len(m.est.Coef)))
 }
 
-// jointReference returns the distribution of Wald's statistic for some contrasts of the working coefficients.
-func (m *Model) jointReference(contrasts []linalg.Sparse) reference {
-	if m.est.Random == nil || m.est.Random.Satterthwaite == nil {
+// jointReference is part of [dfApproximator].
+func (marginalLikelihood) jointReference(m *Model, contrasts []linalg.Sparse) reference {
+	if m.est.Random.Satterthwaite == nil {
 		return m.reference()
 	}
 	return reference(m.est.Random.DenominatorDF(m.est.Covariance, contrasts))

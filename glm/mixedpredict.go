@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/delta"
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/linalg"
@@ -33,21 +35,24 @@ type randomPart struct {
 	terms []binding.RandomColumns
 }
 
-// randomPart returns nil for a model without random effects. The frame may be nil.
-func (m *Model) randomPart(rows *binding.Frame) *randomPart {
-	if m.est.Random == nil {
-		return nil
-	}
-	r := &randomPart{Estimate: m.est.Random}
-	if rows != nil {
-		r.terms = rows.Random
-	}
-	return r
+// etaAdjuster is part of [adjustedResponse].
+func (mixedResponse) etaAdjuster(m *Model) etaAdjuster { return &randomPart{Estimate: m.est.Random} }
+
+func (r *randomPart) forBlocks(_ *design.Matrix, rows *binding.Frame) blockAdjuster {
+	return &randomPart{r.Estimate, rows.Random}
+}
+
+// varianceParameters is part of [groupedResponse].
+func (mixedResponse) varianceParameters(m *Model) int { return m.est.Random.NumDirections() }
+
+// jointCovariance is part of [groupedResponse].
+func (mixedResponse) jointCovariance(m *Model) delta.Covariance {
+	return m.est.Random.Joint(m.est.Covariance)
 }
 
 // checkPopulation returns an error if the options ask for the population of a model that has none.
 func (m *Model) checkPopulation(c *config) error {
-	if m.est.Random != nil {
+	if m.hasRandomEffects() {
 		return nil
 	}
 	return c.refuse("it is for a mixed model; leave it out", populationKind)
@@ -111,42 +116,53 @@ func (r *randomPart) eachRow(b *design.Block, visit func(i int, effects mixed.Ro
 	})
 }
 
-// addKnown adds the modes of each row's known levels to its η.
-func (r *randomPart) addKnown(b *design.Block, eta []float64) {
-	r.eachRow(b, func(i int, effects mixed.Row) { eta[i] += r.Known(effects) })
+// adjust adds the modes of each row's known levels to its η.
+func (r *randomPart) adjust(b *design.Block, eta [][]float64, _ []string) {
+	r.eachRow(b, func(i int, effects mixed.Row) { eta[0][i] += r.Known(effects) })
 }
 
-// setVariances gives an [averagedInverse] the variance that the other effects add to each row's η.
-func (r *randomPart) setVariances(b *design.Block, scratch [][]float64) {
-	clear(scratch[varianceScratch])
-	r.eachRow(b, func(i int, effects mixed.Row) { scratch[varianceScratch][i] = r.Unknown(effects) })
-}
-
-// explainGaps gives a reason for each row of a block that has an η but no mean. The reasons may be nil.
-func explainGaps(p predictedBlock, reasons []string) {
+// evaluate gives an [averagedInverse] the variance that the other effects add to each row's η.
+func (r *randomPart) evaluate(inverse inverseLink, p predictedBlock, reasons []string) {
+	variances := p.scratch[varianceScratch]
+	clear(variances)
+	r.eachRow(p.Block, func(i int, effects mixed.Row) { variances[i] = r.Unknown(effects) })
+	inverse.evaluate(p.outputs, p.eta, p.scratch)
+	if reasons == nil {
+		return
+	}
 	for i, mean := range p.outputs[0] {
-		if reasons != nil && math.IsNaN(mean) && isFinite(p.eta[0][i]) {
+		if math.IsNaN(mean) && isFinite(p.eta[0][i]) {
 			reasons[p.From+i] = reasonNoAverage
 		}
 	}
 }
 
-// applyToRecord is addKnown and setVariances for one record. It overwrites the record's levels.
-func (r *randomPart) applyToRecord(row *binding.Row, population bool, eta, scratch [][]float64) {
-	for a := range row.RandomLevels {
-		row.RandomLevels[a]--
-		if population {
-			row.RandomLevels[a] = -1
-		}
-	}
-	effects := mixed.Row{Values: row.RandomValues, Levels: row.RandomLevels}
-	r.ForgetEmpty(effects)
-	eta[0][0] += r.Known(effects)
-	scratch[varianceScratch][0] = r.Unknown(effects)
+func (*randomPart) addedVariance(p predictedBlock, i int) float64 {
+	return p.scratch[varianceScratch][i]
 }
 
-// addChanges adds the change in a weighted sum of a block's predictions along each of the estimate's directions.
-func (r *randomPart) addChanges(sums []float64, p predictedBlock, weights []float64) {
+// forRecords does for one record what adjust and evaluate do for a block. It overwrites the record's levels.
+func (r *randomPart) forRecords(population bool) recordAdjuster {
+	return func(row *binding.Row, eta, scratch [][]float64) error {
+		for a := range row.RandomLevels {
+			row.RandomLevels[a]--
+			if population {
+				row.RandomLevels[a] = -1
+			}
+		}
+		effects := mixed.Row{Values: row.RandomValues, Levels: row.RandomLevels}
+		r.ForgetEmpty(effects)
+		eta[0][0] += r.Known(effects)
+		scratch[varianceScratch][0] = r.Unknown(effects)
+		return nil
+	}
+}
+
+// addGradient adds the change in a weighted sum of a block's predictions along each of the estimate's directions.
+func (r *randomPart) addGradient(sums []float64, p predictedBlock, weights []float64) {
+	if len(sums) == 0 {
+		return
+	}
 	r.eachRow(p.Block, func(i int, effects mixed.Row) {
 		for k := range sums {
 			sums[k] += weights[i] * p.scratch[byVarianceScratch][i] * r.UnknownChange(effects, k)
@@ -167,12 +183,13 @@ type averagedInverse struct {
 }
 
 func (mixedResponse) inverseLink(m *Model) inverseLink {
-	return averagedInverse{linkInverse{m.family.Link()}, &sync.Pool{New: func() any { return m.newAverager() }}}
+	fam := m.family // A Predictor must not keep the model, which has the training rows.
+	return averagedInverse{linkInverse{fam.Link()}, &sync.Pool{New: func() any { return newAverager(fam) }}}
 }
 
-func (m *Model) newAverager() *mixed.Averager {
-	lower, upper := m.family.Predictors()
-	return mixed.NewAverager(m.family.Link(), lower, upper)
+func newAverager(fam family.Family) *mixed.Averager {
+	lower, upper := fam.Predictors()
+	return mixed.NewAverager(fam.Link(), lower, upper)
 }
 
 func (l averagedInverse) evaluate(outputs, eta, scratch [][]float64) {
@@ -201,13 +218,14 @@ func (r mixedResponse) unitDeviances(m *Model, b predictedBlock, y []float64) (p
 // addIntervals turns the η in Fit into predictions with intervals. That of a known group allows for the errors of its
 // modes and of β together. That of a new one is for the mean over such groups, and allows for the errors of the
 // variances too. Both are made on the scale of η.
-func (r *randomPart) addIntervals(m *Model, p *Predictions, frame *binding.Frame, c *config) error {
+func (mixedResponse) addIntervals(m *Model, p *Predictions, frame *binding.Frame, c *config) error {
+	r := &randomPart{m.est.Random, frame.Random}
 	x, err := design.New(frame.Spec, m.est.Basis, frame.Missing)
 	if err != nil {
 		return err
 	}
 	_, err = x.Sweep(c.ctx, 0, func(b *design.Block, _ []float64) {
-		averager := m.newAverager()
+		averager := newAverager(m.family)
 		if c.linkScale {
 			averager = mixed.NewAverager(link.Identity(), math.Inf(-1), math.Inf(1))
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/mixed"
 	"github.com/goglm/goglm/internal/profile"
 )
@@ -48,7 +47,7 @@ func (m *Model) ProfileVariances(level float64, options ...Option) (*Variances, 
 
 // withProfiledVariances returns the model whose summary shows profile intervals for any variances that it has.
 func (m *Model) withProfiledVariances(level float64, options []Option) (_ *Model, err error) {
-	if m.est.Random == nil {
+	if !m.hasRandomEffects() {
 		return m, nil
 	}
 	shown := *m
@@ -60,6 +59,6 @@ func (m *Model) withProfiledVariances(level float64, options []Option) (_ *Model
 func (marginalLikelihood) curve(ctx context.Context, m *Model, index int) profile.Curve {
 	data := m.frame.data
 	// An aliased column would stand in for the one that is held.
-	data.Drop = lists.Map(m.est.Aliased, func(a alias) int { return a.Column })
+	data.Drop = m.est.aliasedColumns()
 	return mixed.CoefficientCurve(ctx, m.frame.mixedProblem(data), m.frame.random, index, m.est.Random.Criterion)
 }

@@ -49,9 +49,14 @@ type Group struct {
 	Levels int
 }
 
+func (m *Model) hasRandomEffects() bool {
+	_, grouped := m.response.(groupedResponse)
+	return grouped
+}
+
 // requiresRandom returns an error unless the model is a mixed one.
 func (m *Model) requiresRandom(what string) error {
-	if m.est.Random == nil {
+	if !m.hasRandomEffects() {
 		return notApplicable(what, "it is for a mixed model; add a random term to the formula, as in y ~ x + (1 | g)")
 	}
 	return nil

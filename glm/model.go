@@ -136,12 +136,20 @@ func (m *Model) NumDropped() int { return m.est.Dropped }
 
 // Rank returns the number of coefficients that are not aliased, with those of absorbed effects.
 // With smooth terms it is [Model.EDF], rounded.
-func (m *Model) Rank() int {
+func (m *Model) Rank() int { return int(math.Round(m.EDF())) }
+
+// EDF returns the effective degrees of freedom of the coefficients, which the AIC counts. With no smooth term it is
+// [Model.Rank].
+func (m *Model) EDF() float64 {
 	if own, ok := m.estimator.(ranker); ok {
-		return own.rank(m)
+		return own.effectiveRank(m)
 	}
-	aliased := lists.Map(m.est.Aliased, func(a alias) int { return a.Column })
-	return len(m.est.Coef) - len(m.coefficientsOf(aliased...)) - m.est.Absorbed.redundant()
+	return float64(m.unaliased())
+}
+
+// unaliased counts the coefficients that are not aliased.
+func (m *Model) unaliased() int {
+	return len(m.est.Coef) - len(m.coefficientsOf(m.est.aliasedColumns()...))
 }
 
 // DFResidual returns the degrees of freedom of [Model.Deviance].

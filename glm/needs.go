@@ -14,11 +14,12 @@ const (
 	needsRowsInMemory                  // the training rows, in memory
 	needsStreaming                     // a fit that can read its rows a part at a time
 
-	needsPrediction   // a prediction of any kind
-	needsMean         // a prediction that is one number for each row
-	needsClasses      // a prediction that is a probability for each class
-	needsOnePredictor // a GLM in the strict sense: one linear predictor, a link and a variance function
-	needsLeverage     // the diagonal of the hat matrix
+	needsPrediction    // a prediction of any kind
+	needsMean          // a prediction that is one number for each row
+	needsClasses       // a prediction that is a probability for each class
+	needsOnePredictor  // a GLM in the strict sense: one linear predictor, a link and a variance function
+	needsLeverage      // the diagonal of the hat matrix
+	needsSeparableMean // a mean that depends on the terms only through the first linear predictor
 
 	needsRowErrors  // a standard error for the linear predictor of a row
 	needsResampling // a fit to some of the rows, or to a resample of them

@@ -138,8 +138,8 @@ func (m *Model) covarianceOf(a, b marginal) float64 {
 	if m.est.Covariance == nil || m.est.Boundary != nil || !isFinite(a.value) || !isFinite(b.value) {
 		return math.NaN()
 	}
-	if m.est.Random != nil {
-		return delta.Between(m.est.Random.Joint(m.est.Covariance), a.gradient, b.gradient)
+	if response, ok := m.response.(groupedResponse); ok {
+		return delta.Between(response.jointCovariance(m), a.gradient, b.gradient)
 	}
 	return float64(m.est.Scale) * delta.Between(m.est.Covariance, a.gradient, b.gradient)
 }

@@ -220,8 +220,8 @@ func (m *Model) predictFrame(frame *binding.Frame, c config, wanted detail) (*Pr
 	if err := m.predictEta(c.ctx, p, frame, !intervals && !c.linkScale); err != nil || !intervals {
 		return p, err
 	}
-	if random := m.randomPart(frame); random != nil {
-		return p, random.addIntervals(m, p, frame, &c)
+	if response, ok := m.response.(groupedResponse); ok {
+		return p, response.addIntervals(m, p, frame, &c)
 	}
 	return p, m.addIntervals(p, frame, c)
 }

@@ -116,9 +116,7 @@ func (m *Model) widenToObservations(p *Predictions, t *table.Table, frame *bindi
 				law := func(mean float64) likelihood.RowLaw { return lawOf(eta, i, mean, weights.precision(row)) }
 				// The confidence interval has its own degrees of freedom, as with clusters, and those are kept.
 				stdErr := (linear.Upper[row] - linear.Fit[row]) / deviations
-				if bp.random != nil { // The effects of a new group vary too.
-					stdErr = math.Hypot(stdErr, math.Sqrt(block.scratch[varianceScratch][i]))
-				}
+				stdErr = math.Hypot(stdErr, math.Sqrt(bp.adjuster.addedVariance(block, i)))
 				p.Lower[row], p.Upper[row] = finder.Interval(predictive.Row{Eta: eta[0][i], StdErr: stdErr, Law: law})
 				if math.IsNaN(p.Lower[row]) && !math.IsNaN(stdErr) && m.family.IsBinomial() {
 					p.Reasons[row] = reasonNoLaw

@@ -22,9 +22,6 @@ type Predictor struct {
 	shape       likelihood.Shape
 	coef        [][]float64 // of each linear predictor, by column
 	checks      []estimabilityCheck
-	limits      *partLimits
-	random      *randomPart
-	population  bool
 	inverseLink inverseLink
 	missing     *recordFilter // nil unless the model has missing values of its own
 	// These are the errors of Predict and PredictClasses, one of which does not apply to the model.
@@ -34,13 +31,14 @@ type Predictor struct {
 }
 
 type predictorScratch struct {
-	row        *binding.Row
-	overriding *estimabilityCheck // the check that decided the last record, if any did
+	row       *binding.Row
+	adjust    recordAdjuster
+	separated error // an ErrSeparation, if separation decided the last record
 	// These hold a record that was given by name, or a copy in which the missing values of the model are blank.
 	numbers []float64
 	texts   []string
 	// Each vector has one element.
-	predictors, results, spare, products [][]float64
+	predictors, results, spare [][]float64
 }
 
 // Predictor prepares the model for single records. Keep the result: preparing costs more than
@@ -49,11 +47,6 @@ type predictorScratch struct {
 func (m *Model) Predictor(options ...Option) *Predictor {
 	p := &Predictor{encoder: m.est.Bound.Encoder(), shape: m.shape(), checks: m.estimabilityChecks()}
 	p.inverseLink = m.response.inverseLink(m)
-	for k, g := range p.checks {
-		if g.reason == reasonSeparated || g.reason == reasonUndetermined {
-			p.checks[k].err = separatedRecord(g.reason) // made here, so that scoring allocates nothing
-		}
-	}
 	p.noMean, p.noClasses = m.requires("Predict", needsMean), m.requires("PredictClasses", needsClasses)
 	for k := range p.shape.Predictors {
 		p.coef = append(p.coef, p.shape.Coefficients(k, m.est.Coef))
@@ -63,7 +56,6 @@ func (m *Model) Predictor(options ...Option) *Predictor {
 		err = c.refuse("the model predicts the probability of each class; leave it out", linkScaleKind)
 	}
 	p.err = cmp.Or(err, m.checkPopulation(&c))
-	p.random, p.population = m.randomPart(nil), c.population
 	p.encoder.SkipUnseen, p.encoder.RefuseOutside = c.skipUnseen, !c.skipUnseen
 	p.inputs, p.optional = m.Inputs(), m.optionalInputs(&c)
 	p.missing = m.newRecordFilter(p.encoder)
@@ -77,17 +69,18 @@ func (m *Model) Predictor(options ...Option) *Predictor {
 			p.inverseLink = derived.inverseLink
 		}
 	}
-	p.limits = m.partLimits()
-	outputs := len(m.outputs())
-	singles := func(n int) [][]float64 { return slices.Collect(slices.Chunk(make([]float64, n), 1)) }
+	adjuster, population, outputs := m.etaAdjuster(), c.population, len(m.outputs())
 	p.scratch.New = func() any {
 		return &predictorScratch{
-			row: p.encoder.NewRow(), predictors: singles(len(p.coef)),
-			results: singles(outputs), spare: singles(inverseLinkScratch), products: singles(p.limits.size()),
+			row: p.encoder.NewRow(), adjust: adjuster.forRecords(population),
+			predictors: singles(len(p.coef)), results: singles(outputs), spare: singles(inverseLinkScratch),
 		}
 	}
 	return p
 }
+
+// singles returns so many vectors of one element.
+func singles(n int) [][]float64 { return slices.Collect(slices.Chunk(make([]float64, n), 1)) }
 
 // Numbers names the numbers that Predict takes, in order. Booleans are among them, as 0 and 1.
 func (p *Predictor) Numbers() []string { return p.encoder.Numbers() }
@@ -100,6 +93,18 @@ type separatedRecord string
 
 func (reason separatedRecord) Error() string { return string(reason) }
 func (separatedRecord) Unwrap() error        { return ErrSeparation }
+
+// separationError returns what a Predictor reports with a reason. It is nil unless separation is the cause.
+// Its errors are constants, so that scoring allocates nothing.
+func separationError(reason string) error {
+	switch reason {
+	case reasonSeparated:
+		return separatedRecord(reasonSeparated)
+	case reasonUndetermined:
+		return separatedRecord(reasonUndetermined)
+	}
+	return nil
+}
 
 // Predict scores a record as [Model.Predict] scores a row. NaN and "" are missing values. A value outside the
 // breaks of cut is an error, as an unseen level is, unless [SkipUnseen] was given.
@@ -116,10 +121,7 @@ func (p *Predictor) Predict(numbers []float64, texts []string) (_ float64, err e
 	if err := p.score(s, numbers, texts); err != nil {
 		return math.NaN(), err
 	}
-	if s.overriding != nil {
-		return s.results[0][0], s.overriding.err
-	}
-	return s.results[0][0], nil
+	return s.results[0][0], s.separated
 }
 
 // PredictClasses appends the probability of each of [Model.ResponseLevels] to dst.
@@ -152,12 +154,12 @@ func (p *Predictor) score(s *predictorScratch, numbers []float64, texts []string
 	if err := p.encoder.Encode(s.row, numbers, texts); err != nil {
 		return err
 	}
-	s.overriding = nil
+	s.separated = nil
 	override, overridden := math.NaN(), s.row.Missing
 	for k := 0; k < len(p.checks) && !overridden; k++ {
 		override, overridden = p.checks[k].override(rowTimes(s.row, p.checks[k].coef))
 		if overridden {
-			s.overriding = &p.checks[k]
+			s.separated = separationError(p.checks[k].reason)
 		}
 	}
 	for k, coef := range p.coef {
@@ -166,11 +168,12 @@ func (p *Predictor) score(s *predictorScratch, numbers []float64, texts []string
 			s.predictors[k][0] = override
 		}
 	}
-	if p.limits != nil && !overridden {
-		s.overriding = p.limits.applyToRecord(s.row, s.predictors, s.products)
-	}
-	if p.random != nil && !overridden {
-		p.random.applyToRecord(s.row, p.population, s.predictors, s.spare)
+	if overridden {
+		for _, vector := range s.spare { // An adjuster has left the inputs of an earlier record there.
+			clear(vector)
+		}
+	} else {
+		s.separated = s.adjust(s.row, s.predictors, s.spare)
 	}
 	p.inverseLink.evaluate(s.results, s.predictors, s.spare)
 	return nil

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
@@ -73,9 +72,8 @@ func (m *Model) checkMultiplicative(what string) error {
 	if !m.supports(needsMean) {
 		return notApplicable(what, "the model predicts no single mean; use Summary().Ratios() (--ratios)")
 	}
-	if m.family.Parts().Zeros != family.OrdinaryZeros {
-		return notApplicable(what, "with a zero part the mean is not a product of one number for each term; "+
-			"use Margins with OnScale(Ratio) (glm margins --scale ratio)")
+	if err := m.requires(what, needsSeparableMean); err != nil {
+		return err
 	}
 	if name := m.family.Link().Name(); name != "log" && name != "logit" {
 		return notApplicable(what, "under the "+name+" link the terms do not multiply the mean; use the log link")

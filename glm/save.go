@@ -18,7 +18,7 @@ import (
 
 const (
 	formatName    = "goglm model"
-	formatVersion = 2 // the newest; see [estimate.version]
+	formatVersion = 2 // the newest; see [Model.version]
 )
 
 // maxModelBytes is the size of the largest model that is saved or loaded.
@@ -71,18 +71,18 @@ func (m *Model) MarshalJSON() ([]byte, error) {
 		return nil, fmt.Errorf("cannot save the model: it takes %d MB, and the limit is %d",
 			len(payload)>>20, maxModelBytes>>20)
 	}
-	return seal(payload, m.est.version())
+	return seal(payload, m.version())
 }
 
 // version returns the oldest format version whose readers understand the model. A reader
 // ignores the fields that it does not know, so any field that changes predictions needs a new version.
-func (e *estimate) version() int {
-	sections := e.Absorbed != nil || e.Parts != nil || e.Additive != nil || e.Random != nil
-	sparse := e.Covariance != nil && !e.Covariance.IsPlain()
-	if sections || sparse || !e.Rules.IsZero() {
-		return 2
+func (m *Model) version() int {
+	version := m.estimator.formatVersion()
+	sparse := m.est.Covariance != nil && !m.est.Covariance.IsPlain()
+	if sparse || !m.est.Rules.IsZero() {
+		return max(version, 2)
 	}
-	return 1
+	return version
 }
 
 func seal(payload []byte, version int) ([]byte, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/goglm/goglm/family"
@@ -88,8 +87,8 @@ func (additive) fitsSmooths() {}
 
 func (additive) parameters(m *Model) float64 { return m.est.Additive.EDF }
 
-// rank is part of [ranker].
-func (additive) rank(m *Model) int { return int(math.Round(m.est.Additive.EDF)) }
+// effectiveRank is part of [ranker].
+func (additive) effectiveRank(m *Model) float64 { return m.est.Additive.EDF }
 
 // tabulated is part of [tabulator]. The columns of the smooths come last.
 func (additive) tabulated(m *Model) int {
@@ -98,6 +97,8 @@ func (additive) tabulated(m *Model) int {
 	}
 	return len(m.est.Coef)
 }
+
+func (additive) formatVersion() int { return 2 }
 
 func (additive) consistent(e *estimate) bool {
 	smooths, saved := e.Bound.Smooths(), e.Additive

@@ -59,15 +59,6 @@ func (r reference) fractionalTest(name string, chiSquare, df, p float64) Test {
 	return t
 }
 
-// EDF returns the effective degrees of freedom of the coefficients, which the AIC counts. With no smooth term it is
-// [Model.Rank].
-func (m *Model) EDF() float64 {
-	if m.est.Additive == nil {
-		return float64(m.Rank())
-	}
-	return m.est.Additive.EDF
-}
-
 // Ties returns the runs of levels to which a monotone factor gives the same effect, by the label of its term.
 func (m *Model) Ties() map[string][][]string {
 	ties := map[string][][]string{}

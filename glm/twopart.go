@@ -91,6 +91,14 @@ func (p partOptions) addTo(formula *syntax.Formula, parts family.Parts) (*syntax
 	return formula.WithPredictors(predictors)
 }
 
+// withPartFormulas is the option that replaces the formulas of some further predictors, which are given by name.
+func withPartFormulas(formulas map[string]string) Option {
+	return func(c *config) {
+		c.parts.zero = cmp.Or(formulas[zeroPart], c.parts.zero)
+		c.parts.dispersion = cmp.Or(formulas[dispersionPart], c.parts.dispersion)
+	}
+}
+
 // savedParts is the section of the estimate for a model with further linear predictors.
 type savedParts struct {
 	family.Parts
@@ -182,8 +190,11 @@ func checkPlainTerms(formula *syntax.Formula) error {
 	return nil
 }
 
-func (twoPart) refusal(needs need) string {
+func (r twoPart) refusal(needs need) string {
 	switch {
+	case needs.any(needsSeparableMean) && r.parts.Zeros != family.OrdinaryZeros:
+		return "with a zero part the mean is not a product of one number for each term; " +
+			"use Margins with OnScale(Ratio) (glm margins --scale ratio)"
 	case needs.any(needsOnePredictor):
 		return "the model has more than one linear predictor; use Fitted, quantile residuals, Rootogram or Margins"
 	case needs.any(needsLeverage):
@@ -234,6 +245,8 @@ func (twoPart) goodnessOfFit(_ context.Context, m *Model) (goodnessOfFit, error)
 	g.LogLikelihood = display.Number(-m.Deviance() / 2)
 	return g, nil
 }
+
+func (twoPartEstimator) formatVersion() int { return 2 }
 
 // parameters leaves out the dispersion and the family's parameter, which are coefficients here and which the AIC adds.
 func (twoPartEstimator) parameters(m *Model) float64 {

@@ -7,6 +7,7 @@ import (
 	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/linalg"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A partLimits does for a two-part model what estimability checks do for a GLM. Each predictor of a row is at its own
@@ -19,11 +20,14 @@ type partLimits struct {
 	predictors int
 }
 
-// limits returns nil if the model has neither aliased nor infinite coefficients.
-func (twoPart) limits(m *Model) *partLimits {
+// limitsEachPredictor is part of [partlyLimited].
+func (twoPart) limitsEachPredictor() {}
+
+// etaAdjuster is part of [adjustedResponse]. Only aliased or infinite coefficients need one.
+func (twoPart) etaAdjuster(m *Model) etaAdjuster {
 	e := &m.est
 	if e.Aliased == nil && e.Separation == nil {
-		return nil
+		return noAdjuster{}
 	}
 	l := &partLimits{response: m.distribution(), predictors: m.shape().Predictors}
 	add := func(combinations ...linalg.Sparse) {
@@ -38,11 +42,7 @@ func (twoPart) limits(m *Model) *partLimits {
 			}
 		}
 	}
-	var aliases []linalg.Sparse
-	for _, a := range e.Aliased {
-		aliases = append(aliases, a.Null)
-	}
-	add(aliases...)
+	add(e.aliasNulls()...)
 	if e.Separation == nil {
 		add()
 		return l
@@ -57,7 +57,7 @@ func (twoPart) limits(m *Model) *partLimits {
 // apply moves the predictors of row i to their limits, given the row's product with each vector. It returns why the
 // mean of the response may be missing or at its bound, or "".
 func (l *partLimits) apply(eta, products [][]float64, i int) (reason string) {
-	const tolerance, aliasesAt, nullsAt, directionsAt = 1e-6, 0, 1, 2
+	const aliasesAt, nullsAt, directionsAt = 0, 1, 2
 	r := l.response
 	product := func(combination, k int) float64 {
 		if k < 0 {
@@ -69,7 +69,8 @@ func (l *partLimits) apply(eta, products [][]float64, i int) (reason string) {
 	for j := range sides {
 		margin := r.Margin(j)
 		for n := directionsAt; n < len(l.vectors)/l.predictors && sides[j] == 0; n++ {
-			if move := product(n, margin.Plus) - product(n, margin.Minus); math.Abs(move) > tolerance {
+			move := product(n, margin.Plus) - product(n, margin.Minus)
+			if math.Abs(move) > directionTolerance {
 				sides[j] = int8(math.Copysign(1, move))
 			}
 		}
@@ -81,12 +82,12 @@ func (l *partLimits) apply(eta, products [][]float64, i int) (reason string) {
 		k := r.Margin(j).Plus
 		switch {
 		case k < 0:
-		case math.Abs(product(aliasesAt, k)) > tolerance:
+		case math.Abs(product(aliasesAt, k)) > directionTolerance:
 			eta[k][i], reason = math.NaN(), reasonAliased
 		case logarithmic && j != likelihood.ZeroMargin:
 		case sides[j] != 0:
 			eta[k][i] = math.Inf(int(sides[j]))
-		case math.Abs(product(nullsAt, k)) > tolerance:
+		case math.Abs(product(nullsAt, k)) > directionTolerance:
 			eta[k][i] = math.NaN()
 			if reason == "" && (j != likelihood.DispersionMargin || r.HasRatio()) {
 				reason = reasonUndetermined
@@ -100,46 +101,37 @@ func (l *partLimits) apply(eta, products [][]float64, i int) (reason string) {
 	return reason
 }
 
-// partLimits returns nil for a model that needs none.
-func (m *Model) partLimits() *partLimits {
-	if response, ok := m.response.(partlyLimited); ok {
-		return response.limits(m)
-	}
-	return nil
+func (l *partLimits) forBlocks(x *design.Matrix, _ *binding.Frame) blockAdjuster {
+	return blockLimits{limits: l, vectors: lists.Map(l.vectors, x.Arrange)}
 }
 
-// size returns the number of vectors. The limits may be nil.
-func (l *partLimits) size() int {
-	if l == nil {
-		return 0
-	}
-	return len(l.vectors)
+// blockLimits is the blockAdjuster of a partLimits, whose vectors it has in the arrangement of the blocks.
+type blockLimits struct {
+	noAdjuster
+	limits  *partLimits
+	vectors []design.Coefficients
 }
 
-// applyToBlock takes the vectors as they are arranged for the block, whose own vectors after eta it overwrites.
-func (l *partLimits) applyToBlock(b *design.Block, eta [][]float64, vectors []design.Coefficients, reasons []string) {
+func (l blockLimits) adjust(b *design.Block, eta [][]float64, reasons []string) {
 	first := 1 + len(eta)
-	products := b.Vectors(first, len(vectors))
-	for n, coef := range vectors {
+	products := b.Vectors(first, len(l.vectors))
+	for n, coef := range l.vectors {
 		b.Predict(b.Vector(first+n), coef)
 	}
 	for i := range b.Len {
-		if reason := l.apply(eta, products, i); reasons != nil {
+		reason := l.limits.apply(eta, products, i)
+		if reasons != nil {
 			reasons[b.From+i] = reason
 		}
 	}
 }
 
-// recordChecks has what a Predictor reports for each reason.
-var recordChecks = map[string]*estimabilityCheck{
-	reasonSeparated:    {err: separatedRecord(reasonSeparated)},
-	reasonUndetermined: {err: separatedRecord(reasonUndetermined)},
-}
-
-// applyToRecord returns the check that decided the record, or nil.
-func (l *partLimits) applyToRecord(row *binding.Row, eta, products [][]float64) *estimabilityCheck {
-	for n, coef := range l.vectors {
-		products[n][0] = rowTimes(row, coef)
+func (l *partLimits) forRecords(bool) recordAdjuster {
+	products := singles(len(l.vectors))
+	return func(row *binding.Row, eta, _ [][]float64) error {
+		for n, coef := range l.vectors {
+			products[n][0] = rowTimes(row, coef)
+		}
+		return separationError(l.apply(eta, products, 0))
 	}
-	return recordChecks[l.apply(eta, products, 0)]
 }
