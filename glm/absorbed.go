@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/fit"
+	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/linalg"
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // absorbed is the estimator of a model with absorbed effects, as in y ~ x | a + b. That is maximum likelihood with a
@@ -80,7 +84,7 @@ func (absorbed) describe(m *Model, d *description) {
 	section := m.est.Absorbed
 	d.lines = append(d.lines, "", "Absorbed effects:")
 	var objects []map[string]any
-	for _, g := range m.est.Bound.Absorbed() {
+	for _, g := range m.absorbedGroupings() {
 		d.lines = append(d.lines, fmt.Sprintf("  %s: %s", g.Label, display.Count(len(g.Levels), "level")))
 		objects = append(objects, map[string]any{"name": g.Label, "levels": len(g.Levels)})
 	}
@@ -136,7 +140,7 @@ func (absorbed) fit(
 // smallGroups returns the first absorbed factor that has few trials for each level, or "".
 func smallGroups(ctx context.Context, m *Model) (string, error) {
 	trials, err := m.solution.X.WithAllRows().Total(ctx, (*design.Data).Weight)
-	for _, g := range m.est.Bound.Absorbed() {
+	for _, g := range m.absorbedGroupings() {
 		if trials < smallGroup*float64(len(g.Levels)) {
 			return g.Label, err
 		}
@@ -163,4 +167,26 @@ func (e *estimate) absorbedFactors() int {
 		return 0
 	}
 	return len(e.Bound.Absorbed())
+}
+
+// absorbedGroupings returns the factors after the bar. A combination of columns is labelled a^b, as in the formula.
+func (m *Model) absorbedGroupings() []binding.Grouping {
+	groupings := m.est.Bound.Absorbed()
+	isCombined := func(g binding.Grouping) bool { return strings.Contains(g.Label, ":") }
+	if !slices.ContainsFunc(groupings, isCombined) {
+		return groupings
+	}
+	// A colon may also be part of a name or of an expression, so the labels are made again from the formula.
+	parsed, err := syntax.Parse(m.Formula())
+	if err != nil {
+		return groupings
+	}
+	expanded, err := parsed.Expand(nil)
+	if err != nil || len(expanded.Absorbed) != len(groupings) {
+		return groupings
+	}
+	for k, variables := range expanded.Absorbed {
+		groupings[k].Label = strings.Join(lists.Map(variables, (*syntax.Node).Bracketed), "^")
+	}
+	return groupings
 }

@@ -341,3 +341,10 @@ func TestSavedModelsWithLargeFactorsOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestACombinationOfAbsorbedFactorsKeepsItsName(t *testing.T) {
+	m := fit("y ~ x | a^b", csv("y,x,a,b 1,1,1,1 3,2,1,1 2,1,1,2 5,3,1,2 4,2,1,2"), family.Gaussian())
+	if name := must(m.AbsorbedEffects())[0].Name; name != "a^b" || !strings.Contains(m.String(), "  a^b: 2 levels") {
+		t.Errorf("the name is %q, in\n%v", name, m)
+	}
+}

@@ -24,7 +24,7 @@ type AbsorbedEffect struct {
 // With several factors, only such sums are determined. Each factor but the first is shifted so that its first finite
 // level is zero. Levels that no chain of rows connects cannot be compared.
 func (m *Model) AbsorbedEffects() (AbsorbedEffects, error) {
-	groupings := m.est.Bound.Absorbed()
+	groupings := m.absorbedGroupings()
 	if len(groupings) == 0 {
 		return nil, notApplicable("AbsorbedEffects",
 			"the formula absorbs none; write them after a bar, as in y ~ x | a + b")

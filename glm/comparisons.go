@@ -82,6 +82,7 @@ func Adjust(method Adjustment) Option {
 // By names a column of subgroups, which need not be in the model. [Model.Margins] takes one, and averages within
 // each of its levels. [Model.Evaluate] takes any number, and sets actual against expected for each.
 func By(columns ...string) Option {
+	columns = slices.Clone(columns)
 	return newOption("By", byKind, func(c *config) {
 		c.require(len(columns) > 0 && !slices.Contains(columns, ""), "By needs the name of a column")
 		c.comparison.by = append(c.comparison.by, columns...)

@@ -56,7 +56,7 @@ func (conditionalLogit) refusal(needs need) string {
 }
 
 func (conditionalLogit) describe(m *Model, d *description) {
-	g := m.est.Bound.Absorbed()[0]
+	g := m.absorbedGroupings()[0]
 	d.method = "conditional likelihood"
 	d.lines = append(d.lines, "", fmt.Sprintf("Conditional on the number of cases in each of %s of %s",
 		display.Count(len(g.Levels), "group"), g.Label))

@@ -49,9 +49,8 @@ type axis struct {
 // Over gives [Model.Grid] a variable, and for a number perhaps its values. Without
 // them a factor takes all its levels, and a number 25 values over its range, or 3 as the second variable.
 func Over(variable string, values ...float64) Option {
-	return newOption("Over", gridKind, func(c *config) {
-		c.axes = append(c.axes, axis{variable, slices.Clone(values)})
-	})
+	own := axis{variable, slices.Clone(values)}
+	return newOption("Over", gridKind, func(c *config) { c.axes = append(c.axes, own) })
 }
 
 // Trim has [Model.Grid] spread a number's values over its range without a share of the rows at each end, such as

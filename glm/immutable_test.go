@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -119,4 +120,31 @@ func TestProgressEndsWithTheFit(t *testing.T) {
 	if during == 0 || reports.Load() != during {
 		t.Errorf("%d reports during the fit, and %d in all", during, reports.Load())
 	}
+}
+
+func TestOptionsCopyTheirListsWhenTheyAreMade(t *testing.T) {
+	numbers, names := []float64{0.5, 0.25}, []string{"soil"}
+	lambdas, over, by, variables := glm.Lambdas(numbers...), glm.Over("slope", numbers...), glm.By(names...),
+		glm.Variables(names...)
+	clear(numbers)
+	clear(names)
+	const text = "plants ~ slope + soil"
+	m, want := fit(text, plots(), family.Poisson()), []float64{0.5, 0.25}
+	assertClose(t, "the lambdas", must(glm.FitPathTable(text, plots(), family.Poisson(), lambdas)).Lambdas(), want, 0)
+	assertClose(t, "the grid",
+		each(must(m.Grid(over)).Points, func(p glm.GridPoint) float64 { return p.Values[0] }), want, 0)
+	if _, err := m.Margins(by, variables); err != nil {
+		t.Error(err)
+	}
+}
+
+// Three options leave room in the list of those that were given, which each call must not append to.
+func TestAPathGivesModelsConcurrently(t *testing.T) {
+	path := must(glm.FitPathTable("plants ~ slope + rain", plots(), family.Poisson(),
+		glm.Alpha(0.5), glm.Lambdas(0.5, 0.05), glm.MaxIterations(100)))
+	var group sync.WaitGroup
+	for k, lambda := range path.Lambdas() {
+		group.Go(func() { assertClose(t, "the coefficients", must(path.Model(lambda)).Coef(), path.Coef()[k], 1e-4) })
+	}
+	group.Wait()
 }

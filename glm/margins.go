@@ -40,6 +40,7 @@ type Margins struct {
 
 // Variables limits [Model.Margins] to these variables.
 func Variables(names ...string) Option {
+	names = slices.Clone(names)
 	return newOption("Variables", variablesKind, func(c *config) { c.variables = append(c.variables, names...) })
 }
 

@@ -26,7 +26,7 @@ func ML() Option {
 
 // Quadrature sets the number of points of adaptive Gauss-Hermite quadrature, for a mixed model that is not linear.
 // One point is Laplace's approximation, the default of lme4's glmer. More need a single random effect, as in (1 | g),
-// which by default gets as many as it takes for the estimates to stand still.
+// which by default gets as many as it takes for the estimates to converge.
 func Quadrature(points int) Option {
 	return newOption("Quadrature", quadratureKind, func(c *config) {
 		c.require(points >= 1 && points <= mixed.MaxPoints, "quadrature takes 1 to %d points, not %d",
@@ -38,6 +38,13 @@ func Quadrature(points int) Option {
 // mixedResponse is a response with one mean, whose linear predictor has random effects. Its fitted values and
 // residuals are conditional on the modes of those effects.
 type mixedResponse struct{ oneMean }
+
+func (r mixedResponse) refusal(needs need) string {
+	if needs.any(needsCountProbability) {
+		return "it would have to be averaged over the random effects; estimate it from the draws of Simulate"
+	}
+	return r.oneMean.refusal(needs)
+}
 
 // marginalLikelihood is the estimator of a mixed model, which integrates the random effects out of the likelihood.
 type marginalLikelihood struct{}

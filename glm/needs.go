@@ -21,8 +21,9 @@ const (
 	needsLeverage      // the diagonal of the hat matrix
 	needsSeparableMean // a mean that depends on the terms only through the first linear predictor
 
-	needsRowErrors  // a standard error for the linear predictor of a row
-	needsResampling // a fit to some of the rows, or to a resample of them
+	needsCountProbability // the probability of a count in a new row, from its linear predictors alone
+	needsRowErrors        // a standard error for the linear predictor of a row
+	needsResampling       // a fit to some of the rows, or to a resample of them
 	// needsIndependentRows is a likelihood in which the rows are independent, given the coefficients.
 	needsIndependentRows
 

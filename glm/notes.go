@@ -12,8 +12,13 @@ import (
 )
 
 // Notes returns what a reader must know about the fit, such as separation. The summary shows them.
-func (m *Model) Notes() (notes []string) {
-	own := m.describe()
+func (m *Model) Notes() []string { return m.notes(m.describe()) }
+
+// With fewer clusters than this, clustered standard errors are biased downwards enough to deserve a note.
+const fewClusters = 10
+
+// notes returns those that any model may have, and then those of its own description.
+func (m *Model) notes(own *description) (notes []string) {
 	notes = slices.Concat(m.missingLabelNotes(), m.aliasingNotes())
 	if s := m.est.Separation; s != nil {
 		usual := fmt.Sprintf("Separation: the fit predicts %s perfectly.%s "+
@@ -32,7 +37,7 @@ func (m *Model) Notes() (notes []string) {
 			"It is estimated from too few rows or clusters.",
 			display.Some(lists.Map(m.est.Degenerate, func(j int) string { return names[j] }))))
 	}
-	if n := m.est.Clusters; n > 0 && n < 10 {
+	if n := m.est.Clusters; n > 0 && n < fewClusters {
 		notes = append(notes, fmt.Sprintf(
 			"With only %d clusters, these standard errors are likely to be too small.", n))
 	}

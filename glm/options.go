@@ -288,6 +288,7 @@ func Reference(column, level string) Option {
 // ReadOptions says how a streamed source is read, as with [table.Encoding].
 // [table.Missing] and [table.AsTyped] also apply to a frame or a table in memory.
 func ReadOptions(options ...table.Option) Option {
+	options = slices.Clone(options)
 	return newOption("ReadOptions", readingKind, func(c *config) { c.reading = append(c.reading, options...) })
 }
 

@@ -111,11 +111,11 @@ func (r *request) fitPath() (*Path, error) {
 
 // Lambdas gives a path its values of λ, in any order.
 func Lambdas(values ...float64) Option {
+	decreasing := slices.Compact(slices.Sorted(slices.Values(values)))
+	slices.Reverse(decreasing)
 	return newOption("Lambdas", lambdasKind, func(c *config) {
-		c.require(len(values) > 0, "the list of lambdas is empty: give one or more")
-		decreasing := slices.Compact(slices.Sorted(slices.Values(values)))
-		slices.Reverse(decreasing)
-		c.netOptions().lambdas = decreasing
+		c.require(len(decreasing) > 0, "the list of lambdas is empty: give one or more")
+		c.netOptions().lambdas = slices.Clone(decreasing)
 	})
 }
 
@@ -202,6 +202,7 @@ func (p *Path) Model(lambda float64, options ...Option) (_ *Model, err error) {
 	f.request = &r
 	r.net, r.covariance = &net, covariance{}
 	r.ctx, r.settings.Progress = c.ctx, c.settings.Progress
+	r.given = slices.Clip(r.given) // The option appends to this list, which concurrent calls share.
 	ElasticNet(lambda, net.Alpha)(&r.config)
 	if r.err != nil {
 		return nil, r.err

@@ -77,9 +77,14 @@ func (m *Model) PredictMatrix(x mat.Matrix, options ...Option) ([]float64, error
 // MarshalJSON writes an object for each row, with null for what does not exist.
 func (p *Predictions) MarshalJSON() ([]byte, error) {
 	rows := make([]json.RawMessage, len(p.Fit))
+	stdErr, lower, upper := p.StdErr, p.Lower, p.Upper
+	if stdErr == nil { // as with NoIntervals
+		none := filledWithNaN(len(p.Fit))
+		stdErr, lower, upper = none, none, none
+	}
 	for i, fit := range p.Fit {
 		var err error
-		rows[i], err = display.Object("fit", fit, "std_error", p.StdErr[i], "lower", p.Lower[i], "upper", p.Upper[i],
+		rows[i], err = display.Object("fit", fit, "std_error", stdErr[i], "lower", lower[i], "upper", upper[i],
 			"reason", orNull(p.Reasons[i]))
 		if err != nil {
 			return nil, err
@@ -168,10 +173,15 @@ func (m *Model) predict(call string, t *table.Table, options []Option, wanted de
 		return nil, err
 	}
 	if c.noIntervals {
+		const why = "it is for intervals, which NoIntervals leaves out; give only one of the two"
+		if err := c.refuse(why, confLevelKind, robustKind, clustersKind); err != nil {
+			return nil, err
+		}
 		wanted = withReasons
 	}
-	err = cmp.Or(m.requires("a prediction", needsPrediction), m.requires("Predict", needsMean))
-	if err := cmp.Or(err, m.checkPredictionInterval(&c)); err != nil {
+	err = cmp.Or(m.requires("a prediction", needsPrediction), m.requires("Predict", needsMean),
+		m.checkPredictionInterval(&c))
+	if err != nil {
 		return nil, err
 	}
 	frame, err := m.newRows(t, c, nil)

@@ -1,6 +1,7 @@
 package glm_test
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -124,4 +125,21 @@ func TestPredictionIntervalsExplainWhatIsMissing(t *testing.T) {
 	assertError(t, errorOf(weighted.PredictTableIntervals(data, glm.Weights("area"))), "add PredictionInterval")
 	quasi := fit("plants ~ rain", data, familyOf("quasipoisson", "log"))
 	assertError(t, errorOf(quasi.PredictTableIntervals(data, option)), "needs a whole distribution")
+}
+
+func TestPredictionsWithoutIntervalsAreWrittenAsJSON(t *testing.T) {
+	m := fit("y ~ 1", csv("y 1 3"), family.Gaussian())
+	text := must(json.Marshal(must(m.PredictTableIntervals(csv("y 0"), glm.NoIntervals()))))
+	const want = `{"rows":[{"fit":2,"std_error":null,"lower":null,"upper":null,"reason":null}]}`
+	if string(text) != want {
+		t.Errorf("got %s, want %s", text, want)
+	}
+}
+
+func TestNoIntervalsRefusesTheOptionsOfIntervals(t *testing.T) {
+	rows := plots()
+	m := fit("plants ~ slope", rows, family.Poisson())
+	for _, option := range []glm.Option{glm.ConfLevel(0.9), glm.Robust("HC0"), glm.Cluster("soil")} {
+		assertError(t, errorOf(m.PredictTableIntervals(rows, glm.NoIntervals(), option)), "does not apply.*NoIntervals")
+	}
 }

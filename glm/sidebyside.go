@@ -97,9 +97,9 @@ var modelFacts = []struct {
 		}
 		return fmt.Sprintf("%.6g%% %s", 100*s.level, s.intervals)
 	}},
-	{"Method", func(s *Summary) string { return s.model.describe().method }},
+	{"Method", func(s *Summary) string { return s.described().method }},
 	{"Absorbed effects", func(s *Summary) string {
-		return display.Some(lists.Map(s.model.est.Bound.Absorbed(), func(g binding.Grouping) string { return g.Label }))
+		return display.Some(lists.Map(s.model.absorbedGroupings(), func(g binding.Grouping) string { return g.Label }))
 	}},
 	{"Random effects", func(s *Summary) string {
 		terms := s.model.est.Bound.RandomTerms()

@@ -344,3 +344,18 @@ func BenchmarkSmooths(b *testing.B) {
 		})
 	}
 }
+
+// The probability of a count would be that at an effect of zero, and not the average over new groups.
+func TestRandomInterceptsBesideASmoothHaveNoProbabilitiesOfCounts(t *testing.T) {
+	rows := curves()
+	m := fit("I(round(abs(real))) ~ s(a) + (1 | site)", rows, family.Poisson())
+	assertError(t, errorOf(m.PredictTable(rows, glm.Population(), glm.ProbabilityOf(0))), "does not apply.*Simulate")
+}
+
+func TestASummaryPrintsTheSameEachTime(t *testing.T) {
+	summary := fit("real ~ s(a) + (1 | site)", curves(), family.Gaussian()).Summary()
+	first := summary.String()
+	if second := summary.String(); second != first {
+		t.Errorf("it printed\n%s\nand then\n%s", first, second)
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/table"
@@ -56,5 +58,54 @@ func TestARootogramEndsAtTheCountOf100(t *testing.T) {
 	r := must(fit("y ~ 1", csv("y 0 3 3 5000"), family.Poisson()).Rootogram())
 	if len(r.Observed) != 101 || r.Observed[3] != 2 {
 		t.Errorf("got %v", r)
+	}
+}
+
+// rowNumbers returns a table whose column "row" counts from 0, with uniform numbers in x, y, u and v.
+func rowNumbers(size int) *table.Table {
+	rng := rand.New(rand.NewPCG(1, 2))
+	columns := []*table.Column{table.NumberColumn("row", floats.Span(make([]float64, size), 0, float64(size-1)))}
+	for _, name := range strings.Fields("x y u v") {
+		values := make([]float64, size)
+		for i := range values {
+			values[i] = rng.Float64()
+		}
+		columns = append(columns, table.NumberColumn(name, values))
+	}
+	return must(table.New(columns...))
+}
+
+func TestAMixedModelPastTheLimitOnProductsIsRefused(t *testing.T) {
+	// 1,000 fixed effects, times 30 effects in each of 6,667 groups, are 200,010,000.
+	err := fitError("y ~ factor(row %% 1000) + (factor(row %% 30) | row)", rowNumbers(6667), family.Gaussian())
+	assertError(t, err, `1000 fixed and 200010 random effects.*limited to 200000000\b`)
+}
+
+func TestThoroughlyCrossedFactorsPastTheLimitAreRefused(t *testing.T) {
+	const text = "y ~ factor(floor(20000 * u)) + factor(floor(20000 * v))"
+	assertError(t, fitError(text, rowNumbers(400_000), family.Gaussian()), "crossed too thoroughly.*absorb")
+}
+
+func TestRobustErrorsOfCrossedFactorsThatWouldTakeMinutesAreRefused(t *testing.T) {
+	// Each level meets only its neighbours, so the fit is quick, but the sandwich takes two solves for each level.
+	const text = "y ~ factor(row %/% 4) + factor((row + 2) %/% 4)"
+	assertError(t, fitError(text, rowNumbers(320_000), family.Gaussian(), glm.Robust("HC0")), "too many crossed levels")
+}
+
+func TestThreeAbsorbedFactorsHaveExactDegreesOfFreedomUpToALimit(t *testing.T) {
+	for size, exact := range map[int]bool{250_000: true, 250_001: false} {
+		m := fit("y ~ x | I(row %% 3) + I(row %% 5) + I(row %% 7)", rowNumbers(size), family.Gaussian())
+		if noted := strings.Contains(m.String(), "lower bound"); noted == exact {
+			t.Errorf("with %d rows, the notes are %q", size, m.Notes())
+		}
+	}
+}
+
+func TestAbsorbedGroupsOfFewerThan20TrialsGetANote(t *testing.T) {
+	for size, small := range map[int]bool{199: true, 200: false} {
+		m := fit("I(y > 0.5) ~ x | I(row %% 10)", rowNumbers(size), family.Binomial())
+		if noted := strings.Contains(m.String(), "conditional logit"); noted != small {
+			t.Errorf("with %d rows in 10 groups, the notes are %q", size, m.Notes())
+		}
 	}
 }

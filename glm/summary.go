@@ -2,12 +2,12 @@ package glm
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/lists"
@@ -15,7 +15,9 @@ import (
 
 // A Summary is a model's results for reading: as text, as HTML and as JSON.
 type Summary struct {
-	model        *Model
+	model *Model
+	// described is the model's description, which is made on first use and must not be changed.
+	described    func() *description
 	coefficients []Coefficient
 	level        float64
 	intervals    string // how they were made, if the table shows them
@@ -24,7 +26,8 @@ type Summary struct {
 
 // Summary returns the summary that an R user expects.
 func (m *Model) Summary() *Summary {
-	return &Summary{model: m, coefficients: m.Coefficients(), level: DefaultLevel}
+	described := sync.OnceValue(m.describe)
+	return &Summary{model: m, described: described, coefficients: m.Coefficients(), level: DefaultLevel}
 }
 
 // String returns the summary as text.
@@ -66,6 +69,7 @@ func (s *Summary) WithProfile(level float64, options ...Option) (*Summary, error
 	if err != nil {
 		return nil, err
 	}
+	shown.described = sync.OnceValue(shown.model.describe)
 	return shown, nil
 }
 
@@ -101,7 +105,7 @@ func (s *Summary) Intervals() (kind string, level float64, ratios bool) {
 
 // Coefficients returns the summary's table.
 func (s *Summary) Coefficients() []Coefficient {
-	return slices.Clone(s.coefficients[:len(s.coefficients)-s.model.describe().unlisted])
+	return slices.Clone(s.coefficients[:len(s.coefficients)-s.described().unlisted])
 }
 
 func (s *Summary) withIntervals(kind string, level float64, intervals []Interval) *Summary {
@@ -123,7 +127,7 @@ func (s *Summary) String() string { return s.report().String() }
 func (s *Summary) HTML() string { return s.report().HTML() }
 
 func (s *Summary) report() *display.Report {
-	m, d := s.model, s.model.describe()
+	m, d := s.model, s.described()
 	r := &display.Report{Above: []string{"Formula: " + m.Formula(), "Family:  " + m.family.String() + d.response}}
 	if d.method != "" {
 		r.Above = append(r.Above, "Method:  "+d.method)
@@ -155,13 +159,15 @@ func (s *Summary) report() *display.Report {
 	r.Below = append(r.Below, d.lines...)
 	whole := r
 	for _, table := range d.tables { // The rest of the text goes below the last table.
-		whole.More, r = append(whole.More, table), table
+		r = new(*table)
+		whole.More = append(whole.More, r)
 	}
 
-	if d.fit == nil {
-		d.fit = m.devianceLines()
+	fit := d.fit
+	if fit == nil {
+		fit = m.devianceLines()
 	}
-	r.Below = slices.Concat(r.Below, []string{""}, d.fit)
+	r.Below = slices.Concat(r.Below, []string{""}, fit)
 	if n := m.NumDropped(); n > 0 {
 		where := ""
 		if m.est.Incomplete != nil {
@@ -172,7 +178,7 @@ func (s *Summary) report() *display.Report {
 	}
 	r.Below = append(r.Below, "AIC: "+display.Short(m.AIC(), 5), "",
 		fmt.Sprintf("Number of iterations: %d (%s)", len(m.est.History), m.Solver()))
-	for _, note := range m.Notes() {
+	for _, note := range m.notes(d) {
 		r.Below = append(r.Below, "", "Note: "+note)
 	}
 	return whole.Divided(d.headings)
@@ -248,8 +254,6 @@ func (c Coefficient) fields() []any {
 	return fields
 }
 
-var _ json.Marshaler = (*Summary)(nil)
-
 // MarshalJSON writes the summary with every digit. To save a model, use [Model.Save].
 func (s *Summary) MarshalJSON() ([]byte, error) {
 	m := s.model
@@ -272,7 +276,7 @@ func (s *Summary) MarshalJSON() ([]byte, error) {
 		"covariance", cmp.Or(m.est.Robust, "model"), "intervals", cmp.Or(s.intervals, "Wald"),
 		"exponentiated", s.ratios != "",
 		"solver", m.Solver(), "iterations", len(m.est.History), "passes", m.Passes(),
-		"notes", append([]string{}, m.Notes()...),
+		"notes", append([]string{}, m.notes(s.described())...),
 	}
-	return display.Object(append(fields, m.describe().fields...)...)
+	return display.Object(append(fields, s.described().fields...)...)
 }

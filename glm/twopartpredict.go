@@ -94,7 +94,7 @@ func (m *Model) probabilityOutput(c *config, count int) (*derivedOutput, error) 
 	if err := c.refuse("a probability has no linear predictor; leave it out", linkScaleKind); err != nil {
 		return nil, err
 	}
-	if err := m.requires("the probability of a count", needsIndependentRows); err != nil {
+	if err := m.requires("the probability of a count", needsCountProbability); err != nil {
 		return nil, err
 	}
 	if !m.hasCounts() && (count > 0 || m.family.Parts().Zeros != family.HurdleZeros) {
@@ -186,12 +186,12 @@ func (m *Model) predictDerived(p *Predictions, frame *binding.Frame, c *config, 
 		return err
 	}
 	bp.inverseLink = out.inverseLink
-	working, err := design.New(frame.Spec, nil, frame.Missing)
+	var working *design.Matrix
 	if p.StdErr != nil {
 		working, err = design.New(frame.Spec, m.est.Basis, frame.Missing) // In this basis gᵀVg does not cancel.
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	quantile := m.reference().quantile(c.level)
 	_, err = bp.x.Sweep(c.ctx, 0, func(b *design.Block, _ []float64) {
