@@ -1,6 +1,8 @@
 package likelihood
 
 import (
+	"math"
+
 	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
@@ -51,6 +53,7 @@ func (n negativeBinomialDensity) evaluate(d *derivatives, rows *densityRows) {
 // setLogRising sets log(Γ(θ + y)/(Γ(θ)·θ^y·y!)), its derivative for log θ, and minus its second derivative.
 func setLogRising(value, score, weight, theta, y []float64, room [][]float64) {
 	_, largest := vec.Range(y)
+	largest = math.Round(largest) // A count may be just below a whole number.
 	if least, most := vec.Range(theta); least != most && largest > 0 || largest >= float64(len(y)) {
 		setEachLogRising(value, score, weight, theta, y, room)
 		return

@@ -83,6 +83,23 @@ func twoPartProblem(t *testing.T, fam family.Family) (l likelihood.Likelihood, b
 	return likelihood.New(matrix, r), beta, logLikelihood
 }
 
+// A count may be a whole number but for rounding, as a rate times an exposure is.
+func TestCountsJustBelowWholeNumbersKeepTheirLikelihood(t *testing.T) {
+	fam := family.NegativeBinomial().WithTheta(2).WithParts(family.Parts{Zeros: family.InflatedZeros})
+	l, beta, want := twoPartProblem(t, fam)
+	counts := l.X.Data().Y
+	for i := range counts {
+		counts[i] *= 1 - 1e-15
+	}
+	sum, err := l.Pass(t.Context(), beta, solver.NoCurvature)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := -sum.Deviance / 2; !(math.Abs(got-want) <= 1e-10*math.Abs(want)) {
+		t.Errorf("the log-likelihood is %v, not %v", got, want)
+	}
+}
+
 func checkTwoPart(t *testing.T, fam family.Family) {
 	const step, tolerance = 1e-4, 1e-4
 	l, beta, want := twoPartProblem(t, fam)
