@@ -2,6 +2,7 @@ package smooth
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -105,14 +106,17 @@ func InputsOf(numbers table.Numbers) []table.Numbers {
 func (s *columnSet) computeAll() [][]float64 {
 	rows := s.inputs[0].Len()
 	all := new(Vectors).Resize(s.Width(), rows)
-	// Nothing here fails, and reading a column cannot be cancelled.
-	_ = parallel.Ranges(context.Background(), rows, design.BlockRows, func(from, to int) error {
+	err := parallel.Ranges(context.Background(), rows, design.BlockRows, func(from, to int) error {
 		dst := lists.Map(all, func(column []float64) []float64 { return column[from:to] })
 		w := workspaces.Get().(*Workspace)
 		defer workspaces.Put(w)
 		s.compute(dst, from, to-from, w)
 		return nil
 	})
+	var caught *parallel.PanicError
+	if errors.As(err, &caught) { // Only a user's own column can fail. The caller catches that, as for any other read.
+		panic(caught.Value)
+	}
 	return all
 }
 
