@@ -7,6 +7,7 @@ package conditional
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/goglm/goglm/internal/design"
@@ -42,21 +43,12 @@ func Fit(ctx context.Context, absorbed *fit.Solution, settings fit.Settings) (*R
 	if err != nil {
 		return nil, err
 	}
-	settings = settings.WithDefaults()
+	settings.Start, err = settings.StartFor(absorbed.X.Data().X, len(absorbed.Coef))
+	if err != nil {
+		return nil, err
+	}
 	history := &solver.History{Progress: settings.Progress, Passes: absorbed.Passes}
-	s := solver.Search{
-		Objective: rows, Method: solver.IRLS, Tolerance: settings.Tolerance, MaxIterations: settings.MaxIterations,
-		Properties: solver.Properties{Reported: solver.Observed, Canonical: true, UnitDispersion: true},
-		Fixed:      slices.Clone(absorbed.LeftOut[:rows.slopes]), MinPivot: minPivot, Persistent: true,
-		History: history,
-	}
-	at, err := s.Start(ctx, make([]float64, rows.slopes), nil)
-	if err == nil {
-		at, err = s.Minimize(ctx, at)
-	}
-	if solver.IsFailure(err) {
-		return nil, &solver.ConvergenceError{Reason: err.Error(), History: history.Iterations}
-	}
+	at, err := rows.maximise(ctx, absorbed.LeftOut[:rows.slopes], settings.WithDefaults(), history)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +63,47 @@ func Fit(ctx context.Context, absorbed *fit.Solution, settings fit.Settings) (*R
 	}
 	null, err := nullDeviance(ctx, all)
 	return &Result{at.Along(1), inverse, at.Deviance, null, history.Iterations, history.Passes}, err
+}
+
+// maximise searches from the start of the settings and, if there is none or it leads nowhere, from zero.
+func (s *strata) maximise(
+	ctx context.Context, leftOut []bool, settings fit.Settings, history *solver.History,
+) (at *solver.Point, err error) {
+	if settings.Method == "" || settings.Method == solver.Auto {
+		settings.Method = solver.IRLS
+	}
+	if err := settings.Method.Validate(); err != nil {
+		return nil, err
+	}
+	search := solver.Search{
+		Objective: s, Method: settings.Method, Tolerance: settings.Tolerance, MaxIterations: settings.MaxIterations,
+		Properties: solver.Properties{Reported: solver.Observed, Canonical: true, UnitDispersion: true},
+		Fixed:      leftOut, MinPivot: minPivot, Persistent: true, History: history,
+	}
+	starts := [][]float64{make([]float64, s.slopes)}
+	if settings.Start != nil {
+		given := make([]float64, s.slopes)
+		for j := range given {
+			if !leftOut[j] {
+				given[j] = settings.Start[j]
+			}
+		}
+		starts = slices.Insert(starts, 0, given)
+	}
+	for _, start := range starts {
+		at, err = search.Start(ctx, start, nil)
+		if err == nil {
+			at, err = search.Minimize(ctx, at)
+		}
+		if !solver.IsFailure(err) {
+			return at, err
+		}
+	}
+	failure := &solver.ConvergenceError{Reason: err.Error(), Deviance: math.NaN(), History: history.Iterations}
+	if at != nil {
+		failure.Coef, failure.Deviance = at.Beta, at.Deviance
+	}
+	return nil, failure
 }
 
 func nullDeviance(ctx context.Context, x *design.Matrix) (float64, error) {

@@ -71,8 +71,8 @@ func newStrata(x *design.Matrix) (*strata, error) {
 		}
 		own.standardise()
 		s.all = append(s.all, own)
-		// An exponential takes about 20.
-		work += float64(own.trials) * float64(own.cases) * float64(s.slopes*s.slopes+20)
+		const exponential = 20 // Its cost, in multiplications.
+		work += float64(own.trials) * float64(own.cases) * float64(s.slopes*s.slopes+exponential)
 		if own.trials > largest.trials {
 			largest = own
 		}

@@ -72,6 +72,22 @@ func (s Settings) WithDefaults() Settings {
 	return s
 }
 
+// StartFor checks the start of a model with so many coefficients, and returns it with a value for each. The start may
+// leave out the levels of absorbed effects, which users do not see. Those start at zero.
+func (s Settings) StartFor(x design.Spec, size int) ([]float64, error) {
+	if s.Start == nil {
+		return nil, nil
+	}
+	reported := size - (x.Columns - x.Reported())
+	if len(s.Start) != size && len(s.Start) != reported || !vec.Finite(s.Start) {
+		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients",
+			len(s.Start), reported)
+	}
+	start := make([]float64, size)
+	copy(start, s.Start)
+	return start, nil
+}
+
 // A driver is the state of one fit. Its Likelihood has the rows that are not separated, in the present basis.
 type driver struct {
 	likelihood.Likelihood
@@ -154,9 +170,9 @@ func newDriver(ctx context.Context, problem Problem, settings Settings) (*driver
 	d.Likelihood = likelihood.Likelihood{
 		Response: response, Shape: response.Shape(problem.Data.X.Columns), Penalty: problem.Penalty,
 	}
-	if start := settings.Start; start != nil && (len(start) != d.Shape.Size || !vec.Finite(start)) {
-		return nil, fmt.Errorf("the start has %d values; give a finite one for each of the %d coefficients",
-			len(start), d.Shape.Size)
+	d.settings.Start, err = settings.StartFor(problem.Data.X, d.Shape.Size)
+	if err != nil {
+		return nil, err
 	}
 	if settings.Hold != nil {
 		d.Held = linalg.Sparse{*settings.Hold}
