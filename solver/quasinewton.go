@@ -25,8 +25,8 @@ type secant struct {
 	product    float64
 }
 
-// NewHessian returns the Hessian that is a factored information, with no updates.
-func NewHessian(information Information) *Hessian {
+// newHessian returns the Hessian that is a factored information, with no updates.
+func newHessian(information Information) *Hessian {
 	return &Hessian{information: information, share: 1}
 }
 

@@ -36,7 +36,7 @@ func TestSecantsGiveTheBFGSMatrix(t *testing.T) {
 		}
 		return at
 	}
-	hessian, matrix := NewHessian(identity{}), mat.NewSymDense(size, nil)
+	hessian, matrix := newHessian(identity{}), mat.NewSymDense(size, nil)
 	for j := range size {
 		matrix.SetSym(j, j, 1)
 	}
@@ -60,14 +60,14 @@ func TestSecantsGiveTheBFGSMatrix(t *testing.T) {
 }
 
 func TestASecantWithNegativeCurvatureIsLeftOut(t *testing.T) {
-	hessian := NewHessian(identity{}).updated(pointOf([]float64{0}, []float64{1}), pointOf([]float64{1}, []float64{2}))
+	hessian := newHessian(identity{}).updated(pointOf([]float64{0}, []float64{1}), pointOf([]float64{1}, []float64{2}))
 	if step := hessian.Solve([]float64{3}); step[0] != 3 {
 		t.Errorf("the step is %v, want 3", step)
 	}
 }
 
 func TestTheHessianOfASampleIsScaledUp(t *testing.T) {
-	if step := NewHessian(identity{}).Extrapolated(0.25).Solve([]float64{8}); step[0] != 2 {
+	if step := newHessian(identity{}).Extrapolated(0.25).Solve([]float64{8}); step[0] != 2 {
 		t.Errorf("the step is %v, want 2", step)
 	}
 }

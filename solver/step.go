@@ -24,7 +24,7 @@ func (s *Search) solveStep(ctx context.Context, beta []float64, sum *Sum, c Curv
 		if err := s.factorize(ctx, at); err != nil {
 			return nil, err
 		}
-		at.Hessian = NewHessian(at.Information)
+		at.Hessian = newHessian(at.Information)
 		at.Hessian.curvature = at.curvature
 		if s.Approximate {
 			at.Hessian = at.Hessian.withSecantsOf(before, at)

@@ -1,5 +1,8 @@
 // Package chebyshev evaluates a costly, smooth function of one variable at many points, by piecewise
 // polynomial interpolation at Chebyshev nodes. The result is as exact as evaluating it at each point.
+//
+// [Interpolate] is for points that are all known beforehand, and a function that is best evaluated at many nodes at
+// once. An [Interpolant] is for a scalar function whose points come one at a time.
 package chebyshev
 
 import (

@@ -23,8 +23,10 @@ func (q *quadratic) freeProblem() *freeProblem {
 	for j, c := range q.coordinates {
 		b := q.beta[j]
 		if lower, upper := c.smoothRange(b); b > lower && b < upper && q.diagonal[j] > 0 {
-			f.indexes, f.beta = append(f.indexes, j), append(f.beta, b)
-			f.lower, f.upper = append(f.lower, lower), append(f.upper, upper)
+			f.indexes = append(f.indexes, j)
+			f.beta = append(f.beta, b)
+			f.lower = append(f.lower, lower)
+			f.upper = append(f.upper, upper)
 			f.residual = append(f.residual, q.modelScore[j]-q.lambda*(math.Copysign(c.lasso, b)+c.ridge*b))
 			f.ridge = append(f.ridge, q.lambda*c.ridge)
 			f.preconditioner = append(f.preconditioner, 1/(q.diagonal[j]+q.lambda*c.ridge))
@@ -58,7 +60,8 @@ func (f *freeProblem) minimise(h *hessian, slack float64) {
 	n := len(f.beta)
 	direction, product, scratch := make([]float64, n), make([]float64, n), make([]float64, n)
 	before := math.Inf(1)
-	for range 10*n + 10 {
+	const stepsPerCoefficient = 10 // One would do, but for rounding and the restarts.
+	for range stepsPerCoefficient * (n + 1) {
 		left := f.precondition(scratch)
 		if !(left > slack) {
 			return

@@ -79,7 +79,8 @@ type coordinate struct {
 
 func (c coordinate) canMove() bool { return c.lower < c.upper }
 
-// coordinates returns that of each column, given the columns' standard deviations and the total weight of the rows.
+// coordinates returns the coordinate of each column, given the columns' standard deviations and the total weight of
+// the rows.
 func (n Net) coordinates(data design.Data, deviations []float64, totalWeight float64) ([]coordinate, error) {
 	coordinates := make([]coordinate, data.X.Columns)
 	first := 0

@@ -115,9 +115,10 @@ func (p *proximalNewton) solve(lambda float64) (deviance float64, err error) {
 
 // coefficientNoise returns the decrement that a rounding of β by ten units in the last place can cause.
 func (p *proximalNewton) coefficientNoise() float64 {
+	const rounding = 10 * epsilon
 	noise := 0.0
 	for j, b := range p.origin {
-		noise += 100 * epsilon * epsilon * b * b * p.diagonal[j]
+		noise += rounding * rounding * b * b * p.diagonal[j]
 	}
 	return noise
 }
@@ -153,7 +154,8 @@ func (p *proximalNewton) nextCurvature(iteration int) solver.Curvature {
 
 // step moves the origin towards the minimum of the quadratic model, as far as lowers the penalised deviance.
 func (p *proximalNewton) step(curvature solver.Curvature, value float64) error {
-	allowed := value + 10*solver.RoundingError(value, p.sum.Noise) // The penalty and the inner solution add their own.
+	const margin = 10 // The penalty and the inner solution add rounding errors of their own.
+	allowed := value + margin*solver.RoundingError(value, p.sum.Noise)
 	step := linalg.Difference(p.beta, p.origin)
 	return solver.HalveStep(p.origin, step, 1, func(beta []float64, length float64) (bool, error) {
 		if length == 1 { // This has its zeros and its bounds exactly.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"context"
 	"errors"
 	"math"
 
@@ -29,6 +30,16 @@ func (b *Boundary) place(part likelihood.Likelihood, eta []float64) {
 	}
 	for _, row := range b.active.In(part.X.Data().Index) {
 		eta[row] = nearestBound(part.Response.(*likelihood.GLM), eta[row])
+	}
+}
+
+// etaAt returns the function that gives the η of a part at some coefficients, with the active rows on their bounds.
+// The boundary may be nil.
+func (b *Boundary) etaAt(ctx context.Context, beta []float64) func(part likelihood.Likelihood) ([]float64, error) {
+	return func(part likelihood.Likelihood) ([]float64, error) {
+		eta, err := part.Eta(ctx, beta)
+		b.place(part, eta)
+		return eta, err
 	}
 }
 
@@ -61,7 +72,7 @@ func (m *oneMean) gap(eta float64) float64 {
 	return math.Abs(eta-nearestBound(m.glm(), eta)) / m.reach()
 }
 
-// leastGap returns that of the row which is nearest to a bound. It is NaN if there is no bound.
+// leastGap returns the gap of the row which is nearest to a bound. It is NaN if there is no bound.
 func (m *oneMean) leastGap(at *solver.Point) float64 {
 	g, eta := m.glm(), likelihood.ExtraOf(at.Sum)
 	return min(eta.MinEta-g.Lower, g.Upper-eta.MaxEta) / m.reach()

@@ -37,6 +37,13 @@ func (c *categorical) response() (_ likelihood.Response, err error) {
 	return ResponseOf(fam, data.Classes), err
 }
 
+func (c *categorical) defaultMethod() solver.Method {
+	if c.problem.Family.IsCanonical() {
+		return solver.IRLS
+	}
+	return solver.Newton
+}
+
 func (c *categorical) starts() []start { return []start{c.fromShares} }
 
 func (*categorical) parameters() ([]outer.Parameter, error) { return nil, nil }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
+	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -39,7 +40,7 @@ func (t *twoPart) measureColumns() error {
 	if err != nil {
 		return err
 	}
-	factor, err := gram.Factor(t.ctx, t.skip, func(_ int, pivot float64) bool { return pivot > minPivot })
+	factor, err := gram.Factor(t.ctx, t.skip, linalg.PivotAbove(minPivot))
 	if err != nil {
 		return err
 	}

@@ -38,3 +38,10 @@ func (d *driver) noMaximum(rows *design.RowSet, mean float64, beta []float64, va
 	}
 	return &NoMaximumError{listed, mean, d.Basis().Raw(d.WithHeld(beta)), value}
 }
+
+// A ShrinkingError says that the likelihood has no bound, because some rows are fitted exactly as their dispersion
+// goes to zero.
+type ShrinkingError struct{ Rows design.RowList }
+
+func (e *ShrinkingError) Error() string { return ErrNoMaximum.Error() }
+func (e *ShrinkingError) Unwrap() error { return ErrNoMaximum }

@@ -80,8 +80,8 @@ func (firth) nonConcavity(d *driver, at *solver.Point) (float64, error) {
 	return gap, nil
 }
 
-// searchScale does not grow with the rows. The likelihood is concave, so another maximum lies no further off than the
-// prior can pay for.
+// searchScale does not grow with the rows. The likelihood is concave, so at another maximum the deviance is higher
+// by no more than the prior's penalty is lower.
 func (firth) searchScale(at *solver.Point) float64 {
 	const largest = 200
 	return min(at.Magnitude(), largest)
@@ -92,7 +92,9 @@ func (firth) searchScale(at *solver.Point) float64 {
 func acceptByScore(from *solver.Point, to *solver.Sum, length float64) bool {
 	const maxOvershoot = 0.8
 	// In a tail of the link the score levels off, so a leap into a tail shows only in the deviance. The adjustment
-	// itself costs about one unit of deviance for each coefficient.
-	allowed := 4*float64(len(from.Beta)) - length*from.Decrement/10
+	// itself costs about one unit of deviance for each coefficient. Beyond a few times that, the step must achieve
+	// a tenth of the fall that it predicts.
+	const risePerCoefficient, fallDivisor = 4, 10
+	allowed := risePerCoefficient*float64(len(from.Beta)) - length*from.Decrement/fallDivisor
 	return to.Deviance <= from.Deviance+allowed && vec.Dot(to.Score, from.Step) >= -maxOvershoot*from.Decrement
 }

@@ -148,12 +148,7 @@ func Fit(ctx context.Context, problem Problem, settings Settings) (_ *Solution, 
 
 func newDriver(ctx context.Context, problem Problem, settings Settings) (*driver, error) {
 	settings = settings.WithDefaults()
-	if settings.Method == "" || settings.Method == solver.Auto {
-		settings.Method = solver.Newton
-		if fam := problem.Family; fam.IsCanonical() && !fam.Parameter().Estimated && !fam.Parts().Any() {
-			settings.Method = solver.IRLS
-		}
-	}
+	settings.Method = cmp.Or(settings.Method, solver.Auto)
 	if err := cmp.Or(problem.Family.Validate(), settings.Method.Validate()); err != nil {
 		return nil, err
 	}
@@ -163,6 +158,9 @@ func newDriver(ctx context.Context, problem Problem, settings Settings) (*driver
 		rankKnown: problem.Penalty != nil, // A prior tells aliased columns apart.
 	}
 	d.kind = kindOf(d)
+	if settings.Method == solver.Auto {
+		d.settings.Method = d.kind.defaultMethod()
+	}
 	response, err := d.kind.response()
 	if err != nil {
 		return nil, err
@@ -271,15 +269,10 @@ func (d *driver) isUnique() bool { return d.Response.Concave() && d.estimator.is
 
 // inner describes a fit to the outer search.
 func (d *driver) inner(a attempt) *outer.Inner {
-	boundary := d.boundary
 	return &outer.Inner{
 		Likelihood: d.Likelihood, Beta: a.at.Beta, Inverse: a.inverse, Fixed: d.fixed(), Unique: d.isUnique(),
 		Deviance: a.at.Deviance - a.at.Decrement, Penalty: a.at.Penalty, Pearson: a.at.Pearson,
-		Eta: func(part likelihood.Likelihood) ([]float64, error) {
-			eta, err := part.Eta(d.ctx, a.at.Beta)
-			boundary.place(part, eta)
-			return eta, err
-		},
+		Eta: d.boundary.etaAt(d.ctx, a.at.Beta),
 	}
 }
 

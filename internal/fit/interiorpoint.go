@@ -42,7 +42,8 @@ func (m *oneMean) activeRows(beta, earlier []float64) (*design.RowSet, error) {
 		before, earlierErr := m.On(part).Eta(m.ctx, earlier)
 		return part.Filter(func(row int) bool {
 			gap := m.gap(eta[row])
-			touching := gap <= 20*touchingGap // A frozen row stays a little further out.
+			const frozenGap = 20 * touchingGap // A frozen row stays a little further out.
+			touching := gap <= frozenGap
 			closing := gap < closingGap && gap*closingFactor < m.gap(before[row])
 			return (touching || closing) && m.mayTouch(part.Data().Y[row], eta[row])
 		}), cmp.Or(err, earlierErr)
@@ -159,10 +160,7 @@ func (m *oneMean) maximiseWith(barrier likelihood.Barrier, beta []float64, stren
 	s.Canonical, s.InformationCost, s.Method, s.Draft, s.History = false, 0, solver.Newton, false, nil
 	s.Persistent, s.MinPivot = true, minBarrierPivot
 	s.Rough, s.Tolerance = true, accuracy*strength/float64(m.X.Rows())
-	at, err := s.Start(m.ctx, beta, nil)
-	if err == nil {
-		at, err = s.IRLS(m.ctx, at)
-	}
+	at, err := m.irlsFrom(s, beta, nil)
 	if err == nil {
 		err = m.history.Record(at.Deviance, at.Decrement)
 	}

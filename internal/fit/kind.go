@@ -12,6 +12,8 @@ import (
 type kind interface {
 	// response checks the data, and returns their distribution.
 	response() (likelihood.Response, error)
+	// defaultMethod is the method that [solver.Auto] stands for.
+	defaultMethod() solver.Method
 	// starts lists the starts that need nothing but the data, the most promising first. The last has no slopes.
 	starts() []start
 	// parameters lists what is to be estimated beside β.

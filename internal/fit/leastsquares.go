@@ -47,11 +47,7 @@ func (m *oneMean) solveDirectly() (*solver.Point, error) {
 	if m.isSmall() || m.Penalty != nil || !(terms < maxCancellation*residual) {
 		s := m.newSearch()
 		s.Quadratic = true
-		at, err = s.Start(m.ctx, beta, at.Hessian)
-		if err != nil {
-			return nil, err
-		}
-		return s.Minimize(m.ctx, at)
+		return m.minimizeFrom(s, beta, at.Hessian)
 	}
 	at.Beta, at.Step, at.Decrement = beta, make([]float64, len(beta)), 0
 	at.Deviance, at.Pearson = residual, residual

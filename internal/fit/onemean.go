@@ -44,6 +44,13 @@ func (m *oneMean) response() (likelihood.Response, error) {
 	return likelihood.NewGLM(fam, mean), nil
 }
 
+func (m *oneMean) defaultMethod() solver.Method {
+	if fam := m.problem.Family; fam.IsCanonical() && !fam.Parameter().Estimated {
+		return solver.IRLS
+	}
+	return solver.Newton
+}
+
 func (m *oneMean) starts() []start { return []start{m.fromResponses, m.fromConstant} }
 
 func (m *oneMean) parameters() ([]outer.Parameter, error) {

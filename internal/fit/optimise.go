@@ -53,6 +53,24 @@ func (d *driver) plainSearch(l likelihood.Likelihood) *solver.Search {
 	return s
 }
 
+// irlsFrom runs a search from some coefficients by IRLS alone. The Hessian may be nil.
+func (d *driver) irlsFrom(s *solver.Search, beta []float64, hessian *solver.Hessian) (*solver.Point, error) {
+	at, err := s.Start(d.ctx, beta, hessian)
+	if err != nil {
+		return nil, err
+	}
+	return s.IRLS(d.ctx, at)
+}
+
+// minimizeFrom is [driver.irlsFrom] by the search's own method.
+func (d *driver) minimizeFrom(s *solver.Search, beta []float64, hessian *solver.Hessian) (*solver.Point, error) {
+	at, err := s.Start(d.ctx, beta, hessian)
+	if err != nil {
+		return nil, err
+	}
+	return s.Minimize(d.ctx, at)
+}
+
 // optimise returns the highest local maximum. After a failure it returns the best point that it reached, or nil.
 func (d *driver) optimise() (*solver.Point, error) {
 	if kind, ok := d.kind.(directSolver); ok && kind.isDirect() {
@@ -108,11 +126,7 @@ func (d *driver) searchFrom(start start) (*solver.Point, error) {
 		}
 		return err
 	}
-	at, err := s.Start(d.ctx, beta, hessian)
-	if err != nil {
-		return nil, err
-	}
-	return s.Minimize(d.ctx, at)
+	return d.minimizeFrom(s, beta, hessian)
 }
 
 // fromUser starts at the coefficients of the settings.

@@ -66,12 +66,7 @@ func (d *driver) fitSample(l likelihood.Likelihood, stride int) (*solver.Point, 
 	if err != nil {
 		return nil, err
 	}
-	s := d.sampleSearch(l, stride)
-	at, err := s.Start(d.ctx, beta, hessian)
-	if err != nil {
-		return nil, err
-	}
-	return s.IRLS(d.ctx, at)
+	return d.irlsFrom(d.sampleSearch(l, stride), beta, hessian)
 }
 
 // sampleSearch maximises the plain likelihood of a sample, until the next step is within the sample's own error.

@@ -240,12 +240,6 @@ func (s *Solution) TweedieDispersion(ctx context.Context) (float64, error) {
 	if s.dispersion > 0 {
 		return s.dispersion, nil
 	}
-	return outer.TweedieDispersion(ctx, &outer.Inner{
-		Likelihood: s.rows, Beta: s.beta,
-		Eta: func(part likelihood.Likelihood) ([]float64, error) {
-			eta, err := part.Eta(ctx, s.beta)
-			s.Boundary.place(part, eta)
-			return eta, err
-		},
-	})
+	inner := &outer.Inner{Likelihood: s.rows, Beta: s.beta, Eta: s.Boundary.etaAt(ctx, s.beta)}
+	return outer.TweedieDispersion(ctx, inner)
 }

@@ -16,6 +16,8 @@ import (
 
 // twoPart is the kind of zero-inflated, hurdle, beta and dispersion models. Their θ, φ and power are coefficients, so
 // they have no outer parameters.
+//
+// Its search is in twopartsearch.go. That uses twopartstarts.go and damped.go, and ends in twopartlimits.go.
 type twoPart struct {
 	*driver
 	model *likelihood.TwoPart
@@ -23,12 +25,6 @@ type twoPart struct {
 	mean, meanUnit float64
 	columns        *columnScales // nil until a search needs them
 }
-
-// The powers to which an estimated Tweedie power is limited, with and without exact zeros.
-const (
-	maxPowerWithZeros = 1.99
-	maxPower          = 6.0
-)
 
 func (t *twoPart) response() (likelihood.Response, error) {
 	data, fam := &t.problem.Data, t.problem.Family
@@ -111,25 +107,26 @@ func (t *twoPart) setTypical(m responseMoments) {
 	if r.Zero >= 0 {
 		const least = 0.01 // A start nearer to a limit would be slow to leave it.
 		zeros := min(max(m.zeros, least), 1-least)
-		if !r.IsHurdle() {
+		if !r.IsHurdle() { // The distribution gives some of the zeros.
 			zeros /= 2
 		}
 		r.Typical[r.Zero] = link.At(link.Logit(), zeros)
 	}
 	if r.Power >= 0 {
-		r.Typical[r.Power], r.MaxPower = 1.5, maxPower
-		if m.zeros > 0 {
-			r.MaxPower = maxPowerWithZeros
-		}
+		const typicalPower = 1.5
+		r.Typical[r.Power], r.MaxPower = typicalPower, likelihood.MaxPower(m.zeros > 0)
 	}
 	switch power, _ := fam.VariancePower(); {
 	case r.Dispersion < 0 || fam.IsCount(): // θ starts at 1.
 	case fam.IsBeta():
-		r.Typical[r.Dispersion] = math.Log(max(t.mean*(1-t.mean)/m.variance-1, 0.1))
+		const leastPrecision = 0.1 // The estimate from the moments can be zero.
+		r.Typical[r.Dispersion] = math.Log(max(t.mean*(1-t.mean)/m.variance-1, leastPrecision))
 	default:
 		r.Typical[r.Dispersion] = math.Log(m.variance / math.Pow(math.Abs(t.mean), power))
 	}
 }
+
+func (*twoPart) defaultMethod() solver.Method { return solver.Newton }
 
 func (*twoPart) parameters() ([]outer.Parameter, error) { return nil, nil }
 

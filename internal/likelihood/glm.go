@@ -103,7 +103,10 @@ func (g *GLM) ValidEta(int) float64 { return g.Typical }
 func (g *GLM) Concave() bool { return g.Family.IsConcave() }
 
 // Bounded is part of [Response].
-func (g *GLM) Bounded() bool { return !math.IsInf(g.Lower, -1) || !math.IsInf(g.Upper, 1) }
+func (g *GLM) Bounded() bool { return HasBound(g.Lower, g.Upper) }
+
+// HasBound reports whether a range of valid predictors has a finite end.
+func HasBound(lower, upper float64) bool { return !math.IsInf(lower, -1) || !math.IsInf(upper, 1) }
 
 // Properties is part of [Response]. As in R, the standard errors come from the expected information.
 func (g *GLM) Properties() solver.Properties {

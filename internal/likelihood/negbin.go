@@ -88,13 +88,6 @@ func setEachLogRising(value, score, weight, theta, y []float64, room [][]float64
 	}
 }
 
-// stirlingIn evaluates Stirling's remainder in the first three vectors of some room.
-func stirlingIn(room [][]float64, x []float64) prob.Stirling {
-	s := prob.Stirling{Value: room[0], Slope: room[1], Second: room[2]}
-	s.Fill(x)
-	return s
-}
-
 // chain turns the derivatives for some u into those for the mean's predictor η, given u′(η) and u″(η)/u′(η).
 func (d *derivatives) chain(slope, bend []float64) {
 	score, weight := d.score[ofMean], d.weight[ofMean][ofMean]

@@ -65,7 +65,7 @@ func (r *TwoPart) Concave() bool {
 }
 
 // Bounded is part of [Response].
-func (r *TwoPart) Bounded() bool { return !math.IsInf(r.lower, -1) || !math.IsInf(r.upper, 1) }
+func (r *TwoPart) Bounded() bool { return HasBound(r.lower, r.upper) }
 
 // Properties is part of [Response].
 func (*TwoPart) Properties() solver.Properties {
@@ -77,57 +77,6 @@ func (r *TwoPart) IsHurdle() bool { return r.Family.Parts().Zeros == family.Hurd
 
 // IsDiscrete reports whether the likelihood is a probability, and so has an upper bound.
 func (r *TwoPart) IsDiscrete() bool { return r.Family.IsCount() || r.Family.IsBinomial() }
-
-// A density is the distribution of the response apart from any zero part.
-type density interface {
-	// evaluate sets the log density of each row, and its derivatives. It may overwrite the rows' room.
-	evaluate(d *derivatives, rows *densityRows)
-}
-
-// densityRows are the rows of a block, as a density sees them.
-type densityRows struct {
-	y, eta []float64
-	// logDispersion is the dispersion's predictor, and power the Tweedie's, which all rows share.
-	logDispersion []float64
-	power         float64
-	// precision is the prior weight or the number of trials, and 1 where a weight multiplies the log-likelihood.
-	precision []float64
-	room      [][]float64
-	terms     *family.Terms
-}
-
-// The predictors of a density.
-const (
-	ofMean = iota
-	ofDispersion
-	ofPower
-	densityPredictors
-)
-
-// derivatives are the log density, its gradient, and minus its Hessian by pair of predictors, the later one first.
-type derivatives struct {
-	log    []float64
-	score  [densityPredictors][]float64
-	weight [densityPredictors][densityPredictors][]float64
-}
-
-// derivativeVectors is the room that derivatives take, and densityRoom what a density may use.
-const (
-	derivativeVectors = 10
-	densityRoom       = 3*derivativeVectors + 8
-)
-
-func newDerivatives(room [][]float64) (d derivatives) {
-	d.log = room[0]
-	copy(d.score[:], room[1:])
-	for a := range densityPredictors {
-		copy(d.weight[a][:a+1], room[1+densityPredictors+pairIndex(a, 0):])
-	}
-	return d
-}
-
-// pairIndex is the place of two predictors among all pairs.
-func pairIndex(k, l int) int { return max(k, l)*(max(k, l)+1)/2 + min(k, l) }
 
 // Evaluate is part of [Response]. Whatever information is asked for, it gives the observed one.
 func (r *TwoPart) Evaluate(b *design.Block, t *Terms, _ solver.Curvature) bool {
@@ -192,11 +141,9 @@ const (
 	// maxLogShrinkage is how far log φ may fall below its typical value. A standard deviation that is smaller by a
 	// factor of 1e11 can come only from the rounding of residuals that are zero.
 	maxLogShrinkage = 50
-	// MinPower is the least Tweedie power that is sought.
-	MinPower = 1.01
 )
 
-// densityRows reports whether the predictors are in the domain.
+// densityRows copies what the density needs of a block, and reports whether the predictors are in the domain.
 func (r *TwoPart) densityRows(b *design.Block, t *Terms, room [][]float64) (rows densityRows, valid bool) {
 	rows = densityRows{y: room[0], eta: room[1], logDispersion: room[2], precision: room[3], terms: t.Family()}
 	copy(rows.y, b.Y())
@@ -227,7 +174,7 @@ func (r *TwoPart) densityRows(b *design.Block, t *Terms, room [][]float64) (rows
 	}
 	least, most := vec.Range(rows.eta)
 	valid = least > r.lower && most < r.upper
-	if r.HasRatio() && least < -far {
+	if r.HasRatio() && least < -atInfinity {
 		raiseTogether(rows.eta, rows.logDispersion)
 	}
 	if r.Family.IsCount() {
@@ -255,13 +202,14 @@ func (r *TwoPart) densityRows(b *design.Block, t *Terms, room [][]float64) (rows
 // To clamp each would change that difference, and with it the likelihood.
 func raiseTogether(logMean, logTheta []float64) {
 	for i := range logMean {
-		if excess := -far - max(logMean[i], logTheta[i]); excess > 0 {
+		if excess := -atInfinity - max(logMean[i], logTheta[i]); excess > 0 {
 			logMean[i] += excess
 			logTheta[i] += excess
 		}
 	}
 }
 
+// clamp limits predictors on the log scale to ±maxLog.
 func clamp(logs []float64) {
 	if least, most := vec.Range(logs); least < -maxLog || most > maxLog {
 		for i, value := range logs {

@@ -9,11 +9,12 @@ import (
 // truncate conditions a density of so many predictors on a positive count, given its terms at a count of zero.
 // It subtracts log(1 - p₀).
 func (d *derivatives) truncate(atZero *derivatives, predictors int, room [][]float64) {
+	const nearOne = 0.9 // Above this, 1 - p would lose digits.
 	odds, positive := room[0], room[1]
 	vec.Exp(odds, atZero.log)
 	for i, p := range odds {
 		positive[i] = 1 - p
-		if p > 0.9 { // The difference would lose digits.
+		if p > nearOne {
 			positive[i] = -math.Expm1(atZero.log[i])
 		}
 	}
@@ -39,7 +40,7 @@ func (r *TwoPart) addZeroPart(d *derivatives, t *Terms, y []float64, room [][]fl
 	zeta, hurdle := t.Eta[r.Zero], r.IsHurdle()
 	// The gap is the log odds, given the response, that the row is an extra zero.
 	gap, expGap, expZeta, logGap, logZeta := room[0], room[1], room[2], room[3], room[4]
-	const certain = 700 // Its exponential is the smallest that needs no slow subnormal arithmetic.
+	const certain = 700 // exp(-700) is about the smallest that needs no slow subnormal arithmetic.
 	for i := range y {
 		switch {
 		case y[i] != 0:

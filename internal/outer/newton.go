@@ -64,6 +64,8 @@ const (
 	nearFall = 1.0
 	// maxApproximateSteps is how many steps are taken before the exact Hessian is worth its evaluations.
 	maxApproximateSteps = 15
+	// A search that has been so slow then takes only stepsBetweenExact approximate steps between its exact ones.
+	stepsBetweenExact = 3
 	// sufficientShare is the share of the predicted fall that a step must achieve (Armijo's condition).
 	sufficientShare = 1e-4
 	// unresolvedRise is the relative change in the criterion that rounding can cause. The gradient then judges a step.
@@ -111,8 +113,7 @@ func (n *Newton) iterate(ctx context.Context, m *Minimum) error {
 		case converged && (n.Draft || exact && downhill == nil):
 			return nil
 		case !exact && (converged || stalled || approximateSteps >= maxApproximateSteps):
-			// A search that has been slow takes few approximate steps between its exact ones.
-			approximateSteps = min(approximateSteps, maxApproximateSteps-3)
+			approximateSteps = min(approximateSteps, maxApproximateSteps-stepsBetweenExact)
 			err = n.differentiate(ctx, m)
 		case converged:
 			err = n.leaveSaddle(ctx, m, downhill)
@@ -209,12 +210,13 @@ func (n *Newton) lineSearch(
 
 // advance takes a step, and brings the Hessian up to date.
 func (n *Newton) advance(ctx context.Context, m *Minimum, fall float64) error {
+	const belowTolerance = 100 // A step that would gain this much less than the tolerance counts as no progress.
 	from := m.Point
 	slope := vec.Dot(from.Gradient, m.Step)
 	to, err := n.lineSearch(ctx, from, m.Step, shortestStep, func(to *Point, length float64) bool {
 		rise := to.Value - from.Value
 		if math.Abs(rise) <= unresolvedRise*(1+math.Abs(from.Value)) {
-			return vec.Dot(to.Gradient, m.Step) <= -slope/2 && length*fall > n.Tolerance/100
+			return vec.Dot(to.Gradient, m.Step) <= -slope/2 && length*fall > n.Tolerance/belowTolerance
 		}
 		return rise <= sufficientShare*length*slope
 	})

@@ -7,14 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/solver"
-)
-
-// The range in which the power is sought. With exact zeros it stays below 2.
-const (
-	minPower          = 1.01
-	maxPowerWithZeros = 1.99
-	maxPower          = 6.0
 )
 
 const (
@@ -33,6 +27,12 @@ const (
 	errPowerUnsettled solver.Failure = "the Tweedie power does not settle; state a power"
 )
 
+// PowerAtEnd returns the error for a likelihood that is highest at an end of the range of the Tweedie power.
+func PowerAtEnd(power float64) error {
+	return fmt.Errorf("%w: the Tweedie power runs to %.3g, the end of its range; state a power, or use another family",
+		ErrNoMaximum, power)
+}
+
 // power is the Tweedie power. It is estimated together with the dispersion φ, by maximum likelihood.
 type power struct {
 	estimate
@@ -46,7 +46,8 @@ type power struct {
 
 // nextStart adds a start near each end of the range.
 func (p *power) nextStart(tried []trial) (float64, bool) {
-	starts := []float64{1.15, min(p.upper-0.09, 3.5)}
+	const lowStart, belowUpper, highestStart = 1.15, 0.09, 3.5
+	starts := []float64{lowStart, min(p.upper-belowUpper, highestStart)}
 	if len(tried) > len(starts) || p.upper == 0 {
 		return 0, false
 	}
@@ -60,15 +61,12 @@ func (p *power) Update(ctx context.Context, fit *Inner) error {
 		if err != nil {
 			return err
 		}
-		p.upper, p.scales = maxPower, map[float64]float64{}
-		if least == 0 {
-			p.upper = maxPowerWithZeros
-		}
+		p.upper, p.scales = likelihood.MaxPower(least == 0), map[float64]float64{}
 	}
 	at := powerAndScale{p.value, p.scales[p.value]}
 	if _, known := p.scales[p.value]; !known {
 		var err error
-		at, err = t.start(p.value, minPower, p.upper, p.isNearLatest)
+		at, err = t.start(p.value, likelihood.MinPower, p.upper, p.isNearLatest)
 		if err != nil {
 			return err
 		}
@@ -77,7 +75,7 @@ func (p *power) Update(ctx context.Context, fit *Inner) error {
 			return nil
 		}
 	}
-	at, stdErr, err := t.minimise(at, minPower, p.upper, 1)
+	at, stdErr, err := t.minimise(at, likelihood.MinPower, p.upper, 1)
 	p.estimate = estimate{at[0], stdErr}
 	p.scales[at[0]] = at[1]
 	p.dispersion = t.dispersion(at)
@@ -94,7 +92,7 @@ func (p *power) isNearLatest(value float64) bool {
 // logLikelihood ranks the lower end of the range last. As the power falls to 1 the distribution gathers on the
 // multiples of φ, so the likelihood of any rounded data grows without bound there.
 func (p *power) logLikelihood(ctx context.Context, fit *Inner) (float64, error) {
-	if p.value == minPower {
+	if p.value == likelihood.MinPower {
 		return math.Inf(-1), nil
 	}
 	t, at := newTweedieLoss(ctx, fit), powerAndScale{p.value, p.scales[p.value]}
@@ -187,8 +185,7 @@ func (t tweedieLoss) minimise(at powerAndScale, lower, upper float64, every int)
 		case math.IsNaN(size) || math.IsInf(size, 0):
 			return at, 0, errPowerUnsettled
 		case at[0] == lower && step[0] < 0 || at[0] == upper && step[0] > 0:
-			return at, 0, fmt.Errorf("%w: the Tweedie power runs to %v, the end of its range; state a power, "+
-				"or use another family", ErrNoMaximum, at[0])
+			return at, 0, PowerAtEnd(at[0])
 		}
 		from := at
 		err = solver.HalveStep(from[:], step, min(1, maxStep/size),

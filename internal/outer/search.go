@@ -3,6 +3,9 @@
 //
 // Each is nearly orthogonal to β, so [Maximise] fits β and the parameters in turn, which settles in a few rounds. The
 // profile likelihood of a parameter can have several local maxima, so the search starts from both ends of its range.
+//
+// Variances and smoothing parameters are not orthogonal to β, and have criteria of their own in packages mixed and
+// reml. [Newton] is the search for those.
 package outer
 
 import (

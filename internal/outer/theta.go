@@ -71,7 +71,8 @@ type frequencies struct {
 func countFrequencies(part *design.Matrix) *frequencies {
 	data := part.Data()
 	f := &frequencies{rows: part, weights: make([]float64, len(data.Y))}
-	small, totals := make([]float64, 1024), map[float64]float64{} // Most counts are small, and need no hashing.
+	const smallCounts = 1024 // Most counts are below this, and need no hashing.
+	small, totals := make([]float64, smallCounts), map[float64]float64{}
 	part.EachRow(func(row int) {
 		y, w := data.Y[row], data.Weight(row)
 		f.weights[row] = w
@@ -189,7 +190,8 @@ func saturatedLogDensity(y, theta float64) float64 {
 	}
 	// This is log Γ(x) less its leading terms (x - ½)·log x - x, which cancel against the rest of the density.
 	remainder := func(x float64) float64 {
-		if x > 1e3 {
+		const seriesFrom = 1e3 // One term of Stirling's series then leaves an error of 3e-12.
+		if x > seriesFrom {
 			return math.Log(2*math.Pi)/2 + 1/(12*x)
 		}
 		logGamma, _ := math.Lgamma(x)

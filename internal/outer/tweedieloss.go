@@ -8,11 +8,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/chebyshev"
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/internal/parallel"
-	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
 
@@ -130,7 +130,7 @@ func (t tweedieLoss) atPower(power float64) *tweedieAtPower {
 	d := &tweedieAtPower{Distribution: t.fit.glm().Family.WithPower(power).Distribution()}
 	d.atOne = func(logDispersion float64) float64 { return d.LogDensity(1, 1, 1, math.Exp(logDispersion)) }
 	if t.fit.Likelihood.X.Rows() >= interpolatedRows {
-		d.atOne = prob.NewInterpolant(d.atOne).At
+		d.atOne = chebyshev.NewInterpolant(d.atOne).At
 	}
 	return d
 }

@@ -1,5 +1,5 @@
-// Package prob has the densities, special functions and random draws that expfam, family and
-// gibbs share. gonum lacks each of them, or gets it wrong somewhere.
+// Package prob has the densities, special functions and random draws that the other packages share.
+// gonum lacks each of them, or gets it wrong somewhere.
 package prob
 
 import (

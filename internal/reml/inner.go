@@ -3,19 +3,21 @@ package reml
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/vec"
+	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/solver"
 )
 
 // This file has the passes over the rows.
 
 const (
-	// innerTolerance is that of a fit of β within the search. The working model takes the step that remains.
+	// innerTolerance is the tolerance of a fit of β within the search. The working model takes the step that remains.
 	innerTolerance = 1e-9
 	// finalTolerance is the default for the last fit. It leaves less error in β than that of the strengths causes.
 	finalTolerance = 1e-15
@@ -39,7 +41,7 @@ func (o objective) Pass(ctx context.Context, beta []float64, curvature solver.Cu
 // penalised returns a copy of the sums of a pass, with a likelihood's penalty added.
 func penalised(l likelihood.Likelihood, plain *solver.Sum, beta []float64) *solver.Sum {
 	sum := *plain
-	sum.Score, sum.Extra = append([]float64(nil), plain.Score...), plain
+	sum.Score, sum.Extra = slices.Clone(plain.Score), plain
 	if plain.Information != nil {
 		sum.Information = &linalg.System{Information: informationOf(plain).(*linalg.Bordered).Clone()}
 	}
@@ -120,7 +122,7 @@ func weightSlopes(dst, steps, moved []float64, g *likelihood.GLM, b *design.Bloc
 		for i, value := range eta {
 			steps[i] *= min(value-g.Lower, g.Upper-value)
 		}
-	case g.Family.Link().Name() == "inverse" || g.Family.Link().Name() == "identity": // η has the response's units.
+	case g.Family.Link() == link.Inverse() || g.Family.Link() == link.Identity(): // η has the response's units.
 		for i, value := range eta {
 			steps[i] *= max(math.Abs(value), math.Abs(g.Typical)*step, math.SmallestNonzeroFloat32)
 		}

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goglm/goglm/internal/outer"
-	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -15,7 +14,7 @@ import (
 // data. This file looks for the other one.
 
 const (
-	// gridStep is finer, in the log of a strength, than any valley of the criterion.
+	// gridStep is narrower, in the log of a strength, than the basin of any minimum of the criterion.
 	gridStep = 0.5
 	// worthPolishing is how far a minimum in one strength may lie above the best, and yet win once the others adapt.
 	worthPolishing = 4
@@ -142,7 +141,8 @@ func (t *trial) exchanges(scans []scan) (starts [][]float64) {
 	return starts
 }
 
-// roughStart returns the point at which each strength is the least that the working model's error could excuse.
+// roughStart returns the point at which each strength is the least at which the working model is within its own
+// error of the minimum.
 func (t *trial) roughStart(scans []scan) []float64 {
 	start := slices.Clone(t.at.X)
 	for j, s := range scans {
@@ -175,14 +175,13 @@ func (t *trial) alongAxis(j int) func(move float64) (value, throughWeights float
 			sides.Set(k, r, root*value)
 		}
 	}
-	var eigen mat.EigenSym
-	if !vec.Finite(covariance.RawSymmetric().Data) || !eigen.Factorize(covariance, true) {
+	values, vectors := eigenpairs(covariance)
+	if values == nil {
 		return nil
 	}
-	var vectors, turned mat.Dense
-	eigen.VectorsTo(&vectors)
-	turned.Mul(sides, &vectors)
-	values, blocks := eigen.Values(nil), slices.Clone(f.penalty)
+	var turned mat.Dense
+	turned.Mul(sides, vectors)
+	blocks := slices.Clone(f.penalty)
 	before, _, _ := t.dispersionTerms(f.change)
 	logPenalty, _ := t.penalty.logDeterminant(blocks)
 	return func(move float64) (_, throughWeights float64) {

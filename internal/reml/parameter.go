@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/outer"
 )
 
@@ -25,7 +26,10 @@ type parameterRange struct {
 // parameterRanges has the range for each name of a [family.Parameter].
 var parameterRanges = map[string]parameterRange{
 	"theta": {start: 2, lower: 1e-4, upper: 1e6, scale: 2, unbounded: true},
-	"power": {start: 1.5, lower: 1.01, upper: 1.99, upperIfPositive: 6, scale: 0.15},
+	"power": {
+		start: 1.5, lower: likelihood.MinPower, upper: likelihood.MaxPower(true),
+		upperIfPositive: likelihood.MaxPower(false), scale: 0.15,
+	},
 }
 
 // startingFamily gives a parameter that is to be estimated its first value.
@@ -39,6 +43,7 @@ func startingFamily(fam family.Family) family.Family {
 // localMaximum moves the strengths, and the family's parameter if it is estimated, to the nearest maximum.
 func (s *search) localMaximum(t *trial) (*trial, error) {
 	const tolerance, maxIterations = 1e-6, 100
+	const stepsInScale = 1000 // The step of the central differences is the scale over this.
 	p := t.family.Parameter()
 	if !p.Estimated {
 		return t.descend()
@@ -58,7 +63,7 @@ func (s *search) localMaximum(t *trial) (*trial, error) {
 	}
 	lower, upper := math.Log(r.lower), math.Log(r.upper)
 	search := outer.Newton{
-		Criterion: &parameterProfile{last: t, step: r.scale / 1000}, Scale: []float64{r.scale},
+		Criterion: &parameterProfile{last: t, step: r.scale / stepsInScale}, Scale: []float64{r.scale},
 		Lower: []float64{lower}, Upper: []float64{upper},
 		Tolerance: tolerance, MaxIterations: maxIterations, Draft: true,
 	}

@@ -45,7 +45,8 @@ func newPenalty(problem Problem) *penalty {
 			}
 			d, known := directionOf[row[0].Column]
 			if !known {
-				d, directionOf[row[0].Column] = len(p.directions), len(p.directions)
+				d = len(p.directions)
+				directionOf[row[0].Column] = d
 				p.directions = append(p.directions, nil)
 			}
 			p.directions[d] = append(p.directions[d], share{b, row[0].Value * row[0].Value})
@@ -163,7 +164,8 @@ func (p *penalty) rangeFor(information linalg.Information) (r searchRange) {
 		if dense {
 			upper = balances[0] + denseMargin
 		}
-		r.lower, r.upper = append(r.lower, balances[0]-roughMargin), append(r.upper, upper)
+		r.lower = append(r.lower, balances[0]-roughMargin)
+		r.upper = append(r.upper, upper)
 		r.middle = append(r.middle, min(balances[len(balances)/2], upper))
 	}
 	return r

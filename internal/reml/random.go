@@ -3,6 +3,7 @@ package reml
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
@@ -22,14 +23,14 @@ func (p *Problem) AddIntercept(levels int, codesOf func(part *design.Data) []int
 	ridge, columns := likelihood.PenaltyBlock{Strength: math.NaN()}, []int{-1}
 	for level := range levels {
 		column := p.Data.X.Columns + level
-		columns, ridge.Rows = append(columns, column), append(ridge.Rows, linalg.Sparse{{Column: column, Value: 1}})
+		columns = append(columns, column)
+		ridge.Rows = append(ridge.Rows, linalg.Sparse{{Column: column, Value: 1}})
 	}
 	p.Data = p.Data.Map(func(part *design.Data) {
-		part.X.Groups = append(part.X.Groups[:len(part.X.Groups):len(part.X.Groups)],
-			design.Group{Codes: codesOf(part), Columns: columns})
+		part.X.Groups = append(slices.Clip(part.X.Groups), design.Group{Codes: codesOf(part), Columns: columns})
 		part.X.Columns += levels
 	})
-	p.Penalty = append(p.Penalty[:len(p.Penalty):len(p.Penalty)], ridge)
+	p.Penalty = append(slices.Clip(p.Penalty), ridge)
 	return Term{Columns: columns[1:], Blocks: []int{len(p.Penalty) - 1}}
 }
 
@@ -87,7 +88,7 @@ func (s *Solution) covarianceGiven(ctx context.Context, known int) (*linalg.Cova
 		return nil, err
 	}
 	if !ok {
-		return nil, ErrCollinear
+		return nil, errCollinear
 	}
 	return system.Cholesky.Inverse(ctx)
 }
@@ -113,7 +114,9 @@ func (s *Solution) describeIntercept(
 		}
 	}
 	e.Root[a][a] = math.Sqrt(variance)
-	e.Shares, e.Modes, e.Empty = append(e.Shares, variance), append(e.Modes, modes), append(e.Empty, empty)
+	e.Shares = append(e.Shares, variance)
+	e.Modes = append(e.Modes, modes)
+	e.Empty = append(e.Empty, empty)
 	e.Conditional = append(e.Conditional, append(make([][]float64, a), conditional))
 }
 

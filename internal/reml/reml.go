@@ -7,8 +7,8 @@
 //	(D + βᵀSβ)/φ - 2ℓₛ(φ) + log|XᵀWX + S| - log|S|₊ - M·log(2πφ)
 //
 // for the deviance D, the saturated log-likelihood ℓₛ, the penalty S = ΣλⱼSⱼ, the observed weights W and the number M
-// of coefficients with no penalty. Passes over the rows are dear, so the search runs on a working model that needs none
-// (working.go), and a trust region keeps that honest (search.go).
+// of coefficients with no penalty. Passes over the rows are slow, so the search runs on a working model that needs none
+// (working.go), and a trust region limits its steps to where that model holds (search.go).
 package reml
 
 import (
@@ -65,13 +65,13 @@ type Solution struct {
 
 // The errors that a user can mend.
 var (
-	ErrTooFewRows = errors.New("there are no more rows than coefficients without a penalty; drop a term")
-	ErrOnBoundary = errors.New("a smooth term takes the fitted means to the edge of their valid range; " +
+	errTooFewRows = errors.New("there are no more rows than coefficients without a penalty; drop a term")
+	errOnBoundary = errors.New("a smooth term takes the fitted means to the edge of their valid range; " +
 		"use a link that has no edge, such as the log for counts or the logit for probabilities")
-	ErrSeparated = fmt.Errorf("%w: a smooth term or a random intercept can predict every response perfectly, so its "+
+	errSeparated = fmt.Errorf("%w: a smooth term or a random intercept can predict every response perfectly, so its "+
 		"smoothness or variance has no estimate; state the smoothness, as in s(x, sp = 1), or drop a term",
 		separation.ErrComplete)
-	ErrCollinear = errors.New("a smooth or monotone term repeats what other terms already model; remove one of them")
+	errCollinear = errors.New("a smooth or monotone term repeats what other terms already model; remove one of them")
 )
 
 // Fit solves a problem.
@@ -94,21 +94,24 @@ func Fit(ctx context.Context, problem Problem, settings fit.Settings) (s *Soluti
 		// Proportions that lie exactly on a curve have such a fit too, but their range is narrower.
 		least, most, err := problem.Data.ResponseRange(ctx)
 		if err != nil || least == 0 && most == 1 {
-			return nil, cmp.Or(err, ErrSeparated)
+			return nil, cmp.Or(err, errSeparated)
 		}
 	}
-	lower, upper := problem.Family.Predictors()
-	bounded := !math.IsInf(lower, -1) || !math.IsInf(upper, 1)
-	if bounded && solver.IsFailure(err) && !errors.Is(err, solver.ErrIterationLimit) {
-		return nil, ErrOnBoundary
-	}
-	if errors.Is(err, solver.ErrSingular) {
-		return nil, ErrCollinear
-	}
 	if solver.IsFailure(err) {
-		return nil, &solver.ConvergenceError{Reason: err.Error(), Deviance: math.NaN(), History: history.Iterations}
+		return nil, explain(err, problem.Family, history)
 	}
 	return s, err
+}
+
+// explain turns a failure of the solver into an error for the user.
+func explain(failure error, fam family.Family, history *solver.History) error {
+	switch {
+	case likelihood.HasBound(fam.Predictors()) && !errors.Is(failure, solver.ErrIterationLimit):
+		return errOnBoundary
+	case errors.Is(failure, solver.ErrSingular):
+		return errCollinear
+	}
+	return &solver.ConvergenceError{Reason: failure.Error(), Deviance: math.NaN(), History: history.Iterations}
 }
 
 // endsInPerfectFit reports whether a search for the strengths has ended with a perfect fit to a binomial response.

@@ -64,7 +64,8 @@ func (s *search) fitAt(fam family.Family, x, guess []float64, earlier *trial) (*
 	starts := [][]float64{guess}
 	w := &working{search: s, family: fam}
 	if earlier != nil {
-		starts, w.slope = append(starts, earlier.beta), earlier.slope
+		starts = append(starts, earlier.beta)
+		w.slope = earlier.slope
 	}
 	at, err := s.newton(objective{s.likelihoodAt(fam, x)}, innerTolerance, starts...)
 	if err != nil {
@@ -84,8 +85,9 @@ func (w *working) expandAt(x, beta []float64, sum *solver.Sum) (*trial, error) {
 	if f == nil {
 		return nil, solver.ErrSingular
 	}
-	w.penaltyThen, f.change = f.change, 0
-	w.deviance = max(sum.Deviance+w.penaltyThen, 0) + noiseMultiple*sum.Noise + math.SmallestNonzeroFloat32
+	w.changeAtFit = f.change
+	f.change = 0
+	w.deviance = max(sum.Deviance+w.changeAtFit, 0) + noiseMultiple*sum.Noise + math.SmallestNonzeroFloat32
 	w.dispersion, w.offset, err = w.profileDispersion(w.family, w.deviance)
 	if err != nil {
 		return nil, err
@@ -113,8 +115,8 @@ func (t *trial) updateSlope() (err error) {
 func (t *trial) isLastStep(predicted float64) bool {
 	f, inexact := fitOf(t.at), 0.0
 	response := t.slopeResponse(f)
-	for _, pull := range f.pulls {
-		inexact += math.Abs(vec.Dot(response, pull))
+	for _, gradient := range f.gradients {
+		inexact += math.Abs(vec.Dot(response, gradient))
 	}
 	return predicted < lastGain || predicted < smallGain && predicted*inexact*inexact < remainingGain
 }

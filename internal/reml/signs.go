@@ -40,7 +40,7 @@ func fitWithSigns(
 	}
 	for _, alias := range free.Aliases {
 		if slices.ContainsFunc(alias.Null, func(e linalg.Entry) bool { return problem.Signs.At(e.Column) != 0 }) {
-			return nil, ErrCollinear // Another term could undo the constraint.
+			return nil, errCollinear // Another term could undo the constraint.
 		}
 	}
 	problem.Penalty = slices.Clone(problem.Penalty)
@@ -187,7 +187,7 @@ func (q *signedSystem) Factorize(ctx context.Context, fixed []bool, minPivot flo
 			held[blocking] = true
 			continue
 		}
-		released := q.mostRestrained(held)
+		released := q.bestToRelease(held)
 		if released < 0 {
 			break
 		}
@@ -217,8 +217,8 @@ func (q *signedSystem) advance(move []float64) (blocking int) {
 	return blocking
 }
 
-// mostRestrained returns the held column whose release would gain most, or -1 if none would gain more than rounding.
-func (q *signedSystem) mostRestrained(held []bool) int {
+// bestToRelease returns the held column whose release would gain most, or -1 if none would gain more than rounding.
+func (q *signedSystem) bestToRelease(held []bool) int {
 	const negligible = 1e-20 // of the deviance
 	residual := q.residual()
 	best, most := -1, negligible*q.sum.Magnitude()+q.sum.Noise

@@ -20,8 +20,9 @@ import (
 func newSearch(
 	ctx context.Context, problem Problem, p *penalty, settings fit.Settings, history *solver.History, held ...int,
 ) (*search, error) {
-	s := &search{ctx: ctx, settings: settings, history: history, family: problem.Family, penalty: p}
-	s.record = problem.record
+	s := &search{
+		ctx: ctx, settings: settings, history: history, family: problem.Family, penalty: p, record: problem.record,
+	}
 	data, later := problem.Data.Unread(p.columns()), append(p.columns(), held...)
 	data.Drop = slices.Concat(data.Drop, held)
 	plain := fit.Problem{Data: data, Family: startingFamily(problem.Family).Known()}
@@ -58,7 +59,7 @@ func newSearch(
 	}
 	s.observations, err = s.rows.X.Observations(ctx)
 	if err == nil && s.observations <= s.unpenalised && p.rank() > 0 {
-		return nil, ErrTooFewRows
+		return nil, errTooFewRows
 	}
 	return s, err
 }

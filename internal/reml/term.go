@@ -39,7 +39,7 @@ func (s *Solution) PrepareTests(ctx context.Context) error {
 		return nil
 	}
 	if s.Boundary != nil {
-		return ErrOnBoundary
+		return errOnBoundary
 	}
 	mean, err := likelihood.MeanResponse(ctx, s.X.Data(), s.Family)
 	if err != nil {
@@ -50,7 +50,7 @@ func (s *Solution) PrepareTests(ctx context.Context) error {
 		return err
 	}
 	if sum.IsOutside() {
-		return ErrOnBoundary
+		return errOnBoundary
 	}
 	s.information = informationOf(sum)
 	return nil

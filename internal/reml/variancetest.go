@@ -72,7 +72,8 @@ func weightedTail(value float64, weights []float64, dispersionDF float64) float6
 	lowest, highest := -float64(len(weights))/value, 0.5/slices.Max(weights) // The saddlepoint lies between these.
 	if !math.IsInf(dispersionDF, 1) {
 		// The event is then that Σwᵢχ²(1) - value·χ²(df)/df exceeds zero.
-		weights, counts = append(slices.Clip(weights), -value/dispersionDF), append(counts, dispersionDF)
+		weights = append(slices.Clip(weights), -value/dispersionDF)
+		counts = append(counts, dispersionDF)
 		lowest, value = -0.5*dispersionDF/value, 0
 	}
 	// cumulants returns the cumulant generating function, with its first two derivatives.

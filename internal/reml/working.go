@@ -28,7 +28,7 @@ type working struct {
 	// The terms with φ are offset + df·log(1 + Δ/deviance), where Δ is the change in the penalised deviance.
 	// If φ is fixed, df is zero and they are offset + Δ.
 	offset, df, deviance float64
-	penaltyThen          float64
+	changeAtFit          float64 // what Δ is measured from
 	dispersion           float64
 }
 
@@ -41,8 +41,8 @@ type workingFit struct {
 	step    []float64 // from the model's own β
 	change  float64   // in the penalised deviance
 
-	// By block: Sⱼβ and βᵀSⱼβ, with the strength in Sⱼ.
-	pulls     [][]float64
+	// By block: Sⱼβ, which is half the gradient of the penalty, and βᵀSⱼβ. The strength is part of Sⱼ.
+	gradients [][]float64
 	roughness []float64
 }
 
@@ -60,15 +60,16 @@ func (w *working) solve(x []float64) (*workingFit, error) {
 	f.step, f.beta = system.Solve(sum.Score), slices.Clone(w.beta)
 	vec.AddScaled(f.beta, f.beta, 1, f.step)
 	// In this form an error in the step has only a second-order effect, and a huge penalty cancels nothing.
-	f.change = vec.Dot(f.step, informationOf(w.sum).Times(f.step)) - 2*vec.Dot(f.step, w.sum.Score) - w.penaltyThen
+	f.change = vec.Dot(f.step, informationOf(w.sum).Times(f.step)) - 2*vec.Dot(f.step, w.sum.Score) - w.changeAtFit
 	for _, block := range f.penalty {
-		pull, roughness := make([]float64, len(f.beta)), 0.0
+		gradient, roughness := make([]float64, len(f.beta)), 0.0
 		for _, row := range block.Rows {
 			value, _ := row.Dot(f.beta)
-			row.AddTo(pull, block.Strength*value)
+			row.AddTo(gradient, block.Strength*value)
 			roughness += block.Strength * value * value
 		}
-		f.pulls, f.roughness = append(f.pulls, pull), append(f.roughness, roughness)
+		f.gradients = append(f.gradients, gradient)
+		f.roughness = append(f.roughness, roughness)
 		f.change += roughness
 	}
 	f.inverse, err = f.factor.Inverse(w.ctx)
@@ -106,7 +107,7 @@ func (w *working) pointOf(x []float64, f *workingFit) *outer.Point {
 	for _, b := range w.penalty.estimated {
 		// The derivative of β by the log of a strength is -(XᵀWX + S)⁻¹Sⱼβ.
 		slope := perDeviance*f.roughness[b] + shrinkage(f.inverse, f.penalty[b]) - ranks[b] -
-			vec.Dot(response, f.pulls[b])
+			vec.Dot(response, f.gradients[b])
 		at.Gradient = append(at.Gradient, slope)
 	}
 	return at
@@ -158,9 +159,9 @@ func (w *working) Curvature(_ context.Context, at *outer.Point) (*mat.SymDense, 
 	shared := w.penalty.sharedProducts(f.penalty)
 	hessian := mat.NewSymDense(len(estimated), nil)
 	for j, a := range estimated {
-		move := f.factor.Solve(f.pulls[a])
+		move := f.factor.Solve(f.gradients[a])
 		for k, b := range estimated[:j+1] {
-			value := second*f.roughness[a]*f.roughness[b] - 2*first*vec.Dot(move, f.pulls[b]) -
+			value := second*f.roughness[a]*f.roughness[b] - 2*first*vec.Dot(move, f.gradients[b]) -
 				jointShrinkage(f.inverse, f.penalty[a], f.penalty[b]) + shared[a][b]
 			if j == k {
 				value += at.Gradient[j]

@@ -86,7 +86,8 @@ func eachLowerElement(size int, visit func(a, b int)) {
 	}
 }
 
-// eachRowScore lends a function the score of each row in memory that the data do not omit, in order.
+// eachRowScore visits the score of each row in memory that the data do not omit, in order. The next visit
+// overwrites it.
 func eachRowScore(ctx context.Context, s *fit.Solution, visit func(score []float64)) error {
 	if s.X.ScoreSize() == 0 {
 		return nil

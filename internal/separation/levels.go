@@ -12,7 +12,7 @@ import (
 // A level of a factor is pure if the same infinite η is best for all of its rows, as when it has no events.
 
 // Side returns the sign of the infinite η that fits a response best, or zero if a finite one does.
-// It is for a problem that is [Problem.ByRow].
+// It is for a problem that is [Problem.byRow].
 func (p *Problem) Side(y float64) int {
 	switch m := p.response.Margin(y, 0); {
 	case !m.Unbounded:
@@ -28,7 +28,7 @@ func (p *Problem) Side(y float64) int {
 // levels of another factor pure. At last it returns the rows of any other pure levels, such as a reference level, as
 // candidates for [Problem.Decide].
 func (p *Problem) PureLevels(ctx context.Context) (proof *Proof, candidates *design.RowSet, err error) {
-	if !p.ByRow() {
+	if !p.byRow() {
 		return nil, nil, nil
 	}
 	sides, err := p.levelSides(ctx)

@@ -31,7 +31,7 @@ type nullSpace struct {
 	noise []float64
 	// byCoefficient has each raw coefficient as a function of the variables.
 	byCoefficient []linalg.Sparse
-	// rest is the model matrix without the candidate rows, if the problem is ByRow.
+	// rest is the model matrix without the candidate rows, if the problem is byRow.
 	rest *design.Matrix
 }
 
@@ -39,7 +39,7 @@ type nullSpace struct {
 // can be separated.
 func (p *Problem) nullSpace(ctx context.Context, candidates *design.RowSet) (*nullSpace, error) {
 	find := p.nullsOfMargins
-	if p.ByRow() {
+	if p.byRow() {
 		find = p.nullsOfRows
 	}
 	space, err := find(ctx, candidates)

@@ -58,8 +58,8 @@ func New(l likelihood.Likelihood, skip, fixed []bool) *Problem {
 	}
 }
 
-// ByRow reports whether each row has one margin. A separated row is then predicted perfectly, and can be left out.
-func (p *Problem) ByRow() bool { return p.perRow == 1 }
+// byRow reports whether each row has one margin. A separated row is then predicted perfectly, and can be left out.
+func (p *Problem) byRow() bool { return p.perRow == 1 }
 
 // reported returns the number of coefficients before those of absorbed effects.
 func (p *Problem) reported() int { return p.Shape.Size - p.X.Columns() + p.X.Spec().Reported() }
@@ -76,7 +76,7 @@ type Proof struct {
 	Nulls []linalg.Sparse
 	// Unidentified lists coefficients to leave out, so that the other margins determine the rest.
 	Unidentified []int
-	// Rest is the model matrix without the separated rows, in a basis that suits it. It is nil unless [Problem.ByRow].
+	// Rest is the model matrix without the separated rows, in a basis that suits it. It is nil unless [Problem.byRow].
 	Rest *design.Matrix
 }
 

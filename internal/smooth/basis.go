@@ -1,7 +1,7 @@
 // Package smooth has the bases of penalised splines, and their penalties: thin plate (Wood 2003), cubic, cyclic and
 // monotone splines, and tensor products.
 //
-// No basis has the constant function, which the model's intercept supplies. All but the monotone one are turned so
+// No basis has the constant function, which the model's intercept supplies. All but the monotone one are rotated so
 // that their penalties are diagonal. The functions that a penalty leaves alone are then columns of their own, and a
 // very large smoothing parameter costs no digits.
 //
@@ -39,6 +39,11 @@ type State struct {
 	Roughness []float64 `json:"roughness,omitempty"`
 	// Saturated says that there is a function for each distinct point of the data.
 	Saturated bool `json:"saturated,omitempty"`
+}
+
+func (s *State) add(function []float64, roughness float64) {
+	s.Functions = append(s.Functions, function)
+	s.Roughness = append(s.Roughness, roughness)
 }
 
 // ErrInvalid says that the knots are too close or too far apart to work with, or that a saved State is damaged.

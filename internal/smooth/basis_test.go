@@ -115,7 +115,7 @@ func TestLanczosFindsTheLeadingEigenvalues(t *testing.T) {
 }
 
 func TestAPointSetDoesNotDependOnTheOrderOrTheParts(t *testing.T) {
-	for _, n := range []int{1000, 3 * MaxDistinct} {
+	for _, n := range []int{1000, 3 * maxDistinct} {
 		values := skewedValues(n, 4)
 		var whole, first, second PointSet
 		whole.Add(values)
@@ -125,7 +125,7 @@ func TestAPointSetDoesNotDependOnTheOrderOrTheParts(t *testing.T) {
 		second.Add(values[n/10:])
 		first.Merge(&second)
 		kept := len(whole.Points)
-		if !slices.Equal(whole.Sorted(), first.Sorted()) || kept > MaxDistinct || kept < min(n, MaxDistinct/3) {
+		if !slices.Equal(whole.Sorted(), first.Sorted()) || kept > maxDistinct || kept < min(n, maxDistinct/3) {
 			t.Errorf("of %d values, one set has %d and the other %d", n, kept, len(first.Points))
 		}
 	}

@@ -101,13 +101,13 @@ func LearnCubic(knots []float64, periodic bool) (*State, error) {
 		if periodic {
 			values = append(values, values[0])
 		}
-		state.Functions, state.Roughness = append(state.Functions, values), append(state.Roughness, singular*singular)
+		state.add(values, singular*singular)
 	}
 	if !periodic {
 		line := slices.Clone(knots)
 		floats.AddConst(-floats.Sum(line)/float64(len(line)), line)
 		floats.Scale(1/floats.Norm(line, 2), line)
-		state.Functions, state.Roughness = append(state.Functions, line), append(state.Roughness, 0)
+		state.add(line, 0)
 	}
 	return state, nil
 }

@@ -29,6 +29,7 @@ func leadingEigenpairs(
 	var krylov [][]float64
 	var diagonal, offDiagonal []float64
 	next, norm, largest := make([]float64, n), 0.0, 0.0
+	// Convergence is first tested when it has become likely, and then at intervals, since a test is costly.
 	for testAt := k + k/2 + 6; ; {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
@@ -41,11 +42,13 @@ func leadingEigenpairs(
 		}
 		q := next
 		vec.Scale(q, q, 1/norm)
-		krylov, next = append(krylov, q), make([]float64, n)
+		krylov = append(krylov, q)
+		next = make([]float64, n)
 		times(next, q)
 		alpha := vec.Dot(next, q)
 		norm = orthogonalise(next, krylov)
-		diagonal, offDiagonal = append(diagonal, alpha), append(offDiagonal, norm)
+		diagonal = append(diagonal, alpha)
+		offDiagonal = append(offDiagonal, norm)
 		largest = max(largest, math.Abs(alpha), norm)
 		if !(largest > 0) || math.IsInf(largest, 0) {
 			return nil, nil, ErrInvalid
@@ -104,7 +107,8 @@ func ritzPairs(diagonal, offDiagonal []float64, k int) (values []float64, vector
 		for i := range vector {
 			vector[i] = z[i*m+j]
 		}
-		values, vectors = append(values, all[j]), append(vectors, vector)
+		values = append(values, all[j])
+		vectors = append(vectors, vector)
 	}
 	return values, vectors
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/goglm/goglm/internal/lists"
 )
 
-// MaxDistinct is the most distinct points that a [PointSet] holds.
-const MaxDistinct = 1 << 16
+// maxDistinct is the most distinct points that a [PointSet] holds.
+const maxDistinct = 1 << 16
 
 // A Point has one or two coordinates. An unused one is zero.
 type Point [2]float64
@@ -23,7 +23,7 @@ func (p Point) hash() uint64 {
 	return h ^ h>>31 | 1
 }
 
-// A PointSet collects the distinct points of some data. Past [MaxDistinct] it keeps a uniform sample of them, of about
+// A PointSet collects the distinct points of some data. Past [maxDistinct] it keeps a uniform sample of them, of about
 // half that size or more: those whose hash starts with enough zeros (Gibbons 2001). What it holds therefore depends
 // neither on the order of the rows nor on how they were divided, and its memory is bounded. The zero value is empty.
 type PointSet struct {
@@ -67,7 +67,7 @@ func (s *PointSet) insert(p Point, hash uint64) {
 		return
 	}
 	s.Points = append(s.Points, p)
-	for len(s.Points) > MaxDistinct {
+	for len(s.Points) > maxDistinct {
 		s.Zeros++
 		s.rebuild()
 	}
@@ -88,7 +88,7 @@ func (s *PointSet) mark(hash uint64) bool {
 // rebuild drops the points that are no longer in the sample, and makes room for more.
 func (s *PointSet) rebuild() {
 	const fewestSlots, slotsPerPoint = 4096, 8
-	if size := min(max(fewestSlots, slotsPerPoint<<bits.Len(uint(len(s.Points)))), 4*MaxDistinct); size > len(s.slots) {
+	if size := min(max(fewestSlots, slotsPerPoint<<bits.Len(uint(len(s.Points)))), 4*maxDistinct); size > len(s.slots) {
 		s.slots = make([]uint64, size)
 	} else {
 		clear(s.slots)

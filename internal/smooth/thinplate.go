@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -49,13 +48,12 @@ func LearnThinPlate(ctx context.Context, points [][]float64, k int) (*State, err
 		scale := math.Sqrt(float64(n)) / orthogonalise(values, trends.values)
 		combine(weights[n:], trends.coefficients, projections)
 		vec.Scale(weights, weights, scale)
-		state.Functions = append(state.Functions, weights)
-		state.Roughness = append(state.Roughness, roughness[j]*scale*scale)
+		state.add(weights, roughness[j]*scale*scale)
 	}
 	for _, coefficients := range trends.coefficients[1:] {
 		weights := append(make([]float64, n, n+len(coefficients)), coefficients...)
 		vec.Scale(weights, weights, math.Sqrt(float64(n)))
-		state.Functions, state.Roughness = append(state.Functions, weights), append(state.Roughness, 0)
+		state.add(weights, 0)
 	}
 	return state, nil
 }
@@ -91,7 +89,8 @@ func newTrends(points [][]float64) *trends {
 		}
 		floats.Scale(1/norm, values)
 		floats.Scale(1/norm, coefficients)
-		t.values, t.coefficients = append(t.values, values), append(t.coefficients, coefficients)
+		t.values = append(t.values, values)
+		t.coefficients = append(t.coefficients, coefficients)
 	}
 	return t
 }
@@ -180,7 +179,7 @@ func ThinPlate(state *State, dimensions int) (Basis, error) {
 		return nil, ErrInvalid
 	}
 	if dimensions > 1 {
-		return Surface{state}, nil
+		return surface{state}, nil
 	}
 	knots := state.Knots[0]
 	s := newSpline(knots)
@@ -207,32 +206,4 @@ func ThinPlate(state *State, dimensions int) (Basis, error) {
 	}
 	s.setRoughness(slices.Clone(state.Roughness))
 	return s.checked()
-}
-
-// A Surface is a thin plate basis in two dimensions. Unlike the other bases, it is slow to evaluate.
-type Surface struct{ state *State }
-
-// Width is part of [Basis].
-func (s Surface) Width() int { return len(s.state.Functions) }
-
-// Penalties is part of [Basis].
-func (s Surface) Penalties() [][]linalg.Sparse {
-	return [][]linalg.Sparse{diagonalRoot(s.state.Roughness)}
-}
-
-// Fill is part of [Basis].
-func (s Surface) Fill(dst, x [][]float64, shift []float64, scratch *Scratch) {
-	points := s.state.Knots
-	n := len(points[0])
-	buffers := scratch.vectors.Resize(2, n+3)
-	row := buffers[0]
-	for i := range x[0] {
-		radial(row[:n], buffers[1][:n], points, x[0][i], x[1][i])
-		row[n], row[n+1], row[n+2] = 1, x[0][i]-points[0][0], x[1][i]-points[1][0]
-		for j, column := range dst {
-			if column != nil {
-				column[i] = vec.Dot(row, s.state.Functions[j]) - shift[j]
-			}
-		}
-	}
 }

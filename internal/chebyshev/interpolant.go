@@ -1,4 +1,4 @@
-package prob
+package chebyshev
 
 import (
 	"math"
@@ -9,7 +9,7 @@ const (
 	// An Interpolant has cells of equal width that cover (-interpolantReach, interpolantReach).
 	interpolantReach = 32
 	cellsPerUnit     = 8
-	chebyshevTerms   = 10
+	terms            = 10
 	// A series has converged if its last two coefficients are below interpolantTolerance of one plus its first.
 	// That is a little above the rounding error of a log density that is summed from many terms.
 	interpolantTolerance = 1e-13
@@ -20,11 +20,11 @@ const (
 // beyond the cells, it calls the function. It is safe for concurrent use.
 type Interpolant struct {
 	f     func(x float64) float64
-	cells [2 * interpolantReach * cellsPerUnit]atomic.Pointer[chebyshevSeries]
+	cells [2 * interpolantReach * cellsPerUnit]atomic.Pointer[cellSeries]
 }
 
-type chebyshevSeries struct {
-	coefficients [chebyshevTerms]float64
+type cellSeries struct {
+	coefficients [terms]float64
 	converged    bool
 }
 
@@ -40,7 +40,7 @@ func (p *Interpolant) At(x float64) float64 {
 	cell := &p.cells[int(start)+len(p.cells)/2]
 	series := cell.Load()
 	if series == nil { // Goroutines that get here at once all store the same numbers.
-		series = fitChebyshev(func(t float64) float64 { return p.f((start + (t+1)/2) / cellsPerUnit) })
+		series = fitSeries(func(t float64) float64 { return p.f((start + (t+1)/2) / cellsPerUnit) })
 		cell.Store(series)
 	}
 	if !series.converged {
@@ -49,36 +49,36 @@ func (p *Interpolant) At(x float64) float64 {
 	return series.at(2*(x*cellsPerUnit-start) - 1)
 }
 
-// chebyshevAtNodes holds the k'th Chebyshev polynomial at the j'th node. Row 1 has the nodes themselves.
-var chebyshevAtNodes = func() (values [chebyshevTerms][chebyshevTerms]float64) {
+// polynomialsAtNodes holds the k'th Chebyshev polynomial at the j'th node. Row 1 has the nodes themselves.
+var polynomialsAtNodes = func() (values [terms][terms]float64) {
 	for k := range values {
 		for j := range values[k] {
-			values[k][j] = math.Cos(math.Pi * float64(k) * (float64(j) + 0.5) / chebyshevTerms)
+			values[k][j] = math.Cos(math.Pi * float64(k) * (float64(j) + 0.5) / terms)
 		}
 	}
 	return values
 }()
 
-// fitChebyshev interpolates a function on [-1, 1].
-func fitChebyshev(f func(t float64) float64) *chebyshevSeries {
-	series := new(chebyshevSeries)
+// fitSeries interpolates a function on [-1, 1].
+func fitSeries(f func(t float64) float64) *cellSeries {
+	series := new(cellSeries)
 	c := &series.coefficients
-	for j, node := range chebyshevAtNodes[1] {
-		share := f(node) / chebyshevTerms
+	for j, node := range polynomialsAtNodes[1] {
+		share := f(node) / terms
 		c[0] += share
-		for k := 1; k < chebyshevTerms; k++ {
-			c[k] += 2 * share * chebyshevAtNodes[k][j]
+		for k := 1; k < terms; k++ {
+			c[k] += 2 * share * polynomialsAtNodes[k][j]
 		}
 	}
-	tail := math.Abs(c[chebyshevTerms-1]) + math.Abs(c[chebyshevTerms-2])
+	tail := math.Abs(c[terms-1]) + math.Abs(c[terms-2])
 	series.converged = tail < interpolantTolerance*(1+math.Abs(c[0]))
 	return series
 }
 
 // at sums the series by Clenshaw's recurrence.
-func (s *chebyshevSeries) at(t float64) float64 {
+func (s *cellSeries) at(t float64) float64 {
 	var next, afterNext float64
-	for k := chebyshevTerms - 1; k > 0; k-- {
+	for k := terms - 1; k > 0; k-- {
 		next, afterNext = s.coefficients[k]-afterNext+2*t*next, next
 	}
 	return s.coefficients[0] - afterNext + t*next

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/goglm/goglm/internal/design"
+	"github.com/goglm/goglm/link"
 )
 
 // PartialMargins is the number of margins that each row of a [Partial] has.
@@ -112,24 +113,25 @@ func (r *TwoPart) Matters(y float64, j int, sides Sides) bool {
 	return mean == 0 && (j != RatioMargin || dispersion == 0)
 }
 
-// far is a value of a predictor at which the likelihood equals its limit to rounding. Twice it is within maxLog.
-const far = 80
+// atInfinity stands for an infinite predictor. The likelihood there equals its limit to rounding, and twice the value
+// is still within maxLog.
+const atInfinity = 80
 
 // MoveToLimit is part of [Partial].
 func (r *TwoPart) MoveToLimit(eta [][]float64, i int, sides Sides) {
-	ratio := far * float64(sides[RatioMargin])
+	ratio := atInfinity * float64(sides[RatioMargin])
 	if r.HasRatio() && ratio == 0 {
 		ratio = eta[0][i] - eta[r.Dispersion][i]
 	}
 	for j, k := range [...]int{MeanMargin: 0, ZeroMargin: r.Zero, DispersionMargin: r.Dispersion} {
 		if sides[j] != 0 {
-			eta[k][i] = far * float64(sides[j])
+			eta[k][i] = atInfinity * float64(sides[j])
 		}
 	}
 	switch {
 	case r.HasRatio() && sides[DispersionMargin] < 0:
 		eta[0][i] = eta[r.Dispersion][i] + ratio
-	case r.Family.Link().Name() == "cauchit" && sides[MeanMargin] != 0: // Its tails fall only as 1/η.
-		eta[0][i] *= math.Exp(far / 2)
+	case r.Family.Link() == link.Cauchit() && sides[MeanMargin] != 0: // Its tails fall only as 1/η.
+		eta[0][i] *= math.Exp(atInfinity / 2)
 	}
 }

@@ -1,12 +1,12 @@
 package fit
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/linalg"
+	"github.com/goglm/goglm/internal/outer"
 	"github.com/goglm/goglm/internal/separation"
 	"github.com/goglm/goglm/solver"
 )
@@ -61,11 +61,7 @@ func (t *twoPart) converge(at *solver.Point) (_ *solver.Point, err error) {
 func (t *twoPart) polish(at *solver.Point) (*solver.Point, error) {
 	s := t.plainSearch(t.Likelihood)
 	s.InformationCost = 0
-	last, err := s.Start(t.ctx, at.Along(1), nil)
-	if err != nil {
-		return nil, err
-	}
-	return s.Minimize(t.ctx, last)
+	return t.minimizeFrom(s, at.Along(1), nil)
 }
 
 // moveToLimits alternates [twoPart.moveToLimit] with damped searches, until it finds no further limit.
@@ -132,12 +128,12 @@ func (t *twoPart) moveToLimit(at *solver.Point, rule limitRule) (found bool, err
 // mayBeAtLimit spares an ordinary fit the search for a limit. It reports whether some predictor is large enough at a
 // point for a margin to be beyond a size, or is still moving.
 func (t *twoPart) mayBeAtLimit(at *solver.Point, size float64) (bool, error) {
-	const still = 1e-3
+	const still = 1e-3 // A step that moves no predictor by this much is not heading for a limit.
 	if t.model.Zero < 0 && !t.model.Family.Distribution().Closed {
 		// Every limit needs a response on a bound, or a count.
 		return false, nil
 	}
-	if t.model.HasRatio() {
+	if t.model.HasRatio() { // That margin is the difference of two predictors.
 		size /= 2
 	}
 	arranged := [][]design.Coefficients{t.Arrange(at.Beta), t.Shape.Arrange(t.X, at.Step)}
@@ -157,7 +153,7 @@ func (t *twoPart) mayBeAtLimit(at *solver.Point, size float64) (bool, error) {
 	return err == nil && (largest[0] >= size || largest[1] > still), err
 }
 
-// accept goes on at a limit. Its rows stay in the fit.
+// accept puts the margins of a proof at their limits. Their rows stay in the fit.
 func (t *twoPart) accept(proof *separation.Proof, limits likelihood.Limits) (err error) {
 	t.Limits = limits
 	t.separation = t.separation.With(proof)
@@ -187,24 +183,19 @@ func (t *twoPart) holdUndetermined() error {
 	return err
 }
 
-// A ShrinkingError says that the likelihood has no bound, because some rows are fitted exactly as their dispersion
-// goes to zero.
-type ShrinkingError struct{ Rows design.RowList }
-
-func (e *ShrinkingError) Error() string { return ErrNoMaximum.Error() }
-func (e *ShrinkingError) Unwrap() error { return ErrNoMaximum }
-
 // explainFailure returns the cause of a search that failed at a point, if it is known.
 func (t *twoPart) explainFailure(at *solver.Point, failure error) error {
-	const shrunk, nearEnd = 25, 0.01
+	const (
+		shrunk  = 25   // The log of a dispersion that is this far below its typical value is going to minus infinity.
+		nearEnd = 0.01 // A power that is this near to an end of its range is going there.
+	)
 	r, arranged := t.model, t.Arrange(at.Beta)
 	if r.IsDiscrete() {
 		return failure
 	}
 	if r.Power >= 0 {
 		if power := at.Beta[len(at.Beta)-1]; min(power-likelihood.MinPower, r.MaxPower-power) < nearEnd {
-			return fmt.Errorf("%w: the Tweedie power runs to %.2f, the end of its range; state a power, "+
-				"or use another family", ErrNoMaximum, power)
+			return outer.PowerAtEnd(power)
 		}
 	}
 	rows, err := t.X.Select(t.ctx, func(part *design.Matrix) (rows []int, err error) {

@@ -1,4 +1,4 @@
-package prob
+package chebyshev
 
 import (
 	"math"
