@@ -47,8 +47,8 @@ func (m *model) curvature(at *outer.Point, information []float64) *mat.SymDense 
 		for b := range a + 1 {
 			hessian.SetSym(a, b, information[a*size+b])
 		}
-		// The average information leaves out the bend of a variance as a function of its root, which is all the
-		// curvature that there is at zero.
+		// The average information leaves out the second derivative of a variance with respect to its root, which is
+		// all the curvature that there is at zero.
 		if bend := at.Gradient[a] / at.X[a]; m.isRoot(a) && bend > 0 && !math.IsInf(bend, 0) {
 			hessian.SetSym(a, a, hessian.At(a, a)+bend)
 		}

@@ -65,13 +65,13 @@ type Direction struct {
 	Root [][]float64 `json:"root"`
 }
 
-// Covariance returns that of two effects.
+// Covariance returns the covariance of two effects.
 func (e *Estimate) Covariance(a, b int) float64 { return vec.Dot(e.Root[a], e.Root[b]) }
 
-// StdDev returns that of an effect.
+// StdDev returns the standard deviation of an effect.
 func (e *Estimate) StdDev(a int) float64 { return math.Sqrt(e.Covariance(a, a)) }
 
-// Correlation returns that of two effects, or NaN if either is constant.
+// Correlation returns the correlation of two effects, or NaN if either is constant.
 func (e *Estimate) Correlation(a, b int) float64 {
 	correlation, sources := e.Covariance(a, b)/(e.StdDev(a)*e.StdDev(b)), 0
 	for j := range e.Root {
@@ -158,8 +158,8 @@ func (e *Estimate) effectIsConsistent(a, columns int, levels []int) bool {
 		return false
 	}
 	for b, covariances := range e.Conditional[a] {
-		if covariances != nil && len(covariances) != levels[a] || e.Root[a][b] != 0 && levels[a] != levels[b] ||
-			e.Root[b][a] != 0 && levels[a] != levels[b] {
+		correlated := e.Root[a][b] != 0 || e.Root[b][a] != 0
+		if covariances != nil && len(covariances) != levels[a] || correlated && levels[a] != levels[b] {
 			return false
 		}
 	}

@@ -36,8 +36,8 @@ func (j Joint) Times(x []float64) []float64 {
 // Between returns the covariance of two combinations of the coefficients alone.
 func (j Joint) Between(a, b linalg.Sparse) float64 { return j.coefficients.Between(a, b) }
 
-// DegreesOfFreedom returns Satterthwaite's for a contrast of the working coefficients, which have some covariance.
-// They are infinite if the model is not linear.
+// DegreesOfFreedom returns Satterthwaite's degrees of freedom for a contrast of the working coefficients, given their
+// covariance. They are infinite if the model is not linear.
 func (e *Estimate) DegreesOfFreedom(covariance *linalg.Covariance, contrast []float64) float64 {
 	spread, size := 0.0, len(contrast)
 	for _, d := range e.Satterthwaite {
@@ -99,8 +99,8 @@ func (e *Estimate) IntraclassCorrelation(fam family.Family, dispersion float64) 
 	return between / (between + e.rowVariance(fam, dispersion))
 }
 
-// rowVariance is that of the latent variable behind a binomial link. Under the log link it is that of a log-normal
-// response with the same coefficient of variation at the mean.
+// rowVariance is the variance of the latent variable behind a binomial link. Under the log link it is that of a
+// log-normal response with the same coefficient of variation at the mean.
 func (e *Estimate) rowVariance(fam family.Family, dispersion float64) float64 {
 	mean := e.MeanResponse
 	switch l := fam.Link(); {

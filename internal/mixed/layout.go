@@ -118,17 +118,6 @@ func orthogonalised(t *Term, columns, rows []int) (working, raw [][]float64, err
 	return working, raw, nil
 }
 
-func newSquare(size int) [][]float64 { return newVectors(size, size) }
-
-// newVectors returns so many vectors of zeros.
-func newVectors(count, length int) [][]float64 {
-	all, vectors := make([]float64, count*length), make([][]float64, count)
-	for i := range vectors {
-		vectors[i] = all[i*length:][:length:length]
-	}
-	return vectors
-}
-
 // lambda returns Λ for the effects of one row.
 func (l *layout) lambda(parameters []float64) [][]float64 {
 	lambda := newSquare(len(l.effects))
@@ -136,16 +125,6 @@ func (l *layout) lambda(parameters []float64) [][]float64 {
 		lambda[at[0]][at[1]] = parameters[k]
 	}
 	return lambda
-}
-
-func transposed(m [][]float64) [][]float64 {
-	t := newSquare(len(m))
-	for i, row := range m {
-		for j, value := range row {
-			t[j][i] = value
-		}
-	}
-	return t
 }
 
 // rawMap returns the matrix that turns the working effects of a row into those of the terms' own columns, in order.

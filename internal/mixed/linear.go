@@ -25,6 +25,13 @@ type linear struct {
 	last  *linearSums // at which the parts were left, or nil
 }
 
+// scaleAt returns σ.
+func (l *linear) scaleAt(x []float64) float64 { return math.Exp(x[l.nuisanceAt()] / 2) }
+
+func (*linear) startingBeta() []float64 { return nil }
+
+func (*linear) isAdaptive() bool { return false }
+
 // A linearPart has the products of one part of a linear model.
 type linearPart struct {
 	gram      cellMatrix
@@ -71,19 +78,11 @@ func newLinear(ctx context.Context, m *model, reml bool) (*linear, error) {
 	return &linear{model: m, reml: reml, gram: sum[:size*size], score: sum[size*size:]}, nil
 }
 
-func pick[T any](all []T, places []int) []T {
-	picked := make([]T, len(places))
-	for k, place := range places {
-		picked[k] = all[place]
-	}
-	return picked
-}
-
 // A linearSums has all that the criterion needs at some Λ/σ, whatever σ is.
 type linearSums struct {
 	lambda       []float64
 	fit          *linearFit
-	determinants float64 // their logs
+	determinants float64 // the sum of their logs
 	squares      float64 // the penalised sum
 	// These are the gradients of the two with respect to Λ/σ.
 	byDeterminants, bySquares []float64
@@ -100,7 +99,8 @@ func (l *linear) Evaluate(ctx context.Context, x []float64) (*outer.Point, error
 	}
 	s, sum := l.last, make([]float64, 1+len(x))
 	value, gradient := &sum[0], sum[1:]
-	*value, gradient[size] = s.determinants+s.squares/variance, -s.squares/variance
+	*value = s.determinants + s.squares/variance
+	gradient[size] = -s.squares / variance
 	vec.AddScaled(gradient[:size], s.byDeterminants, 1/variance, s.bySquares)
 	if l.reml {
 		*value -= float64(len(l.free)) * math.Log(2*math.Pi*variance)
@@ -176,6 +176,7 @@ func (l *linear) estimate(ctx context.Context, s *linearSums) error {
 	return nil
 }
 
+// orOutside returns the error of a factorisation that did not succeed.
 func orOutside(err error) error {
 	if err == nil {
 		return errOutside

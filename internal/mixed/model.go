@@ -28,9 +28,27 @@ type model struct {
 
 	observations float64
 	nuisance     nuisance // nil if there is none
-	criterion    outer.Criterion
+	criterion    criterion
+	rule         rule // of the quadrature, which a linear model does not use
 	// unit is a large value for an element of Λ, as a parameter.
 	unit float64
+}
+
+// A criterion has all that differs between a [linear] model and a [generalized] one.
+type criterion interface {
+	outer.Criterion
+	// scaleAt returns what multiplies the parameters to give Λ.
+	scaleAt(x []float64) float64
+	// startingBeta returns the start of the coefficients that are parameters of the search.
+	startingBeta() []float64
+	// isAdaptive reports whether the search is to choose the number of quadrature points.
+	isAdaptive() bool
+	// fixedEffects returns the working coefficients at a point and their covariance, row by row.
+	fixedEffects(at *outer.Point, inverse *outer.Inverse) (beta, covariance []float64)
+	// sensitivity returns H⁻¹ΛᵀZᵀWX, by free column, which is minus the derivative of a part's mode with respect to β.
+	sensitivity(w *worker, r *response, beta []float64) ([][]float64, error)
+	// describe adds the method and the errors of the variances to an estimate. Zero marks the parameters that are zero.
+	describe(e *Estimate, at maximum, inverse *outer.Inverse, zero []bool)
 }
 
 // newModel arranges a problem. The leading column of each term is the one whose standard deviation is a parameter.
@@ -61,11 +79,13 @@ func newModel(ctx context.Context, problem *Problem, settings Settings, leading 
 	if err := m.chooseNuisance(); err != nil {
 		return nil, err
 	}
-	m.criterion = &generalized{m, hermite(max(1, settings.Points))}
+	m.rule = hermite(max(1, settings.Points))
 	if problem.Family.IsLinear() {
 		m.criterion, err = newLinear(ctx, m, !settings.ML)
+		return m, err
 	}
-	return m, err
+	m.criterion = &generalized{m}
+	return m, nil
 }
 
 func (m *model) chooseNuisance() error {
@@ -112,14 +132,6 @@ func (m *model) responseAt(x []float64) *response {
 		return newResponse(m.problem.Family, 1)
 	}
 	return m.nuisance.response(x[m.nuisanceAt()])
-}
-
-// scaleAt returns what multiplies the parameters to give Λ: σ in a linear model, and otherwise one.
-func (m *model) scaleAt(x []float64) float64 {
-	if m.problem.Family.IsLinear() {
-		return math.Exp(x[m.nuisanceAt()] / 2)
-	}
-	return 1
 }
 
 // sum adds up what visits to the parts add into sum, at the Λ of some parameters, which may be nil.

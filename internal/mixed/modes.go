@@ -10,7 +10,7 @@ import (
 // addModes fills in the estimate's conditional modes and covariances from the parts, which have been evaluated at the
 // parameters x. It returns the offset plus Zb for every row of the data.
 func (m *model) addModes(ctx context.Context, e *Estimate, x, beta []float64) (offset []float64, err error) {
-	r, scale, isLinear := m.responseAt(x), m.scaleAt(x), m.problem.Family.IsLinear()
+	r, scale := m.responseAt(x), m.criterion.scaleAt(x)
 	m.allocateModes(e)
 	root := product(m.rawMap(m.problem.Terms), m.lambda(x))
 	offset = make([]float64, m.problem.Data.Rows())
@@ -27,13 +27,9 @@ func (m *model) addModes(ctx context.Context, e *Estimate, x, beta []float64) (o
 		if err := w.storeCovariances(e, root, scale*scale); err != nil {
 			return err
 		}
-		solved := w.linear.solved
-		if !isLinear {
-			var err error
-			solved, err = m.sensitivity(w, r, beta)
-			if err != nil {
-				return err
-			}
+		solved, err := m.criterion.sensitivity(w, r, beta)
+		if err != nil {
+			return err
 		}
 		for k, column := range m.free {
 			changes := w.times(root, solved[k])
@@ -122,8 +118,11 @@ func (p *part) levelAt(effect, row int) int32 {
 	return p.levels[p.effects[effect].factor][p.cells(effect, effect).codes[row]] - 1
 }
 
-// sensitivity returns H⁻¹ΛᵀZᵀWX, by free column, which is minus the derivative of the mode with respect to β.
-func (m *model) sensitivity(w *worker, r *response, beta []float64) (solved [][]float64, err error) {
+func (*linear) sensitivity(w *worker, _ *response, _ []float64) ([][]float64, error) {
+	return w.linear.solved, nil
+}
+
+func (g *generalized) sensitivity(w *worker, r *response, beta []float64) (solved [][]float64, err error) {
 	t, err := w.termsAtMode(r, beta, true)
 	if err != nil {
 		return nil, err
@@ -132,7 +131,7 @@ func (m *model) sensitivity(w *worker, r *response, beta []float64) (solved [][]
 	if err != nil {
 		return nil, err
 	}
-	for _, column := range m.free {
+	for _, column := range g.free {
 		solved = append(solved, w.solved(cross[column]))
 	}
 	return solved, nil

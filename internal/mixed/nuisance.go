@@ -2,7 +2,6 @@ package mixed
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/goglm/goglm/family"
+	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/prob"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -17,27 +17,16 @@ import (
 // A nuisance is the parameter of the family that is estimated with the variances. Its methods take the search's own
 // coordinate x, and all derivatives are with respect to that.
 type nuisance interface {
+	// response returns the distribution of the rows at x.
 	response(x float64) *response
 	// constant returns minus twice the log-likelihood of the saturated model. The slope is the part of the
 	// criterion's derivative that devianceSlopes leaves out, and does not depend on η.
 	constant(x float64) (value, slope float64)
+	// devianceSlopes returns the derivative of each row's deviance, and termSlopes those of its score and its weight.
 	devianceSlopes(w *worker, x float64, t *rowTerms) []float64
 	termSlopes(w *worker, x float64, t *rowTerms) (score, weight []float64)
 	// variate is the working variate of the average information.
 	variate(w *worker, x float64, t *rowTerms) []float64
-}
-
-// CheckFamily returns an error if a family cannot have random effects.
-func CheckFamily(fam family.Family) error {
-	supported := []family.Family{
-		family.Gaussian(), family.Binomial(), family.Poisson(), family.NegativeBinomial(), family.Gamma(),
-		family.InverseGaussian(),
-	}
-	if slices.ContainsFunc(supported, func(f family.Family) bool { return f.Name() == fam.Name() }) {
-		return nil
-	}
-	return fmt.Errorf("the %s family cannot have random effects; use the gaussian, binomial, poisson, negbin, gamma "+
-		"or inverse-gaussian family. For overdispersed counts, use negbin or add an intercept for each row", fam.Name())
 }
 
 // A tally is a value, and how much of the data has it.
@@ -222,4 +211,24 @@ func (o *overdispersion) variate(w *worker, x float64, t *rowTerms) []float64 {
 	vec.Div(ratio, ratio, w.weights)
 	floats.Scale(2*x, ratio)
 	return ratio
+}
+
+// WithoutEffects returns minus twice the highest log-likelihood, over the dispersion, of a fit without random effects
+// that has some deviance. The family must have a dispersion.
+func (p *Problem) WithoutEffects(deviance float64) float64 {
+	const rounds = 60
+	var rows []int
+	observations := 0.0
+	design.EachRow(0, len(p.Data.Y), p.Data.Omit, func(row int) {
+		rows = append(rows, row)
+		observations += p.Data.Count(row)
+	})
+	d := newDispersion(p, rows, observations)
+	x := math.Log(deviance / observations)
+	for range rounds { // The slope of the constant varies by less than a factor of two, so this contracts.
+		_, slope := d.constant(x)
+		x = math.Log(deviance / slope)
+	}
+	value, _ := d.constant(x)
+	return value + deviance*math.Exp(-x)
 }

@@ -17,19 +17,20 @@ package mixed
 
 import (
 	"fmt"
-	"math"
+	"slices"
 
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/design"
+	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/solver"
 )
 
 // The limits of a mixed model, which docs/mixed-models.md states.
 const (
-	// MaxEffects is the most random effects that one row has, over all terms.
-	MaxEffects = 30
-	// MaxFixed is the most fixed effects.
-	MaxFixed = 1_000
+	// maxEffects is the most random effects that one row has, over all terms.
+	maxEffects = 30
+	// maxFixed is the most fixed effects.
+	maxFixed = 1_000
 	// MaxPoints is the most quadrature points.
 	MaxPoints = 199
 	// maxProducts limits the fixed effects times the random effects of all groups, which is the size of ZᵀWX.
@@ -85,14 +86,11 @@ func unidentified(term *Term, format string, args ...any) error {
 	return &IdentificationError{term.Text, fmt.Sprintf(format, args...)}
 }
 
-// IsScalar reports whether each row has one random effect, so that quadrature applies.
-func (p *Problem) IsScalar() bool { return len(p.Terms) == 1 && p.Terms[0].Effects.Columns == 1 }
+// isScalar reports whether each row has one random effect, so that quadrature applies.
+func (p *Problem) isScalar() bool { return len(p.Terms) == 1 && p.Terms[0].Effects.Columns == 1 }
 
 // isBounded reports whether some values of η give no valid mean.
-func (p *Problem) isBounded() bool {
-	lower, upper := p.Family.Predictors()
-	return !math.IsInf(lower, 0) || !math.IsInf(upper, 0)
-}
+func (p *Problem) isBounded() bool { return likelihood.HasBound(p.Family.Predictors()) }
 
 func (p *Problem) check(s Settings) error {
 	effects, total := 0, 0
@@ -101,18 +99,31 @@ func (p *Problem) check(s Settings) error {
 		total += p.Terms[i].Effects.Columns * p.Terms[i].Levels
 	}
 	switch fixed := p.Data.X.Columns; {
-	case effects > MaxEffects:
+	case effects > maxEffects:
 		return fmt.Errorf("each row has %d random effects, and the limit is %d; "+
-			"for a factor f before the bar, write (1 | g) + (1 | g:f)", effects, MaxEffects)
-	case fixed > MaxFixed:
+			"for a factor f before the bar, write (1 | g) + (1 | g:f)", effects, maxEffects)
+	case fixed > maxFixed:
 		return fmt.Errorf("the mixed model has %d fixed effects, and the limit is %d; "+
-			"make the largest factor a random effect", fixed, MaxFixed)
+			"make the largest factor a random effect", fixed, maxFixed)
 	case float64(fixed)*float64(total) > maxProducts:
 		return fmt.Errorf("the mixed model has %d fixed and %d random effects, and their product is limited to %d; "+
 			"drop a term or merge levels", fixed, total, maxProducts)
-	case s.Points > 1 && !p.IsScalar():
+	case s.Points > 1 && !p.isScalar():
 		return fmt.Errorf("quadrature needs a single random effect, as in (1 | g), and each row has %d; "+
 			"leave it out for Laplace's approximation", effects)
 	}
 	return nil
+}
+
+// CheckFamily returns an error if a family cannot have random effects.
+func CheckFamily(fam family.Family) error {
+	supported := []family.Family{
+		family.Gaussian(), family.Binomial(), family.Poisson(), family.NegativeBinomial(), family.Gamma(),
+		family.InverseGaussian(),
+	}
+	if slices.ContainsFunc(supported, func(f family.Family) bool { return f.Name() == fam.Name() }) {
+		return nil
+	}
+	return fmt.Errorf("the %s family cannot have random effects; use the gaussian, binomial, poisson, negbin, gamma "+
+		"or inverse-gaussian family. For overdispersed counts, use negbin or add an intercept for each row", fam.Name())
 }

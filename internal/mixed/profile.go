@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/outer"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/profile"
@@ -43,7 +42,7 @@ func StdDevInterval(
 	}
 	scale := 1.0
 	if term != Residual && problem.Family.IsLinear() {
-		scale = m.scaleAt(at.X)
+		scale = m.criterion.scaleAt(at.X)
 		c.absolute = &absolute{m.criterion, c.index, m.nuisanceAt(), at.X[m.nuisanceAt()]}
 	}
 	estimate := profile.Point{Value: at.X[c.index], Coef: at.X}
@@ -181,24 +180,4 @@ func (c *curve) minimise(value float64, start []float64, draft bool) (profile.Po
 		return profile.Point{}, err
 	}
 	return profile.Point{Value: value, Rise: held.Value - c.least.Value, Coef: held.X}, nil
-}
-
-// WithoutEffects returns minus twice the highest log-likelihood, over the dispersion, of a fit without random effects
-// that has some deviance. The family must have a dispersion.
-func (p *Problem) WithoutEffects(deviance float64) float64 {
-	const rounds = 60
-	var rows []int
-	observations := 0.0
-	design.EachRow(0, len(p.Data.Y), p.Data.Omit, func(row int) {
-		rows = append(rows, row)
-		observations += p.Data.Count(row)
-	})
-	d := newDispersion(p, rows, observations)
-	x := math.Log(deviance / observations)
-	for range rounds { // The slope of the constant varies by less than a factor of two, so this contracts.
-		_, slope := d.constant(x)
-		x = math.Log(deviance / slope)
-	}
-	value, _ := d.constant(x)
-	return value + deviance*math.Exp(-x)
 }

@@ -75,7 +75,8 @@ func (w *worker) evaluateNode(m *mode, t *rowTerms) {
 	if r := m.response; !r.allows(t.eta) {
 		for i, eta := range t.eta {
 			if !(eta > r.lower && eta < r.upper) {
-				outside, t.eta[i] = append(outside, i), m.eta[i]
+				outside = append(outside, i)
+				t.eta[i] = m.eta[i]
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/design"
+	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/link"
 )
@@ -96,7 +97,7 @@ func (r *response) differenceWeights(w *worker, slopes, eta []float64) {
 	const share = 1e-4 // The error is then about 1e-9, and smooth enough to be differenced again.
 	moves := w.rowVector()
 	vec.Fill(moves, share)
-	if power := isPower(r.family.Link()); power || !math.IsInf(r.lower, 0) || !math.IsInf(r.upper, 0) {
+	if power := isPower(r.family.Link()); power || likelihood.HasBound(r.lower, r.upper) {
 		for i, value := range eta {
 			scale := 1.0
 			if power {

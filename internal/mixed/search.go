@@ -76,7 +76,9 @@ func (m *model) maximise(ctx context.Context, start []float64) (maximum, error) 
 		if otherErr == nil && (err != nil || higher.Value < best.Value) {
 			best, err = higher, nil
 		}
-		m.useRule(best.rule)
+		if best.rule.nodes != nil {
+			m.rule = best.rule
+		}
 	}
 	return best, cmp.Or(ctx.Err(), err)
 }
@@ -96,29 +98,18 @@ func (m *model) weakRoots(at maximum, failed bool) (weak []int) {
 	return weak
 }
 
-// useRule changes the quadrature of a model that has one.
-func (m *model) useRule(r rule) {
-	if g, ok := m.criterion.(*generalized); ok && r.nodes != nil {
-		g.rule = r
-	}
-}
-
-func (m *model) isAdaptive() bool {
-	return m.settings.Points == 0 && m.problem.IsScalar() && !m.problem.Family.IsLinear()
-}
-
 // localMaximum searches from one start. Unless the number of quadrature points was stated, it adds points until the
 // estimates stand still.
 func (m *model) localMaximum(ctx context.Context, start []float64) (at maximum, err error) {
 	search := m.newton(len(start))
-	if !m.isAdaptive() {
-		at.rule = hermite(max(1, m.settings.Points))
+	if !m.criterion.isAdaptive() {
+		at.rule = m.rule
 		at.Minimum, err = search.Minimise(ctx, start)
 		return at, err
 	}
 	draft := search
 	draft.Draft, draft.Tolerance = true, roughTolerance
-	m.useRule(hermite(1))
+	m.rule = hermite(1)
 	at.Minimum, err = draft.Minimise(ctx, start)
 	if at.Minimum == nil || err != nil && !solver.IsFailure(err) {
 		return at, err
@@ -133,7 +124,7 @@ func (m *model) localMaximum(ctx context.Context, start []float64) (at maximum, 
 			return at, err
 		}
 		at.rule, at.unsettled = hermite(pointCounts[next]), next == len(pointCounts)-1
-		m.useRule(at.rule)
+		m.rule = at.rule
 		if next == k {
 			break
 		}
@@ -153,7 +144,7 @@ func (m *model) localMaximum(ctx context.Context, start []float64) (at maximum, 
 // If known is set, those were evaluated with the k'th.
 func (m *model) enoughPoints(ctx context.Context, at *outer.Minimum, k int, known bool) (_ int, err error) {
 	evaluate := func(k int) (*outer.Point, error) {
-		m.useRule(hermite(pointCounts[k]))
+		m.rule = hermite(pointCounts[k])
 		m.history.CountPass()
 		return m.criterion.Evaluate(ctx, at.X)
 	}

@@ -119,7 +119,8 @@ func (p *part) codeLevels(localCodes [][]int32, sortedBy int) {
 		for i, row := range p.rows {
 			level := t.Codes[row]
 			if local[level] == 0 {
-				p.levels[f], starts = append(p.levels[f], level), append(starts, int32(i))
+				p.levels[f] = append(p.levels[f], level)
+				starts = append(starts, int32(i))
 				local[level] = int32(len(starts))
 			}
 			ix.codes[i] = local[level] - 1

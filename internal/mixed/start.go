@@ -16,7 +16,7 @@ import (
 type moments struct {
 	scores, information [][]float64 // by effect and level
 	pearson             float64
-	meanWeight, meanEta float64 // the latter of |η|
+	meanWeight, meanEta float64 // the latter is the mean of |η|
 }
 
 func (m *model) moments(ctx context.Context) (*moments, error) {
@@ -67,14 +67,15 @@ func (s *moments) withinDispersion(observations float64) float64 {
 			alone = min(alone, within)
 		}
 	}
-	// Nested factors explain the same variation twice, so each alone is then the better guide.
-	if together := squares / df; df > 0 && together > alone/10 {
+	// Nested factors explain the same variation twice, which makes the joint estimate far too small.
+	const farSmaller = 10
+	if together := squares / df; df > 0 && together > alone/farSmaller {
 		return min(together, alone)
 	}
 	return alone
 }
 
-// variance estimates that of one effect from its levels' own estimates, as a meta-analysis does
+// variance estimates the variance of one effect from its levels' own estimates, as a meta-analysis does
 // (Paule and Mandel 1982).
 func (s *moments) variance(effect int, dispersion float64) (variance float64) {
 	const rounds = 4
@@ -94,9 +95,11 @@ func (s *moments) variance(effect int, dispersion float64) (variance float64) {
 func (m *model) startingPoint(ctx context.Context) ([]float64, error) {
 	// A start near zero would be near a saddle point, and a large one under a link is a fault of the linearisation.
 	const leastErrors, mostUnits = 0.3, 1.5
-	fam := m.problem.Family
-	if m.plain.Boundary != nil && m.problem.Data.X.Intercept { // The centred slopes shrink towards a valid mean.
-		vec.Scale(m.start[1:], m.start[1:], 0.9)
+	// The random effects will explain part of the overdispersion, so 1/√θ starts at a share of that in the plain fit.
+	const overdispersionShare, leastOverdispersion = 0.7, 0.2
+	if m.plain.Boundary != nil && m.problem.Data.X.Intercept {
+		const shrinkage = 0.9 // Smaller centred slopes take every mean off the boundary.
+		vec.Scale(m.start[1:], m.start[1:], shrinkage)
 	}
 	s, err := m.moments(ctx)
 	if err != nil {
@@ -104,11 +107,12 @@ func (m *model) startingPoint(ctx context.Context) ([]float64, error) {
 	}
 	x, dispersion := make([]float64, m.betaAt()), 1.0
 	m.unit = m.unitOf(s)
-	if !fam.Distribution().FixedDispersion {
+	if !m.problem.Family.Distribution().FixedDispersion {
 		dispersion = s.withinDispersion(m.observations)
 		x[m.nuisanceAt()] = math.Log(dispersion)
 	} else if m.nuisance != nil {
-		x[m.nuisanceAt()] = max(0.7/math.Sqrt(m.plain.Family.Parameter().Value), 0.2) // The effects take some of it.
+		theta := m.plain.Family.Parameter().Value
+		x[m.nuisanceAt()] = max(overdispersionShare/math.Sqrt(theta), leastOverdispersion)
 	}
 	for k, at := range m.elements {
 		if a := at[0]; a == at[1] {
@@ -116,11 +120,10 @@ func (m *model) startingPoint(ctx context.Context) ([]float64, error) {
 			x[k] = min(max(math.Sqrt(s.variance(a, dispersion)), leastErrors*stdErr), mostUnits*m.unit)
 		}
 	}
-	m.unit /= m.scaleAt(x)
-	vec.Scale(x[:len(m.elements)], x, 1/m.scaleAt(x))
-	if !fam.IsLinear() {
-		x = append(x, pick(m.start, m.free)...)
-	}
+	scale := m.criterion.scaleAt(x)
+	m.unit /= scale
+	vec.Scale(x[:len(m.elements)], x, 1/scale)
+	x = append(x, m.criterion.startingBeta()...)
 	return x, m.moveInside(ctx, x)
 }
 
@@ -173,7 +176,7 @@ func (m *model) otherStarts(first []float64, weak []int) (starts [][]float64) {
 	starts = append(starts, scaled(func(k int) float64 { return small * first[k] }))
 	for j := range m.elements {
 		switch {
-		case len(m.elements) == 1 || len(starts) > 2*MaxEffects:
+		case len(m.elements) == 1 || len(starts) > 2*maxEffects:
 		case m.isRoot(j):
 			x := scaled(func(k int) float64 { return small * first[k] })
 			x[j] = m.unit

@@ -122,7 +122,8 @@ func newSparseSystem(p *part) (*sparseSystem, error) {
 	for a := range p.effects {
 		for b := range a + 1 {
 			cells, start := p.cells(a, b), len(rows)
-			rows, columns = append(rows, make([]int32, cells.size)...), append(columns, make([]int32, cells.size)...)
+			rows = append(rows, make([]int32, cells.size)...)
+			columns = append(columns, make([]int32, cells.size)...)
 			levelA, levelB := p.cells(a, a).codes, p.cells(b, b).codes
 			for i, cell := range cells.codes {
 				rows[start+int(cell)] = int32(p.first[a]) + levelA[i]
