@@ -131,3 +131,12 @@ func Recode(dst, codes, newCode []int32) {
 		dst[i] = newCode[code]
 	}
 }
+
+// Identity returns the codes from 0 to the number of labels, each at its own index.
+func Identity(labels int) []int32 {
+	codes := make([]int32, labels+1)
+	for code := range codes {
+		codes[code] = int32(code)
+	}
+	return codes
+}

@@ -19,3 +19,16 @@ func All[T any](items []T, test func(T) bool) bool {
 	}
 	return true
 }
+
+// DistinctBy keeps the first item with each key, in order. Like [slices.DeleteFunc], it overwrites the slice.
+func DistinctBy[T any, K comparable](items []T, key func(T) K) []T {
+	seen := map[K]bool{}
+	kept := items[:0]
+	for _, item := range items {
+		if k := key(item); !seen[k] {
+			seen[k] = true
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/goglm/goglm/internal/formula/syntax"
-	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
 )
@@ -84,7 +83,7 @@ func (tr *training) bind(f *syntax.Formula, t *table.Table, opts Options) (_ *Bo
 
 	x, err := f.ExpandForFit(f.DotColumns(t.Names(), opts.Reserved))
 	check(err)
-	refuseBars(f, x, opts)
+	refuseUnsupported(f, x, opts)
 	b, removed := newBound(f, x)
 	for _, n := range removed {
 		if n.Kind == syntax.NameNode && n != f.Left && !t.Has(n.Text) {
@@ -112,6 +111,27 @@ func (tr *training) bind(f *syntax.Formula, t *table.Table, opts Options) (_ *Bo
 		frame.training = tr
 	}
 	return b, frame, nil
+}
+
+// refuseUnsupported fails on a bar or a smooth that the caller cannot use, so that none is silently left out.
+func refuseUnsupported(f *syntax.Formula, x *syntax.Expansion, opts Options) {
+	smooth := firstTerm(x, isSmoothOrMonotone)
+	if smooth != nil && len(x.Absorbed) > 0 {
+		fail(smooth, "smooth and monotone terms cannot stand beside absorbed effects; "+
+			"move the factors from after the | into the formula, as g or as (1 | g)")
+	}
+	if smooth != nil && !opts.Smooths {
+		fail(smooth, "smooth and monotone terms are not supported here; use a spline such as ns(x, df = 4), "+
+			"or a plain term")
+	}
+	if len(x.Random) > 0 && !opts.RandomTerms {
+		fail(x.Random[0].Bar, "random effects such as (1 | g) are not supported here; "+
+			"add g as a factor, or write I(a | b) for a logical or")
+	}
+	if len(x.Absorbed) > 0 && !opts.Absorbed {
+		fail(f.Absorbed, "absorbed effects, as in y ~ x | g, are not supported here; "+
+			"add g as a factor, or write I(a | b) for a logical or")
+	}
 }
 
 // frame assembles the evaluated predictors and responses of some rows.
@@ -245,11 +265,8 @@ func responseColumn(v *variable, evaluated values) *table.Column {
 		column.Kind = table.Boolean
 	case categorical:
 		f := v.expr.factor
-		column.Kind, column.Codes, column.Levels = table.Text, evaluated.codes, slices.Clone(f.levels)
+		column.Kind, column.Codes, column.Levels = table.Text, evaluated.levels(), slices.Clone(f.levels)
 		column.Ordered = f.stated || f.ordered
-		if !slices.Equal(evaluated.levelOf, identityCodes(len(f.levels))) {
-			column.Codes = lists.Map(evaluated.codes, func(code int32) int32 { return evaluated.levelOf[code] })
-		}
 	}
 	return column
 }

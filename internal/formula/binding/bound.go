@@ -81,18 +81,23 @@ func (b *Bound) Terms() []Term {
 		written := lists.Map(t.variables, func(p codedVariable) string {
 			return b.variables[p.variable].node.Bracketed()
 		})
-		columns := make([]int, t.width)
-		for i := range columns {
-			columns[i] = t.first + i
-		}
 		return Term{
 			Label:     t.prefix() + strings.Join(variables, ":"),
 			Text:      strings.Join(written, ":"),
 			Variables: variables,
-			Columns:   columns,
+			Columns:   span(t.first, t.width),
 			Predictor: t.predictor,
 		}
 	})
+}
+
+// span returns so many consecutive columns.
+func span(first, width int) []int {
+	columns := make([]int, width)
+	for j := range columns {
+		columns[j] = first + j
+	}
+	return columns
 }
 
 // Names returns R's names for the columns of the model matrix.

@@ -95,14 +95,10 @@ func (f *Frame) hasNumbersOf(variable int, n *syntax.Node, indexOf map[string]in
 	if f == nil || f.variables[variable].codes != nil {
 		return false
 	}
-	same := true
-	n.Walk(func(n *syntax.Node) bool {
-		if input, ok := indexOf[n.Text]; ok && n.Kind == syntax.NameNode && columns[input] != f.columns[input] {
-			same = false
-		}
-		return same
+	return !n.Contains(func(n *syntax.Node) bool {
+		input, ok := indexOf[n.Text]
+		return ok && n.Kind == syntax.NameNode && columns[input] != f.columns[input]
 	})
-	return same
 }
 
 // column returns an input in the kind that it had in training.
@@ -202,7 +198,8 @@ func (b *Bound) spec(r *rowSet, evaluated []values) design.Spec {
 				}
 				return column + place
 			})
-			spec.Groups = append(spec.Groups, design.Group{Codes: codes, Columns: columns, Slope: numbers, Within: within})
+			spec.Groups = append(spec.Groups,
+				design.Group{Codes: codes, Columns: columns, Slope: numbers, Within: within})
 		}
 	}
 	return spec

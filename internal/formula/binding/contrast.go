@@ -17,7 +17,6 @@ const (
 	helmertContrast
 	polynomialContrast
 	stepContrast // a column for the step up to each level but the first
-	noContrast   // a dummy for every level, as a random intercept has
 )
 
 var contrastKinds = map[string]contrastKind{

@@ -14,6 +14,8 @@
 //     the same answer in memory, streamed and on a cluster.
 //   - evaluate.go evaluates the variables on all rows, and invalid.go explains a value that is not finite.
 //   - layout.go chooses the contrasts and gives each term its columns, and build.go makes the Frame.
+//   - grouping.go adds random terms and absorbed factors, smooth.go and monotone.go the terms with a penalty or a
+//     constraint, and predictors.go the formulas of further linear predictors.
 //
 // To add a function, write a method of compiler that returns its expression, and list it in functions.go.
 // Whatever it learns goes through compiler.stateOf, which also saves and loads it.

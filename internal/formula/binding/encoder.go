@@ -333,3 +333,45 @@ func (r *Row) appendTerm(t *codedTerm) {
 		}
 	}
 }
+
+// readLevels adds the absorbed columns to the row, and sets its columns and level of each random term.
+func (r *Row) readLevels() {
+	b := r.encoder.bound
+	level := func(variable int) int32 {
+		b.variables[variable].expr.read(&r.block, r.evaluated[variable])
+		return levelCode(r.evaluated[variable][0])
+	}
+	first := int32(b.columns)
+	if b.absorbed != nil {
+		r.add(first, 1)
+	}
+	for _, v := range b.absorbed {
+		r.add(first+level(v), 1)
+		first += int32(len(b.grouping(v).Levels))
+	}
+	values, levels := r.RandomValues, r.RandomLevels
+	for _, t := range b.random {
+		width, own := t.effects.columns, level(t.grouping)
+		r.readEffects(values[:width], t.effects)
+		for j := range width {
+			levels[j] = own
+		}
+		values, levels = values[width:], levels[width:]
+	}
+}
+
+// readEffects sets dst to the columns of a random term. It appends them to the row, and takes them off again.
+func (r *Row) readEffects(dst []float64, effects *Bound) {
+	clear(dst)
+	if effects.intercept {
+		dst[0] = 1
+	}
+	end := len(r.Columns)
+	for i := range effects.terms {
+		r.appendTerm(&effects.terms[i])
+	}
+	for k := end; k < len(r.Columns); k++ {
+		dst[r.Columns[k]] = r.Values[k]
+	}
+	r.Columns, r.Values = r.Columns[:end], r.Values[:end]
+}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/goglm/goglm/internal/dictionary"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/numbers"
@@ -21,6 +22,16 @@ type values struct {
 	codes, levelOf []int32
 }
 
+// levels returns the level of a factor in each row. It shares the codes where they are the levels.
+func (v *values) levels() []int32 {
+	for code, level := range v.levelOf {
+		if int(level) != code {
+			return lists.Map(v.codes, func(code int32) int32 { return v.levelOf[code] })
+		}
+	}
+	return v.codes
+}
+
 // values evaluates a variable and marks the rows where it is not finite. A column
 // that is used as it stands has already been checked by rowSet.scan.
 func (r *rowSet) values(v *variable) values {
@@ -28,7 +39,7 @@ func (r *rowSet) values(v *variable) values {
 	case v.basis != nil && v.basis.columns != nil:
 		evaluate := func(column *expr) table.Numbers { return r.numberValues(v, column) }
 		return values{basis: lists.Map(v.basis.columns, evaluate)}
-	case v.basis != nil && v.basis.smooth != nil:
+	case v.smooth() != nil:
 		return values{basis: r.smoothValues(v)}
 	case v.basis != nil:
 		return values{basis: r.basisValues(v)}
@@ -135,7 +146,7 @@ func (r *rowSet) factorValues(v *variable) values {
 func (r *rowSet) coded(e *expr) values {
 	levels := len(e.factor.levels)
 	if e.codesColumn && slices.Equal(e.factor.levels, r.columns[e.input].Levels) { // No label needs looking up.
-		return values{codes: r.columns[e.input].Codes, levelOf: identityCodes(levels)}
+		return values{codes: r.columns[e.input].Codes, levelOf: dictionary.Identity(levels)}
 	}
 	if byCode := r.valuesByCode(e); byCode != nil {
 		if levelOf := withSpareCodes(lists.Map(byCode, levelCode), levels); levelOf != nil && levelOf[0] == 0 {
@@ -150,7 +161,7 @@ func (r *rowSet) coded(e *expr) values {
 			codes[from+i] = levelCode(x)
 		}
 	})
-	return values{codes: codes, levelOf: identityCodes(levels)}
+	return values{codes: codes, levelOf: dictionary.Identity(levels)}
 }
 
 func levelCode(x float64) int32 {
@@ -158,14 +169,6 @@ func levelCode(x float64) int32 {
 		return int32(x)
 	}
 	return 0
-}
-
-func identityCodes(levels int) []int32 {
-	codes := make([]int32, levels+1)
-	for i := range codes {
-		codes[i] = int32(i)
-	}
-	return codes
 }
 
 // withSpareCodes gives an unused code to each level that has none, since design.Group needs
@@ -206,7 +209,7 @@ func (r *rowSet) valuesByCode(e *expr) []float64 {
 func (r *rowSet) evaluateLevels(e *expr) []float64 {
 	levels := r.columns[e.input].Levels
 	b := &block{columns: make([]*table.Column, e.input+1)}
-	b.columns[e.input] = &table.Column{Kind: table.Text, Codes: identityCodes(len(levels)), Levels: levels}
+	b.columns[e.input] = &table.Column{Kind: table.Text, Codes: dictionary.Identity(len(levels)), Levels: levels}
 	byCode := make([]float64, len(levels)+1)
 	for dst := range slices.Chunk(byCode, blockRows) {
 		check(r.ctx.Err())
@@ -255,8 +258,8 @@ func (r *rowSet) observedLevels(e *expr) (observed []string) {
 			return
 		}
 		if e.isColumn {
-			part.markObservedLevels(values{codes: part.columns[e.input].Codes, levelOf: identityCodes(len(levels))},
-				seen)
+			asStored := values{codes: part.columns[e.input].Codes, levelOf: dictionary.Identity(len(levels))}
+			part.markObservedLevels(asStored, seen)
 		} else {
 			part.markObservedLevels(part.coded(e), seen)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -218,7 +219,7 @@ func (c *compiler) labelled(n *syntax.Node, x *expr, labels *syntax.Node, f fact
 	}
 	names := c.labels(labels)
 	if len(names) != len(f.levels) || slices.Contains(names, "") {
-		fail(labels, "there must be a label for each of the %d levels: %s", len(f.levels), listed(f.levels))
+		fail(labels, "there must be a label for each of the %d levels: %s", len(f.levels), cell.QuoteSome(f.levels))
 	}
 	f.levels = distinctLabels(names)
 	return recoded(n, x, names, f)
@@ -237,7 +238,7 @@ func (c *compiler) anyFactor(n *syntax.Node) *expr {
 func (c *compiler) levelIndex(label *syntax.Node, f *factor) int {
 	i := slices.Index(f.levels, c.label(label))
 	if i < 0 {
-		fail(label, "%s is not a level of the fitted rows; the levels are %s", label.Brief(), listed(f.levels))
+		fail(label, "%s is not a level of the fitted rows; the levels are %s", label.Brief(), cell.QuoteSome(f.levels))
 	}
 	return i
 }

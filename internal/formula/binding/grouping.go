@@ -84,18 +84,24 @@ func (b *Bound) TermLabels() []string {
 // RandomTerms returns the random terms in the order of the formula.
 func (b *Bound) RandomTerms() []RandomTerm {
 	return lists.Map(b.random, func(t randomTerm) RandomTerm {
-		return RandomTerm{b.grouping(t.grouping), t.syntax.Bar.Bracketed(), t.syntax.Uncorrelated, t.effects}
+		return RandomTerm{
+			Grouping: b.grouping(t.grouping), Text: t.syntax.Bar.Bracketed(),
+			Uncorrelated: t.syntax.Uncorrelated, Effects: t.effects,
+		}
 	})
 }
 
 // GroupingInputs returns the inputs that only the grouping factors of random terms read.
 func (b *Bound) GroupingInputs() []Input {
-	return slices.DeleteFunc(b.Inputs(), func(input Input) bool {
-		isInput := func(n *syntax.Node) bool { return n.Kind == syntax.NameNode && n.Text == input.Name }
-		return slices.ContainsFunc(b.variables, func(v variable) bool {
-			return v.role != randomFactor && v.node.Contains(isInput)
-		})
-	})
+	readElsewhere := map[string]bool{}
+	for i := range b.variables {
+		if b.variables[i].role != randomFactor {
+			for _, name := range b.inputsOf(i) {
+				readElsewhere[name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(b.Inputs(), func(input Input) bool { return readElsewhere[input.Name] })
 }
 
 func (b *Bound) grouping(variable int) Grouping {
@@ -113,7 +119,8 @@ func (b *Bound) addBars(x *syntax.Expansion, index []int) {
 	}
 	for _, t := range x.Random {
 		effects := &Bound{formula: b.formula, intercept: t.Intercept, terms: codedTerms(t.Terms, index)}
-		b.random = append(b.random, randomTerm{t, effects, b.addGrouping(t.Grouping, randomFactor)})
+		grouping := b.addGrouping(t.Grouping, randomFactor)
+		b.random = append(b.random, randomTerm{syntax: t, effects: effects, grouping: grouping})
 	}
 }
 
@@ -141,7 +148,8 @@ func groupingNode(g syntax.Grouping) *syntax.Node {
 // groupingVariable compiles a variable that follows a bar.
 func (c *compiler) groupingVariable(v variable) variable {
 	c.requireColumn(v.node)
-	v.expr, v.usesState = c.observedFactor(c.compile(v.node)), true
+	v.expr = c.withReference(v.node, c.observedFactor(c.compile(v.node)))
+	v.usesState = true
 	return v
 }
 
@@ -163,77 +171,4 @@ func (b *Bound) addGroups(frame *Frame, r *rowSet, evaluated []values) {
 		effects := t.effects.spec(r, evaluated)
 		frame.Random = append(frame.Random, RandomColumns{effects, evaluated[t.grouping].levels()})
 	}
-}
-
-// levels returns the level of a factor in each row. It shares the codes where they are the levels.
-func (v *values) levels() []int32 {
-	for code, level := range v.levelOf {
-		if int(level) != code {
-			return lists.Map(v.codes, func(code int32) int32 { return v.levelOf[code] })
-		}
-	}
-	return v.codes
-}
-
-// refuseBars fails on a bar or a smooth that the caller cannot use, which must never be silently left out of a model.
-func refuseBars(f *syntax.Formula, x *syntax.Expansion, opts Options) {
-	smooth := firstTerm(x, needsOwnFit)
-	if smooth != nil && len(x.Absorbed) > 0 {
-		fail(smooth, "smooth and monotone terms cannot stand beside absorbed effects; "+
-			"move the factors from after the | into the formula, as g or as (1 | g)")
-	}
-	if smooth != nil && !opts.Smooths {
-		fail(smooth, "smooth and monotone terms are not supported here; use a spline such as ns(x, df = 4), "+
-			"or a plain term")
-	}
-	if len(x.Random) > 0 && !opts.RandomTerms {
-		fail(x.Random[0].Bar, "random effects such as (1 | g) are not supported here; "+
-			"add g as a factor, or write I(a | b) for a logical or")
-	}
-	if len(x.Absorbed) > 0 && !opts.Absorbed {
-		fail(f.Absorbed, "absorbed effects, as in y ~ x | g, are not supported here; "+
-			"add g as a factor, or write I(a | b) for a logical or")
-	}
-}
-
-// readLevels adds the absorbed columns to the row, and sets its columns and level of each random term.
-func (r *Row) readLevels() {
-	b := r.encoder.bound
-	level := func(variable int) int32 {
-		b.variables[variable].expr.read(&r.block, r.evaluated[variable])
-		return levelCode(r.evaluated[variable][0])
-	}
-	first := int32(b.columns)
-	if b.absorbed != nil {
-		r.add(first, 1)
-	}
-	for _, v := range b.absorbed {
-		r.add(first+level(v), 1)
-		first += int32(len(b.grouping(v).Levels))
-	}
-	values, levels := r.RandomValues, r.RandomLevels
-	for _, t := range b.random {
-		width, own := t.effects.columns, level(t.grouping)
-		r.readEffects(values[:width], t.effects)
-		for j := range width {
-			levels[j] = own
-		}
-		values, levels = values[width:], levels[width:]
-	}
-}
-
-// readEffects sets dst to the columns of a random term. It works them out in the room after the row's own entries.
-func (r *Row) readEffects(dst []float64, effects *Bound) {
-	clear(dst)
-	if effects.intercept {
-		dst[0] = 1
-	}
-	end := len(r.Columns)
-	for i := range effects.terms {
-		r.appendTerm(&effects.terms[i])
-	}
-	for k := end; k < len(r.Columns); k++ {
-		dst[r.Columns[k]] = r.Values[k]
-	}
-	r.Columns, r.Values = r.Columns[:end], r.Values[:end]
 }

@@ -2,6 +2,7 @@ package binding_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -64,6 +65,10 @@ func TestUpdateKeepsBars(t *testing.T) {
 		{"y ~ x + (1 | a/b) + (1 | c)", "~ . - x - (1 | c)", "y ~ 1 + (1 | a/b)"},
 		{"y ~ x + I(a || b) | a + b^c", "~ . - x", "y ~ I(a | b) | a + b^c"},
 		{"y ~ x | a", "~ . | . + b:c", "y ~ x | a + b^c"},
+		{"y ~ x + (k == 1) | a", "~ . - x", "y ~ (k == 1) | a"},
+		{"y ~ x | a + b", "~ . | .^c", "y ~ x | a^c + b^c"},
+		{"a + b ~ x", "./2 ~ .", "(a + b)/2 ~ x"},
+		{"y ~ x", "~ log(.)", "y ~ log(x)"},
 	} {
 		if got := must(syntax.Update(c[0], c[1])).String(); got != c[2] {
 			t.Errorf("%s updated by %s is %s, want %s", c[0], c[1], got, c[2])
@@ -85,4 +90,64 @@ func TestMisusedBars(t *testing.T) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
 		}
 	}
+}
+
+func TestBarsAreToldFromLogicalOr(t *testing.T) {
+	// The counts are of ordinary terms, random terms and absorbed effects.
+	for text, want := range map[string][3]int{
+		"y ~ x * I(z > 0) | g":      {3, 0, 1},
+		"y ~ is.na(x) | g":          {1, 0, 1},
+		"y ~ x | g + I(z > 0)":      {1, 0, 2},
+		"y ~ (I(z > 0) | g)":        {0, 1, 0},
+		"y ~ (x * (z > 0) - 1 | g)": {0, 1, 0},
+		"y ~ (z > 0 | flag)":        {1, 0, 0},
+		"y ~ (flag | z > 0)":        {1, 0, 0},
+		"y ~ (is.na(x) | is.na(z))": {1, 0, 0},
+		"y ~ (I(x > 0) | I(z > 0))": {1, 0, 0},
+	} {
+		x := must(must(syntax.Parse(text)).Expand(nil))
+		same(t, text, [3]int{len(x.Terms), len(x.Random), len(x.Absorbed)}, want, 0)
+	}
+}
+
+func TestFaultsAfterBarsShowTheFormula(t *testing.T) {
+	_, err := must(syntax.Parse("y ~ x | 2")).Expand(nil)
+	wantError(t, "a number", err, "y ~ x | 2")
+
+	var names []string
+	for i := range 10_000 {
+		names = append(names, fmt.Sprint("g", i))
+	}
+	_, err = must(syntax.Parse("y ~ x | " + strings.Join(names, ":"))).Expand(nil)
+	wantError(t, "many columns", err, "limit of 100 columns")
+}
+
+func TestReferencesOfGroupsAndCurves(t *testing.T) {
+	data := readTable("train.csv")
+	options := binding.Options{
+		RandomTerms: true, Absorbed: true, Smooths: true, References: []binding.Reference{{Column: "k", Level: "7"}},
+	}
+	for text, first := range map[string]func(*binding.Bound) string{
+		"y ~ x | k":       func(b *binding.Bound) string { return b.Absorbed()[0].Levels[0] },
+		"y ~ x + (1 | k)": func(b *binding.Bound) string { return b.RandomTerms()[0].Levels[0] },
+		"y ~ s(x, by = factor(k))": func(b *binding.Bound) string {
+			return strings.TrimPrefix(b.Smooths()[0].Name, "s(x):factor(k)")
+		},
+	} {
+		bound, frame := bind(t, text, data, options)
+		same(t, text, first(bound), "7", 0)
+		checkRoutes(t, bound, data, frame)
+	}
+}
+
+func TestNewGroupInARowWithAnInfiniteInput(t *testing.T) {
+	bound, _ := bind(t, "y ~ pmin(x, 7) + (1 | site)", groupedTable(1, 1, 2, 2), binding.Options{RandomTerms: true})
+	frame := must(bound.Build(tableOf(numbers("x", math.Inf(1)), numbers("site", 3))))
+	same(t, "the row", expand(frame).Matrix, [][]float64{{1, 7}}, 0)
+	same(t, "the level", frame.Random[0].Levels, []int32{0}, 0)
+}
+
+func TestSmoothOfNoFiniteValue(t *testing.T) {
+	_, _, err := tryBind("y ~ s(log(-x))", groupedTable(1, 1, 2, 2), binding.Options{Smooths: true})
+	wantError(t, "the log of negative numbers", err, "no fitted row has finite values of log(-x)")
 }

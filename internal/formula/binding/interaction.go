@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goglm/goglm/internal/dictionary"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -17,7 +18,7 @@ func (c *compiler) interaction(n *syntax.Node) *expr {
 	separator := c.labelOr(options[1], ".")
 	factors := lists.Map(operands, func(operand *syntax.Node) *expr { return c.observedFactor(c.compile(operand)) })
 
-	fastestFirst := identityCodes(len(factors) - 1)
+	fastestFirst := dictionary.Identity(len(factors) - 1)
 	if c.flag(options[2], false) {
 		slices.Reverse(fastestFirst)
 	}

@@ -3,8 +3,8 @@ package binding
 import (
 	"fmt"
 	"math"
-	"strings"
 
+	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/formula/syntax"
 )
 
@@ -87,7 +87,7 @@ func (v *variable) explain(b *block, e *expr) (column, message string) {
 		return column, "the value is infinite; correct it, or leave the cell empty to drop the row"
 	case e.kind == categorical:
 		return column, fmt.Sprintf("the level %q was not seen in training; the known levels are %s",
-			syntax.Shorten(e.args[0].labelAt(b)), listed(e.factor.levels))
+			syntax.Shorten(e.args[0].labelAt(b)), cell.QuoteSome(e.factor.levels))
 	case len(e.args) > 0 && e.args[0].kind == textual:
 		return column, fmt.Sprintf("%s cannot read %q; correct it, or leave the cell empty to drop the row",
 			e.node.Brief(), syntax.Shorten(e.args[0].textAt(b)))
@@ -129,17 +129,4 @@ func (e *expr) labelAt(b *block) string {
 		return e.factor.levels[int(e.at(b))-1]
 	}
 	return e.label(e.at(b))
-}
-
-// listed quotes the first few labels for a message.
-func listed(labels []string) string {
-	const shown = 10
-	var quoted []string
-	for _, label := range labels[:min(shown, len(labels))] {
-		quoted = append(quoted, fmt.Sprintf("%q", syntax.Shorten(label)))
-	}
-	if len(labels) > shown {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(labels)-shown))
-	}
-	return strings.Join(quoted, ", ")
 }

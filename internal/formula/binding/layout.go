@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/formula/syntax"
 )
 
@@ -141,10 +142,10 @@ func (p *codedVariable) code(v *variable, contrasted bool) {
 	case len(f.levels) < 2:
 		fail(v.node, "%s has only one level in the fitted rows, %s, so it has no effect to estimate; "+
 			"remove it from the formula",
-			v.node.Brief(), listed(f.levels))
+			v.node.Brief(), cell.QuoteSome(f.levels))
 	case !contrasted && f.contrast.kind == stepContrast:
 		fail(v.node, "%s has the steps between its levels, so the model needs an intercept", v.node.Brief())
-	case !contrasted || f.contrast.kind == noContrast:
+	case !contrasted:
 		p.coding, p.width = asDummies, len(f.levels)
 	case f.contrastKind() == treatmentContrast:
 		p.coding, p.width, p.reference = asTreatment, len(f.levels)-1, f.contrast.reference

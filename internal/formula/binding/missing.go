@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/lists"
 )
 
@@ -117,5 +118,5 @@ func (f *Frame) LostClasses() (description string, err error) {
 		})
 	})
 	return fmt.Sprintf("every row in which the response is %s was dropped for a missing value (%s)",
-		listed(labels), describeMissing(byColumn)), nil
+		cell.QuoteSome(labels), describeMissing(byColumn)), nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/goglm/goglm/internal/dictionary"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -97,12 +98,7 @@ func (c *compiler) unique(n *syntax.Node) []*syntax.Node {
 			return c.uniqueValues(n, x)
 		}
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(elements, func(element *syntax.Node) bool {
-		repeated := seen[element.String()]
-		seen[element.String()] = true
-		return repeated
-	})
+	return lists.DistinctBy(elements, (*syntax.Node).String)
 }
 
 func (c *compiler) uniqueValues(n *syntax.Node, x *expr) []*syntax.Node {
@@ -133,7 +129,7 @@ func (r *rowSet) levelsByFirstRow(e *expr) []string {
 			earliness[level] = max(earliness[level], pastLastRow-float64(part.table.First()+row))
 		}
 	})
-	codes := identityCodes(len(levels))[1:]
+	codes := dictionary.Identity(len(levels))[1:]
 	slices.SortStableFunc(codes, func(a, b int32) int { return int(sign(earliness[b] - earliness[a])) })
 	return lists.Map(codes, func(code int32) string { return levels[code-1] })
 }

@@ -60,11 +60,9 @@ func (b *Bound) Monotones() (terms []Monotone) {
 		if !isMonotone(v.node) {
 			continue
 		}
-		m := Monotone{Label: v.label, Columns: span(t.first, t.width), Sign: monotoneSigns[v.node.Text]}
-		for _, input := range b.inputs {
-			if v.node.Contains(func(n *syntax.Node) bool { return n.Kind == syntax.NameNode && n.Text == input.Name }) {
-				m.Inputs = append(m.Inputs, input.Name)
-			}
+		m := Monotone{
+			Label: v.label, Columns: span(t.first, t.width), Sign: monotoneSigns[v.node.Text],
+			Inputs: b.inputsOf(t.variables[0].variable),
 		}
 		if v.expr.factor != nil {
 			m.Levels = v.expr.factor.levels
@@ -72,13 +70,4 @@ func (b *Bound) Monotones() (terms []Monotone) {
 		terms = append(terms, m)
 	}
 	return terms
-}
-
-// span returns so many consecutive columns.
-func span(first, width int) []int {
-	columns := make([]int, width)
-	for j := range columns {
-		columns[j] = first + j
-	}
-	return columns
 }

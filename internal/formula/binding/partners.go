@@ -9,7 +9,7 @@ import (
 // A Partner is an input on which the effect of some others depends, as x is for g in g * x.
 type Partner struct {
 	Name string
-	// Linear reports that the effect is linear in it, and is not multiplied by another partner that is a number.
+	// Linear reports that the effect is linear in it, while the partners that are not Linear are held fixed.
 	Linear bool
 }
 
@@ -39,7 +39,7 @@ func (b *Bound) Partners(inputs []string) (partners []Partner, ok bool) {
 		if !slices.ContainsFunc(t.variables, involved) {
 			continue
 		}
-		numbers := 0
+		numbers := 0 // Only the first number of a term can be linear, since the others multiply it.
 		for _, p := range t.variables {
 			v := &b.variables[p.variable]
 			if v.expr.kind != categorical && !involved(p) {
@@ -54,6 +54,7 @@ func (b *Bound) Partners(inputs []string) (partners []Partner, ok bool) {
 	return partners, true
 }
 
+// withPartner adds a partner of one term. It is linear only if it is so in every term.
 func withPartner(partners []Partner, p Partner) []Partner {
 	k := slices.IndexFunc(partners, func(known Partner) bool { return known.Name == p.Name })
 	if k < 0 {
@@ -61,17 +62,4 @@ func withPartner(partners []Partner, p Partner) []Partner {
 	}
 	partners[k].Linear = partners[k].Linear && p.Linear
 	return partners
-}
-
-// inputsOf returns the inputs from which a variable's value in a row is computed.
-func (b *Bound) inputsOf(variable int) (names []string) {
-	b.variables[variable].node.Walk(func(n *syntax.Node) bool {
-		isInput := n.Kind == syntax.NameNode &&
-			slices.ContainsFunc(b.inputs, func(input Input) bool { return input.Name == n.Text })
-		if isInput && !slices.Contains(names, n.Text) {
-			names = append(names, n.Text)
-		}
-		return !isSummary(n)
-	})
-	return names
 }

@@ -147,7 +147,7 @@ func distinctOf[T cmp.Ordered](r *rowSet, limit int, find func(part *rowSet) []T
 
 // lazyValues puts off evaluating a variable until it is read, since some passes read only the response.
 func (r *rowSet) lazyValues(v *variable) values {
-	if v.basis == nil && (v.expr.isColumn || v.expr.kind == categorical) || v.basis != nil && v.basis.smooth != nil {
+	if v.basis == nil && (v.expr.isColumn || v.expr.kind == categorical) || v.smooth() != nil {
 		return r.values(v)
 	}
 	evaluated := sync.OnceValue(func() values {

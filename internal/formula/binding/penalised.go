@@ -6,6 +6,7 @@ import (
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
+	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/internal/smooth"
 )
 
@@ -46,7 +47,7 @@ func (s *Smooth) At(x [][]float64) [][]float64 {
 // Smooths returns the penalised blocks, in the order of their columns.
 func (b *Bound) Smooths() (smooths []Smooth) {
 	for _, t := range b.termsOfMean() {
-		if v := &b.variables[t.variables[0].variable]; v.basis != nil && v.basis.smooth != nil {
+		if v := &b.variables[t.variables[0].variable]; v.smooth() != nil {
 			smooths = append(smooths, v.basis.smooth.describe(t.first)...)
 		}
 	}
@@ -86,28 +87,28 @@ func (s *smoothBasis) describe(first int) (smooths []Smooth) {
 
 // isSmooth reports whether a variable has a penalty.
 func isSmooth(n *syntax.Node) bool {
-	return n.IsCall("s") || n.IsCall("te") || isMonotone(n) && len(n.Args) == 1 && n.Args[0].IsCall("s")
+	return isSmoothCall(n) || isMonotone(n) && len(n.Args) == 1 && n.Args[0].IsCall("s")
 }
 
-// needsOwnFit reports whether a variable has a penalty or a constraint.
-func needsOwnFit(n *syntax.Node) bool { return isSmooth(n) || isMonotone(n) }
+// isSmoothOrMonotone reports whether a variable has a penalty or a constraint.
+func isSmoothOrMonotone(n *syntax.Node) bool { return isSmooth(n) || isMonotone(n) }
 
-// HasSmooths reports whether a formula, which may be nil, has a smooth or a monotone term, and whether it has a smooth
-// one.
+// HasSmooths reports whether a formula has a smooth or a monotone term, and whether one of them has a penalty.
+// The formula may be nil.
 func HasSmooths(f *syntax.Formula) (found, penalised bool) {
-	if f == nil || !f.Right.Contains(needsOwnFit) {
+	if f == nil || !f.Right.Contains(isSmoothOrMonotone) {
 		return false, false
 	}
 	x, err := f.Expand([]string{"."}) // A minus sign may have removed the term, whatever the dot stands for.
 	if err != nil {
 		return true, true // Bind will report the error.
 	}
-	return firstTerm(x, needsOwnFit) != nil, firstTerm(x, isSmooth) != nil
+	return firstTerm(x, isSmoothOrMonotone) != nil, firstTerm(x, isSmooth) != nil
 }
 
 // HasSmooths reports whether the model has a smooth or a monotone term.
 func (b *Bound) HasSmooths() bool {
-	return slices.ContainsFunc(b.variables, func(v variable) bool { return needsOwnFit(v.node) })
+	return slices.ContainsFunc(b.variables, func(v variable) bool { return isSmoothOrMonotone(v.node) })
 }
 
 // firstTerm returns the first variable of a term that matches, or nil.
@@ -124,22 +125,23 @@ func firstTerm(x *syntax.Expansion, match func(*syntax.Node) bool) *syntax.Node 
 
 // arrangeSmooths checks the smooth and monotone terms. As in mgcv, it puts the smooths after the other terms.
 func (b *Bound) arrangeSmooths(x *syntax.Expansion) {
+	hasSmooths := firstTerm(x, isSmoothOrMonotone) != nil
 	for _, t := range x.Random {
-		if len(t.Terms) > 0 && (firstTerm(x, needsOwnFit) != nil || t.Bar.Contains(needsOwnFit)) {
+		if len(t.Terms) > 0 && (hasSmooths || t.Bar.Contains(isSmoothOrMonotone)) {
 			fail(t.Bar, "beside a smooth or monotone term, a random term can only be an intercept, as in (1 | g)")
 		}
 	}
-	if firstTerm(x, needsOwnFit) == nil {
+	if !hasSmooths {
 		return
 	}
 	for _, t := range b.terms {
 		for _, p := range t.variables {
-			if n := b.variables[p.variable].node; needsOwnFit(n) && len(t.variables) > 1 {
+			if n := b.variables[p.variable].node; isSmoothOrMonotone(n) && len(t.variables) > 1 {
 				fail(n, "%s cannot be part of an interaction; a smooth takes one as in s(x, by = g) or te(x, z)",
 					n.Brief())
 			}
 		}
 	}
-	place := func(t codedTerm) int { return int(indicator(isSmooth(b.variables[t.variables[0].variable].node))) }
+	place := func(t codedTerm) int { return numbers.Bit(isSmooth(b.variables[t.variables[0].variable].node)) }
 	slices.SortStableFunc(b.terms, func(s, t codedTerm) int { return place(s) - place(t) })
 }

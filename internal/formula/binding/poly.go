@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,32 +8,6 @@ import (
 	"github.com/goglm/goglm/internal/formula/basis"
 	"github.com/goglm/goglm/internal/formula/syntax"
 )
-
-// A basisMatrix gives a variable several columns. A basis in one number has the function fill.
-// A basis in several numbers has an expression and a name for each column. A smooth has its own description.
-type basisMatrix struct {
-	width int
-	fill  basis.Func
-
-	columns []*expr
-	names   []string
-	smooth  *smoothBasis
-}
-
-// fillRow sets dst to the columns in the block's first row, where the variable's own expression is x.
-func (s *basisMatrix) fillRow(b *block, dst []float64, x float64) {
-	if s.smooth != nil {
-		s.smooth.fillRow(b, dst)
-	} else if s.columns == nil {
-		row := b.numbers.push(1)
-		row[0] = x
-		s.fill(dst, 1, row)
-		b.numbers.pop()
-	}
-	for j, column := range s.columns {
-		dst[j] = column.at(b)
-	}
-}
 
 func (c *compiler) poly(n *syntax.Node) (*expr, *basisMatrix) {
 	univariate := *n
@@ -76,9 +49,7 @@ func (c *compiler) multivariatePoly(n *syntax.Node, xs []*expr, degree int, raw 
 		total   int
 	}
 	products := []product{{value: constantExpr(n, numeric, 1)}}
-	largest := constantExpr(n, numeric, 0) // missing or infinite wherever a variable is
 	for _, x := range xs {
-		largest = binary(n, numeric, largest, x, func(a, b float64) float64 { return max(a, math.Abs(b)) })
 		own := &syntax.Node{Kind: syntax.CallNode, Position: n.Position, Text: "poly"}
 		own.Args = []*syntax.Node{x.node, syntax.NumberAt(n.Position, float64(degree))}
 		powers := c.powers(own, x, degree, raw)
@@ -105,7 +76,7 @@ func (c *compiler) multivariatePoly(n *syntax.Node, xs []*expr, degree int, raw 
 		s.columns = append(s.columns, p.value)
 		s.names = append(s.names, strings.Join(p.degrees, "."))
 	}
-	return largest, s
+	return largestMagnitude(n, xs), s
 }
 
 // nthPower returns the polynomial of one degree in x, out of those up to a highest degree.

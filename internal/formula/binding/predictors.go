@@ -24,7 +24,7 @@ func (b *Bound) addPredictors() (removed []*syntax.Node) {
 		f := b.formula.OfPredictor(i)
 		x, err := f.Expand(b.dot)
 		check(err)
-		if n := firstTerm(x, needsOwnFit); n != nil {
+		if n := firstTerm(x, isSmoothOrMonotone); n != nil {
 			fail(n, "the %s formula cannot have a smooth or monotone term; use a spline such as ns(x, df = 4)", p.Name)
 		}
 		own, unused := newBound(f, x)
@@ -37,7 +37,7 @@ func (b *Bound) addPredictors() (removed []*syntax.Node) {
 		b.further = append(b.further, furtherPredictor{p.Name, design.Section{Intercept: x.Intercept}, own.terms})
 		removed = append(removed, unused...)
 	}
-	const responses = 2
+	const responses = 2 // Room for these lets training.compile append them without moving the variables.
 	b.variables = slices.Grow(b.variables, responses)
 	return removed
 }

@@ -1,7 +1,6 @@
 package binding
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/goglm/goglm/internal/linalg"
@@ -37,12 +36,10 @@ type Dimension struct {
 
 // RatingTerms returns the terms of the mean, and then the absorbed and the random effects.
 func (b *Bound) RatingTerms() (terms []RatingTerm) {
-	for i := range b.terms {
-		if t := &b.terms[i]; !t.isIntercept() && t.predictor == "" {
-			terms = append(terms, b.ratingTerm(t))
-		}
+	for i := range b.termsOfMean() {
+		terms = append(terms, b.ratingTerm(&b.terms[i]))
 	}
-	first := b.columns + 1
+	first := b.columns + 1 // The absorbed columns start with a constant.
 	for _, v := range b.absorbed {
 		g := b.grouping(v)
 		only := Dimension{Label: g.Label, Levels: g.Levels, variable: v}
@@ -68,7 +65,7 @@ func (b *Bound) ratingTerm(t *codedTerm) RatingTerm {
 		case p.coding != asNumbers:
 			f := v.expr.factor
 			rating.Dimensions = append(rating.Dimensions,
-				Dimension{v.label, f.levels, f.contrast.reference, p.variable})
+				Dimension{Label: v.label, Levels: f.levels, Reference: f.contrast.reference, variable: p.variable})
 		case v.basis == nil:
 			units = append(units, v.label)
 		case len(inputs) == 1 && b.inputs[b.inputIndex(inputs[0])].Kind == table.Number:
@@ -81,12 +78,8 @@ func (b *Bound) ratingTerm(t *codedTerm) RatingTerm {
 	return rating
 }
 
-func (b *Bound) inputIndex(name string) int {
-	return slices.IndexFunc(b.inputs, func(input Input) bool { return input.Name == name })
-}
-
-// Cell returns a term's entries in the row of the model matrix that has, in each dimension, the level with some
-// index or some number. It overwrites the Row.
+// Cell returns a term's entries in the model matrix for one cell of its table. For each dimension, at has
+// the index of a level, or the value of a number. It overwrites the Row.
 func (r *Row) Cell(t RatingTerm, at []float64) (entries linalg.Sparse) {
 	if t.term == nil {
 		return linalg.Sparse{{Column: t.first + int(at[0]), Value: 1}}

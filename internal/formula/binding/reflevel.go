@@ -62,8 +62,10 @@ func (c *compiler) checkReferences(variables []variable) {
 		}
 		var levels []string
 		for _, v := range variables {
-			if v.expr.kind == categorical && v.expr.input == input {
-				levels = append(levels, v.expr.factor.levels...)
+			for _, x := range v.operands() {
+				if x.kind == categorical && x.input == input {
+					levels = append(levels, x.factor.levels...)
+				}
 			}
 		}
 		switch {
@@ -73,7 +75,7 @@ func (c *compiler) checkReferences(variables []variable) {
 				stated.Column, syntax.Quote(stated.Column)))
 		case matchingLevel(levels, stated.Level) == "":
 			check(fmt.Errorf("column %q has no level %q in the fitted rows: its levels are %s",
-				stated.Column, stated.Level, listed(distinctLabels(levels))))
+				stated.Column, stated.Level, cell.QuoteSome(distinctLabels(levels))))
 		}
 	}
 }

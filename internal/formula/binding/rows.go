@@ -200,6 +200,9 @@ func (r *rowSet) checkInvalidRows(variables []variable) {
 		b := r.block()
 		b.from = row
 		for i := range variables {
+			if r.predicting && variables[i].role == randomFactor {
+				continue // a new level is allowed
+			}
 			if e := variables[i].faultyPart(b); e != nil {
 				column, message := variables[i].explain(b, e)
 				check(r.table.CellError(column, row, "%s", message))

@@ -31,6 +31,8 @@ type smoothCall struct {
 	monotone                 bool
 }
 
+func isSmoothCall(n *syntax.Node) bool { return n.IsCall("s") || n.IsCall("te") }
+
 func newSmoothCall(n *syntax.Node) *smoothCall {
 	variables, options := matchVariadic(n, "k", "bs", "by", "sp", "fx", "knots")
 	return &smoothCall{
@@ -77,17 +79,13 @@ func (c *compiler) smoothOf(n *syntax.Node, call *smoothCall) (*expr, *basisMatr
 			return c.training.basisMeans(s.Basis, s.inputs[:len(call.variables)])
 		})
 	}
-	largest := constantExpr(n, numeric, 0) // missing or infinite wherever an input is
-	for _, x := range s.inputs {
-		largest = binary(n, numeric, largest, x, func(a, b float64) float64 { return max(a, math.Abs(b)) })
-	}
 	matrix := &basisMatrix{width: s.Width(), smooth: s}
 	for _, curve := range s.curves() {
 		for j := range s.curveWidth() {
 			matrix.names = append(matrix.names, curve+"."+strconv.Itoa(j+1))
 		}
 	}
-	return largest, matrix
+	return largestMagnitude(n, s.inputs), matrix
 }
 
 func (c *compiler) smoothVariable(n *syntax.Node) *expr {
@@ -113,7 +111,7 @@ func (c *compiler) multiplySmooth(s *smoothBasis) {
 	}
 	s.ByNumber = s.by.kind == numeric
 	if !s.ByNumber {
-		s.by = c.termFactor(s.by)
+		s.by = c.withReference(s.call.by, c.termFactor(s.by))
 		for i := range s.by.factor.levels {
 			// As in mgcv, the curves of an ordered factor are differences from that of its first level.
 			if i > 0 || !s.by.factor.ordered || len(s.by.factor.levels) == 1 {

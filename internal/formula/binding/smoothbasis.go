@@ -3,19 +3,14 @@ package binding
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 	"strings"
-	"sync"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/goglm/goglm/internal/allreduce"
+	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/internal/smooth"
-	"github.com/goglm/goglm/internal/vec"
 )
 
 // mgcv's defaults for k, and the limits that docs/smooths.md lists.
@@ -33,13 +28,14 @@ type margin struct {
 	variables []*expr
 	bs        string
 	k         int // zero if it is not stated
-	usualK    int
+	defaultK  int
 	knots     []float64 // nil if they are not stated
 }
 
 // smoothFunctions learns or loads the basis of a smooth.
 func (c *compiler) smoothFunctions(n *syntax.Node, s *smoothBasis) {
-	margins, state := c.margins(s.call, s.inputs), c.stateOf(n)
+	margins := c.margins(s.call, s.inputs)
+	state := c.stateOf(n)
 	if state.Smooth == nil && c.training != nil {
 		state.Smooth = lists.Map(margins, c.learnMargin)
 	}
@@ -65,58 +61,67 @@ func (c *compiler) smoothFunctions(n *syntax.Node, s *smoothBasis) {
 	}
 }
 
-// learnSmoothsTogether learns the bases of the smooths of plain columns on all cores, which would otherwise be learned
-// one by one as they are compiled. That is also left to report any error. Rows in parts are already read in parallel,
-// and the ranks of a cluster must take their sums in one order.
+// learnSmoothsTogether learns the bases of the smooths of plain columns on all cores. It ignores errors: a smooth that
+// has learned nothing tries again when it is compiled, and so errors come in the order of the formula.
+// It leaves out streamed rows, which are already read in parallel, and whose sums a cluster must take in one order.
 func (c *compiler) learnSmoothsTogether(variables []variable) {
 	if c.training.parts != nil {
 		return
 	}
-	isOtherThanColumn := func(n *syntax.Node) bool {
-		_, known := c.indexOf[n.Text]
-		return n.Kind != syntax.NameNode || !known
+	tasks, err := c.smoothsToLearn(variables)
+	if err != nil {
+		return
 	}
-	var states []*learnedState
-	var margins [][]margin
-	for _, v := range variables {
-		if v.expr != nil || v.role != inTerm || !v.node.IsCall("s") && !v.node.IsCall("te") {
-			continue
-		}
-		var err error
-		func() {
-			defer recoverError(&err, "")
-			if call := newSmoothCall(v.node); !slices.ContainsFunc(call.variables, isOtherThanColumn) {
-				margins = append(margins, c.margins(call, lists.Map(call.variables, c.smoothVariable)))
-				states = append(states, c.stateOf(v.node))
-			}
-		}()
-		if err != nil {
-			return
-		}
-	}
-	_ = parallel.Do(c.training.ctx, len(states), func(k int) (err error) {
+	_ = parallel.Do(c.training.ctx, len(tasks), func(k int) (err error) {
 		defer recoverError(&err, "")
-		states[k].Smooth = lists.Map(margins[k], c.learnMargin)
+		tasks[k].state.Smooth = lists.Map(tasks[k].margins, c.learnMargin)
 		return nil
 	})
 }
 
+// A smoothTask is a smooth whose arguments have been read, and the state in which to keep what it learns.
+type smoothTask struct {
+	margins []margin
+	state   *learnedState
+}
+
+// smoothsToLearn returns the smooths of plain columns that have not been compiled yet.
+func (c *compiler) smoothsToLearn(variables []variable) (tasks []smoothTask, err error) {
+	defer recoverError(&err, "")
+	isColumn := func(n *syntax.Node) bool {
+		_, known := c.indexOf[n.Text]
+		return known && n.Kind == syntax.NameNode
+	}
+	for _, v := range variables {
+		if v.expr != nil || v.role != inTerm || !isSmoothCall(v.node) {
+			continue
+		}
+		if call := newSmoothCall(v.node); lists.All(call.variables, isColumn) {
+			margins := c.margins(call, lists.Map(call.variables, c.smoothVariable))
+			tasks = append(tasks, smoothTask{margins, c.stateOf(v.node)})
+		}
+	}
+	return tasks, nil
+}
+
 // margins reads the arguments k, bs and knots.
 func (c *compiler) margins(call *smoothCall, xs []*expr) []margin {
-	margins := []margin{{call: call, variables: xs, bs: thinPlateBasis, usualK: curveSize}}
+	margins := []margin{{call: call, variables: xs, bs: thinPlateBasis, defaultK: curveSize}}
 	allowed, maxK := []string{thinPlateBasis, cubicBasis, cyclicBasis}, maxSplineColumns
 	switch {
 	case call.node.Text == "te" && len(xs) <= maxMargins:
-		allowed = allowed[1:]
+		allowed = []string{cubicBasis, cyclicBasis}
 		margins = lists.Map(xs, func(x *expr) margin {
-			return margin{call: call, variables: []*expr{x}, bs: cubicBasis, usualK: marginSize}
+			return margin{call: call, variables: []*expr{x}, bs: cubicBasis, defaultK: marginSize}
 		})
 	case len(xs) > 2:
 		fail(call.node, "s() takes one or two variables, and te() up to the limit of %d", maxMargins)
 	case len(xs) == 2:
-		allowed, maxK, margins[0].usualK = allowed[:1], maxSurfaceSize, surfaceSize
+		allowed, maxK = []string{thinPlateBasis}, maxSurfaceSize
+		margins[0].defaultK = surfaceSize
 	case call.monotone:
-		allowed, margins[0].bs = allowed[1:2], cubicBasis
+		allowed = []string{cubicBasis}
+		margins[0].bs = cubicBasis
 	}
 	ks, bases := c.perMargin(call.k, len(margins)), c.perMargin(call.bs, len(margins))
 	for j := range margins {
@@ -124,7 +129,8 @@ func (c *compiler) margins(call *smoothCall, xs []*expr) []margin {
 		m.k = c.wholeNumber(ks[j], "k", 0, m.leastK(), maxK)
 		m.bs = c.labelOr(bases[j], m.bs)
 		if !slices.Contains(allowed, m.bs) {
-			fail(call.bs, "%s cannot have the basis %q; use %s", call.name(), syntax.Shorten(m.bs), listed(allowed))
+			fail(call.bs, "%s cannot have the basis %q; use %s",
+				call.name(), syntax.Shorten(m.bs), cell.QuoteSome(allowed))
 		}
 	}
 	c.statedKnots(call, margins)
@@ -193,8 +199,15 @@ func (m *margin) setKnots(n *syntax.Node, knots []float64) {
 // hasOnlyEnds reports whether the stated knots are just the two ends of a period.
 func (m margin) hasOnlyEnds() bool { return m.bs == cyclicBasis && len(m.knots) == 2 }
 
+// hasAllKnots reports whether the knots are stated, so that none is placed from the rows.
+func (m margin) hasAllKnots() bool { return m.knots != nil && !m.hasOnlyEnds() }
+
 // size returns k. Unless k is stated, it shrinks to suit data with few distinct values.
 func (m margin) size(distinct int) int {
+	if distinct == 0 {
+		fail(m.call.node, "no fitted row has finite values of %s; correct them, or change the transform",
+			m.variableNames())
+	}
 	if distinct < m.leastK() {
 		fail(m.call.node, "%s needs at least %d distinct values of %s, but the fitted rows have %d; use a plain term",
 			m.call.name(), m.leastK(), m.variableNames(), distinct)
@@ -203,7 +216,7 @@ func (m margin) size(distinct int) int {
 		fail(m.call.node, "k is %d, but the fitted rows have only %d distinct values of %s; lower k",
 			m.k, distinct, m.variableNames())
 	}
-	return cmp.Or(m.k, min(m.usualK, distinct))
+	return cmp.Or(m.k, min(m.defaultK, distinct))
 }
 
 func (m margin) variableNames() string {
@@ -225,11 +238,12 @@ func (m margin) check(err error) {
 	}
 }
 
+// learnMargin places the knots of a margin, and computes its basis from them.
 func (c *compiler) learnMargin(m margin) *smooth.State {
 	points := m.points(c.training)
 	distinct := len(points[0])
 	k := m.size(distinct)
-	if m.knots != nil && !m.hasOnlyEnds() && m.bs != thinPlateBasis {
+	if m.hasAllKnots() && m.bs != thinPlateBasis {
 		k = distinct
 	}
 	var state *smooth.State
@@ -252,7 +266,7 @@ func (c *compiler) learnMargin(m margin) *smooth.State {
 
 // points returns, by coordinate, the distinct points among which the knots are placed.
 func (m margin) points(r *rowSet) [][]float64 {
-	if m.knots != nil && !m.hasOnlyEnds() {
+	if m.hasAllKnots() {
 		return [][]float64{m.knots}
 	}
 	set, extremes := r.distinctPoints(m.variables)
@@ -274,116 +288,4 @@ func (m margin) basis(state *smooth.State) (smooth.Basis, error) {
 		return smooth.Monotone(state)
 	}
 	return smooth.Cubic(state, m.bs == cyclicBasis)
-}
-
-// eachFittedBlock visits the values of some expressions, and the frequencies, in the fitted rows of a range in which
-// all are finite. Unlike a sample, it keeps no copy of a column.
-func (r *rowSet) eachFittedBlock(xs []*expr, from, to int, visit func(values [][]float64, frequencies []float64)) {
-	var buffers smooth.Vectors
-	b := r.block()
-	for b.from = from; b.from < to && r.ctx.Err() == nil; b.from += blockRows {
-		all := buffers.Resize(len(xs)+1, min(blockRows, to-b.from))
-		values, frequencies := all[:len(xs)], all[len(xs)]
-		complete := r.flags == nil
-		for k, x := range xs {
-			x.read(b, values[k])
-			complete = complete && vec.Finite(values[k])
-		}
-		if r.frequencies == nil {
-			vec.Fill(frequencies, 1)
-		} else {
-			copy(frequencies, r.frequencies[b.from:])
-		}
-		if !complete {
-			keepRows(all, func(i int) bool {
-				return r.fitted(b.from+i) && !slices.ContainsFunc(values, func(x []float64) bool {
-					return !finite(x[i])
-				})
-			})
-		}
-		if len(all[0]) > 0 {
-			visit(values, all[len(xs)])
-		}
-	}
-}
-
-// keepRows shortens some columns to the rows that pass a test.
-func keepRows(columns [][]float64, keep func(i int) bool) {
-	kept := 0
-	for i := range columns[0] {
-		if keep(i) {
-			for _, column := range columns {
-				column[kept] = column[i]
-			}
-			kept++
-		}
-	}
-	for k := range columns {
-		columns[k] = columns[k][:kept]
-	}
-}
-
-// distinctPoints returns the distinct points of one or two variables in the fitted rows. Since those may be a sample,
-// it also returns the least and the greatest value of the first variable.
-func (r *rowSet) distinctPoints(xs []*expr) (set *smooth.PointSet, extremes []float64) {
-	var mu sync.Mutex
-	set = new(smooth.PointSet)
-	least, most := math.Inf(1), math.Inf(-1)
-	r.sum(0, 0, func(part *rowSet, _ []float64) {
-		part.eachFittedBlock(xs, 0, part.rows, func(values [][]float64, _ []float64) {
-			low, high := vec.Range(values[0])
-			mu.Lock()
-			defer mu.Unlock()
-			least, most = min(least, low), max(most, high)
-			set.Add(values...)
-		})
-	})
-	check(r.ctx.Err())
-	if least <= most {
-		extremes = []float64{least + 0, most + 0} // adding 0 turns -0 into 0
-	}
-	if r.comm() == nil {
-		return set, extremes
-	}
-	others, err := allreduce.Gather(r.ctx, r.comm(), *set)
-	check(err)
-	for _, other := range others {
-		set.Merge(&other)
-	}
-	extremes, err = allreduce.Union(r.ctx, r.comm(), extremes)
-	check(err)
-	if len(extremes) > 0 {
-		extremes = []float64{extremes[0], extremes[len(extremes)-1]}
-	}
-	return set, extremes
-}
-
-// basisMeans returns the mean of each function of a basis over the fitted rows.
-func (r *rowSet) basisMeans(basis smooth.Basis, xs []*expr) []float64 {
-	const rowsPerTask = 128 * blockRows
-	width := basis.Width()
-	zeros := make([]float64, width)
-	workspaces := sync.Pool{New: func() any { return new(smooth.Workspace) }}
-	sums := r.sum(width+1, 0, func(part *rowSet, total []float64) {
-		tasks := max(1, (part.rows+rowsPerTask-1)/rowsPerTask)
-		own, err := parallel.Sum(r.ctx, tasks, width+1, func(task int, sum []float64) error {
-			w := workspaces.Get().(*smooth.Workspace)
-			defer workspaces.Put(w)
-			from := task * rowsPerTask
-			part.eachFittedBlock(xs, from, min(from+rowsPerTask, part.rows),
-				func(x [][]float64, frequencies []float64) {
-					columns := w.Outputs.Resize(width, len(frequencies))
-					basis.Fill(columns, x, zeros, &w.Scratch)
-					for j, column := range columns {
-						sum[j] += vec.Dot(column, frequencies)
-					}
-					sum[width] += floats.Sum(frequencies)
-				})
-			return r.ctx.Err()
-		})
-		check(err)
-		floats.Add(total, own)
-	})
-	floats.Scale(1/sums[width], sums)
-	return sums[:width]
 }

@@ -1,6 +1,8 @@
 package binding
 
 import (
+	"slices"
+
 	"github.com/goglm/goglm/internal/formula/syntax"
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -26,7 +28,8 @@ func (b *Bound) Uses() []Use {
 				}
 				x.node.Walk(func(n *syntax.Node) bool {
 					if i := index[n.Text] - 1; n.Kind == syntax.NameNode && i >= 0 {
-						uses[i] = Use{uses[i].Smoothly || levels == 0, max(uses[i].Levels, levels)}
+						uses[i].Smoothly = uses[i].Smoothly || levels == 0
+						uses[i].Levels = max(uses[i].Levels, levels)
 					}
 					return !isSummary(n)
 				})
@@ -51,10 +54,27 @@ func (b *Bound) LevelsOf(input string) []string {
 
 // operands returns the inputs of a smooth, which may be both numbers and a factor, and otherwise the variable itself.
 func (v *variable) operands() []*expr {
-	if v.basis != nil && v.basis.smooth != nil {
+	if v.smooth() != nil {
 		return v.basis.smooth.inputs
 	}
 	whole := *v.expr
 	whole.node = v.node
 	return []*expr{&whole}
+}
+
+// inputsOf returns the inputs from which a variable's value in a row is computed.
+func (b *Bound) inputsOf(variable int) (names []string) {
+	b.variables[variable].node.Walk(func(n *syntax.Node) bool {
+		isInput := n.Kind == syntax.NameNode && b.inputIndex(n.Text) >= 0
+		if isInput && !slices.Contains(names, n.Text) {
+			names = append(names, n.Text)
+		}
+		return !isSummary(n)
+	})
+	return names
+}
+
+// inputIndex returns the position of a column among the inputs, or -1.
+func (b *Bound) inputIndex(name string) int {
+	return slices.IndexFunc(b.inputs, func(input Input) bool { return input.Name == name })
 }

@@ -75,6 +75,7 @@ func (x *Expansion) expandBars(bars []rune) (err error) {
 	return err
 }
 
+// expandRandom adds the random terms of one bar. What stands before the bar has an intercept of its own.
 func (x *Expansion) expandRandom(bar *Node) error {
 	fixedIntercept := x.Intercept
 	defer func() { x.Intercept = fixedIntercept }()
@@ -95,13 +96,18 @@ func (x *Expansion) expandRandom(bar *Node) error {
 	}
 	sortByDegree(terms)
 	all, err := groupings(bar.Args[1], false)
+	if err != nil {
+		return err
+	}
 	for _, g := range all {
-		x.Random = append(x.Random, RandomTerm{bar, terms, x.Intercept, bar.Text == "||", g})
+		x.Random = append(x.Random, RandomTerm{
+			Bar: bar, Terms: terms, Intercept: x.Intercept, Uncorrelated: bar.Text == "||", Grouping: g,
+		})
 	}
 	if len(x.Random) > maxGroupings {
 		return tooManyGroupings(bar)
 	}
-	return err
+	return nil
 }
 
 // groupings multiplies out what follows a bar. Among absorbed effects, a^b means a:b.
@@ -129,36 +135,34 @@ func groupings(n *Node, absorbed bool) ([]Grouping, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := append(slices.Clone(left), right...)
+	var all []Grouping
 	switch {
 	case combines:
 		all = combinations(left, right)
-	case n.Text == "/":
-		all = append(all[:len(left)], combinations([]Grouping{slices.Concat(left...)}, right)...)
+	case n.Text == "/": // the right side is nested in every variable on the left
+		all = slices.Concat(left, combinations([]Grouping{slices.Concat(left...)}, right))
+	default:
+		all = slices.Concat(left, right)
 	}
-	all = distinctBy(all, Grouping.String)
+	if slices.ContainsFunc(all, func(g Grouping) bool { return len(g) > maxGroupingVariables }) {
+		return nil, ErrorAt(n.Position, "a grouping factor combines more than the limit of %d columns",
+			maxGroupingVariables)
+	}
+	all = lists.DistinctBy(all, Grouping.String)
 	if len(all) > maxGroupings {
 		return nil, tooManyGroupings(n)
 	}
 	return all, nil
 }
 
+// combinations joins each grouping on the left with each on the right.
 func combinations(left, right []Grouping) (all []Grouping) {
 	for _, a := range left {
 		for _, b := range right {
-			all = append(all, distinctBy(slices.Concat(a, b), (*Node).String))
+			all = append(all, lists.DistinctBy(slices.Concat(a, b), (*Node).String))
 		}
 	}
 	return all
-}
-
-func distinctBy[T any](items []T, key func(T) string) []T {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(items, func(item T) bool {
-		repeated := seen[key(item)]
-		seen[key(item)] = true
-		return repeated
-	})
 }
 
 func tooManyGroupings(n *Node) error {
@@ -177,10 +181,4 @@ func (f *Formula) groupingNodes() (nodes []*Node) {
 		nodes = append(nodes, f.Absorbed)
 	}
 	return nodes
-}
-
-// HasRandomTerms reports whether the formula has a term such as (1 | g).
-func (f *Formula) HasRandomTerms() bool {
-	x, err := f.Expand(nil)
-	return err == nil && len(x.Random) > 0
 }

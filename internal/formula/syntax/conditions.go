@@ -17,6 +17,17 @@ func (n *Node) hasTest() bool {
 	})
 }
 
+// isTestOperation reports whether n is an operator that can only be meant to give a truth value.
+func (n *Node) isTestOperation() bool { return (n.isLogical() || n.isMembership()) && n.hasTest() }
+
+// isTest reports whether n is such an operator or a call of is.na, perhaps in brackets or in I().
+func (n *Node) isTest() bool {
+	for (n.IsOperator("(") || n.IsCall("I")) && len(n.Args) == 1 {
+		n = n.Args[0]
+	}
+	return n.isTestOperation() || n.IsCall("is.na")
+}
+
 // isMembership reports whether n is as in x %in% c(1, 2), and so cannot be the operator that nests terms.
 func (n *Node) isMembership() bool {
 	if !n.IsOperator("%in%") {
@@ -27,10 +38,11 @@ func (n *Node) isMembership() bool {
 }
 
 // isConditionTerm reports whether n, in brackets, is a logical variable, as in y ~ x + (k == 1).
-// A bar is a logical or only where its right side is a test: otherwise it is the bar of (1 + x | g).
+// A bar is a logical or where its right side is a test, or its left side is one without brackets, as in
+// x > 0 | flag. Otherwise it is the bar of (1 + x | g), whose terms may well contain tests, as I(x > 0) does.
 func (n *Node) isConditionTerm() bool {
 	if n.IsOperator("|") {
-		return n.Args[0].hasTest() && !n.Args[0].IsOperator("+") || n.Args[1].hasTest()
+		return n.Args[0].isTestOperation() || n.Args[1].isTest()
 	}
 	return n.isLogical() || n.isMembership()
 }

@@ -6,8 +6,10 @@ const (
 	maxNesting       = 100
 	maxOperators     = 20_000
 	maxTerms         = 20_000
-	maxGroupings     = 100
 	maxExpansionWork = 30_000_000
+
+	maxGroupings         = 100 // of random terms, and also of absorbed effects
+	maxGroupingVariables = 100 // in one of them, as a:b has two
 
 	// MaxNames is the most columns that a formula within those limits can read.
 	MaxNames = maxOperators + maxTerms

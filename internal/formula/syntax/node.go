@@ -44,6 +44,9 @@ func NumberAt(position int, value float64) *Node {
 // IsOperator reports whether n applies an operator. Brackets are the operator "(".
 func (n *Node) IsOperator(symbol string) bool { return n.Kind == OperatorNode && n.Text == symbol }
 
+// isOperation reports whether n applies any operator other than brackets.
+func (n *Node) isOperation() bool { return n.Kind == OperatorNode && n.Text != "(" }
+
 // IsCall reports whether n calls a function.
 func (n *Node) IsCall(function string) bool { return n.Kind == CallNode && n.Text == function }
 
@@ -56,7 +59,7 @@ func (n *Node) span() (from, to int) {
 	for first.Kind == OperatorNode && len(first.Args) == 2 {
 		first = first.Args[0]
 	}
-	for last.Kind == OperatorNode && last.Text != "(" {
+	for last.isOperation() {
 		last = last.Args[len(last.Args)-1]
 	}
 	return first.Position, last.end
@@ -64,7 +67,7 @@ func (n *Node) span() (from, to int) {
 
 // Bracketed writes n in brackets if it needs them to stand beside another operator.
 func (n *Node) Bracketed() string {
-	if n.Kind == OperatorNode && n.Text != "(" {
+	if n.isOperation() {
 		return "(" + n.String() + ")"
 	}
 	return n.String()

@@ -144,10 +144,8 @@ func (s *scanner) symbol(rest string) (string, error) {
 	return "", ErrorAt(s.offset, "unexpected character %q; put a column name that has one in `back quotes`", first)
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
 func startsNumber(s string) bool {
-	return isDigit(s[0]) || s[0] == '.' && len(s) > 1 && isDigit(s[1])
+	return cell.IsDigit(s[0]) || s[0] == '.' && len(s) > 1 && cell.IsDigit(s[1])
 }
 
 func startsName(r rune) bool { return r == '.' || r == '_' || unicode.IsLetter(r) }

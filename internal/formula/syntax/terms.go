@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/goglm/goglm/internal/lists"
 )
 
 // A Term is a set of variables. It is a string so that it can be compared and used as a map key.
@@ -55,11 +57,16 @@ func (f *Formula) ExpandForFit(dot []string) (*Expansion, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x, x.subtractedOffset
+	return x, Locate(x.subtractedOffset, f.Text)
 }
 
 // Expand multiplies out the formula, with dot as the columns that "." stands for.
 func (f *Formula) Expand(dot []string) (*Expansion, error) {
+	x, err := f.expand(dot)
+	return x, Locate(err, f.Text)
+}
+
+func (f *Formula) expand(dot []string) (*Expansion, error) {
 	x := &Expansion{formula: f, Intercept: true, Dot: dot, numbers: map[string]rune{}, Variables: make([]*Node, 0, 8)}
 	var response Term
 	if f.Left != nil { // as in R, the response is the first variable, and is dropped as a term
@@ -311,14 +318,7 @@ func (x *Expansion) power(n *Node, adding bool) ([]Term, error) {
 func isDot(n *Node) bool { return n.Kind == DotNode }
 
 func (x *Expansion) distinct(n *Node, terms []Term) ([]Term, error) {
-	seen := map[Term]bool{}
-	kept := terms[:0]
-	for _, t := range terms {
-		if !seen[t] {
-			seen[t] = true
-			kept = append(kept, t)
-		}
-	}
+	kept := lists.DistinctBy(terms, func(t Term) Term { return t })
 	if len(kept) > maxTerms {
 		return nil, tooManyTerms(n)
 	}

@@ -19,7 +19,7 @@ func Update(formula, change string) (*Formula, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Right = f.Right.replacingDot(&Node{Kind: OperatorNode, Text: "(", Args: []*Node{old.Right}})
+	f.Right = f.Right.replacingDot(old.Right)
 	if f.Left == nil {
 		f.Left = old.Left
 	} else if old.Left != nil {
@@ -36,7 +36,7 @@ func Update(formula, change string) (*Formula, error) {
 	}
 	x, err := f.ExpandForFit(nil)
 	if err != nil {
-		return nil, Locate(err, f.Text)
+		return nil, err
 	}
 	return Parse(x.simplified())
 }
@@ -67,11 +67,18 @@ func (x *Expansion) simplified() string {
 	return x.formula.Left.String() + " ~ " + text
 }
 
+// replacingDot returns a copy of n with another node in place of each ".". The copy is printed and parsed again,
+// so an operation gets brackets where it becomes an operand.
 func (n *Node) replacingDot(with *Node) *Node {
 	if n.Kind == DotNode {
 		return with
 	}
 	replaced := *n
-	replaced.Args = lists.Map(n.Args, func(arg *Node) *Node { return arg.replacingDot(with) })
+	replaced.Args = lists.Map(n.Args, func(arg *Node) *Node {
+		if isDot(arg) && n.isOperation() && with.isOperation() {
+			return &Node{Kind: OperatorNode, Text: "(", Args: []*Node{with}}
+		}
+		return arg.replacingDot(with)
+	})
 	return &replaced
 }
