@@ -101,8 +101,8 @@ func parseFiles(files []*csv.File, s *settings) (*Table, error) {
 }
 
 func checkNoExtraColumns(files []*csv.File, names []string) error {
+	known := positions(names)
 	for _, file := range files[1:] {
-		known := positions(names)
 		for _, name := range file.Names() {
 			if _, ok := known[name]; !ok {
 				return origin.InFile(files[0].Name(), origin.MissingColumn(name, file.Name()))

@@ -70,7 +70,7 @@ func inFormula(name string) string {
 	for i, r := range name {
 		if !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r) && r != '_' && r != '.') {
 			quoted := strconv.Quote(name)
-			return "`" + quoted[1:len(quoted)-1] + "`"
+			return "`" + strings.ReplaceAll(quoted[1:len(quoted)-1], "`", "\\`") + "`"
 		}
 	}
 	return name

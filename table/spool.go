@@ -33,7 +33,7 @@ type Spool struct {
 	index   map[string]int          // of each name
 	rules   Rules
 	carried carriedCells
-	watched []func() error // each returns ErrChanged if its file has
+	watched []func() error // each returns ErrChanged if its file has changed
 
 	// In a fit that runs in several processes, they exchange labels when a column is first used as labels.
 	comm    allreduce.Comm
@@ -121,7 +121,10 @@ func (w *spoolWriter) add(piece int, file string, t *Table) error {
 			w.mu.Unlock()
 		}
 		w.store.Add(p)
-		if err := cmp.Or(w.store.Write(p, stored, values, from), w.carried.add(p, carried, from)); err != nil {
+		if err := w.store.Write(p, stored, values, from); err != nil {
+			return err
+		}
+		if err := w.carried.add(p, carried, from); err != nil {
 			return err
 		}
 	}

@@ -81,6 +81,8 @@ func TestDateFormats(t *testing.T) {
 	equal(t, ParseAll([]string{"02/01/1970"}, mdy.Parser()), "[31]")
 	equal(t, dmy.PatternLike("02-01-70"), "%d-%m-%y")
 	equal(t, LookLikeDates([]string{"2 Jan 1970", "1970-01-03", "soon"}), true)
+	underscores, _ := NewDateFormat("%Y_%m_%d")
+	equal(t, ParseAll([]string{"1970_01_03", "1970_02_10"}, underscores.Parser()), "[2 40]")
 	if _, err := NewDateFormat("%Q"); err == nil {
 		t.Error("an unknown directive was accepted")
 	}

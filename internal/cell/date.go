@@ -57,7 +57,10 @@ func layoutsWith(more ...string) (layouts []string) {
 	return layouts
 }
 
+// directives turns a pattern into a layout of package time. Go reads "_2" as a day that is padded with a space,
+// so a day after an underscore has two digits.
 var directives = strings.NewReplacer(
+	"_%d", "_02",
 	"%Y%m%d", "20060102", "%y%m%d", "060102", "%d%m%Y", "02012006", "%m%d%Y", "01022006", "%Y%m", "200601",
 	"%Y", "2006", "%y", "06", "%m", "1", "%d", "2", "%e", "2", "%j", "002", "%b", "Jan", "%B", "January",
 	"%a", "Mon", "%A", "Monday", "%H", "15", "%I", "3", "%M", "04", "%S", "05", "%OS", "05", "%p", "PM",

@@ -6,9 +6,12 @@ import (
 	"time"
 )
 
+// Seconds is the length of a day.
+const Seconds = 24 * 60 * 60
+
 // Of returns the days since 1970-01-01 UTC, with the time of day as a fraction.
 func Of(moment time.Time) float64 {
-	return (float64(moment.Unix()) + float64(moment.Nanosecond())/1e9) / (24 * 60 * 60)
+	return (float64(moment.Unix()) + float64(moment.Nanosecond())/1e9) / Seconds
 }
 
 // Label writes a time in ISO form and in UTC, with no time of day at midnight.

@@ -22,7 +22,8 @@ func (s *Scratch) Append(data []byte) (offset int64, err error) {
 		s.file, err = createTemporary()
 	}
 	file := s.file
-	offset, s.size = s.size, s.size+int64(len(data))
+	offset = s.size
+	s.size += int64(len(data))
 	s.mu.Unlock()
 	if err == nil {
 		_, err = file.WriteAt(data, offset)

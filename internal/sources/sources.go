@@ -4,11 +4,11 @@ package sources
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
 
+	"github.com/goglm/goglm/internal/origin"
 	"github.com/goglm/goglm/table"
 	"github.com/goglm/goglm/table/parquet"
 )
@@ -83,8 +83,10 @@ func (paths files) Read(r *table.Reading) error {
 		}
 		if found != pipe {
 			pending.paths = append(pending.paths, path)
-		} else if err := readPipe(r, file); err != nil {
-			return fmt.Errorf("file %q: %w", path, err)
+			continue
+		}
+		if err := readPipe(r, file); err != nil {
+			return origin.InFile(path, err)
 		}
 	}
 	return pending.read(r)

@@ -249,11 +249,7 @@ func mergeLabels(all []labelCounts, rank int) *Labels {
 	// A column that has each stored code of each process once is turned into one with common levels.
 	var stored dictionary.Encoded
 	for _, own := range all {
-		codes := make([]int32, len(own.Labels)+1)
-		for code := range codes {
-			codes[code] = int32(code)
-		}
-		stored = stored.Append(codes, own.Labels)
+		stored = stored.Append(dictionary.Identity(len(own.Labels)), own.Labels)
 	}
 	merged := stored.Factor(cell.IsEmpty)
 	size := len(merged.Levels)

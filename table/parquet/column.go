@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
 )
 
@@ -77,9 +78,7 @@ func (r *columnReader) readPage(b *columnBuffer, from, to int) (int, error) {
 		clear(b.codes[from:to])
 		return to - from, nil
 	case r.field.allNull:
-		for row := from; row < to; row++ {
-			b.numbers[row] = math.NaN()
-		}
+		vec.Fill(b.numbers[from:to], math.NaN())
 		return to - from, nil
 	case r.labels != nil:
 		return r.codes.read(b.codes[from:to])

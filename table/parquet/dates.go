@@ -9,8 +9,6 @@ import (
 	"github.com/goglm/goglm/internal/days"
 )
 
-const secondsPerDay = 24 * 60 * 60
-
 // dateType is the type of dates or timestamps, which become days since 1970.
 func dateType(decode func(raw []byte) time.Time) logicalType {
 	return logicalType{
@@ -61,7 +59,7 @@ func timeOfDayType(unit time.Duration) logicalType {
 }
 
 // epochDays reads a count of days since 1970.
-func epochDays(raw []byte) time.Time { return time.Unix(signed(raw)*secondsPerDay, 0) }
+func epochDays(raw []byte) time.Time { return time.Unix(signed(raw)*days.Seconds, 0) }
 
 // epochTicks returns a function that reads a count of units since 1970.
 func epochTicks(unit time.Duration) func(raw []byte) time.Time {
@@ -76,5 +74,5 @@ func epochTicks(unit time.Duration) func(raw []byte) time.Time {
 func julian(raw []byte) time.Time {
 	const julianDayOf1970 = 2_440_588
 	nanoseconds, day := int64(binary.LittleEndian.Uint64(raw)), int32(binary.LittleEndian.Uint32(raw[8:]))
-	return time.Unix((int64(day)-julianDayOf1970)*secondsPerDay, nanoseconds)
+	return time.Unix((int64(day)-julianDayOf1970)*days.Seconds, nanoseconds)
 }

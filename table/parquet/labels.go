@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/goglm/goglm/internal/dictionary"
 	"github.com/goglm/goglm/table"
 )
 
@@ -71,14 +72,8 @@ func (l *labels) nextColumn(name string, codes []int32) *table.Column {
 		return l.column(name, codes)
 	}
 	if l.byCode == nil {
-		all := make([]int32, len(l.texts)+1)
-		for code := range all {
-			all[code] = int32(code)
-		}
-		l.byCode = table.CodedColumn(name, all, l.texts)
+		l.byCode = table.CodedColumn(name, dictionary.Identity(len(l.texts)), l.texts)
 	}
-	for i, code := range codes {
-		codes[i] = l.byCode.Codes[code]
-	}
+	dictionary.Recode(codes, codes, l.byCode.Codes)
 	return &table.Column{Name: name, Kind: table.Text, Codes: codes, Levels: l.byCode.Levels}
 }

@@ -112,7 +112,8 @@ func (r *pageReader[T]) nextPage() error {
 	page, err := r.pages.ReadPage()
 	if errors.Is(err, io.EOF) {
 		return damaged("its pages have too few rows")
-	} else if err != nil {
+	}
+	if err != nil {
 		return libraryError(err)
 	}
 	r.page, r.rows, r.next = page, int(page.NumRows()), 0

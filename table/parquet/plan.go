@@ -9,6 +9,7 @@ import (
 
 	pq "github.com/parquet-go/parquet-go"
 
+	"github.com/goglm/goglm/internal/origin"
 	"github.com/goglm/goglm/table"
 )
 
@@ -48,18 +49,18 @@ func newPlanner(r *table.Reading) planner { return planner{reading: r, first: ma
 func (p *planner) plan(path string, file *os.File) (*plan, error) {
 	footer, err := readFooter(file)
 	if err != nil {
-		return nil, inFile(path, err)
+		return nil, origin.InFile(path, err)
 	}
 	fields, err := fieldsOf(footer)
 	if err != nil {
-		return nil, inFile(path, err)
+		return nil, origin.InFile(path, err)
 	}
 	names, byName := make([]string, len(fields)), make(map[string]*field, len(fields))
 	for i, f := range fields {
 		names[i], byName[f.name] = f.name, f
 	}
 	if len(names) == 0 {
-		return nil, inFile(path, errors.New("there are no columns"))
+		return nil, origin.InFile(path, errors.New("there are no columns"))
 	}
 	chosen, err := p.reading.Choose(path, names)
 	if err != nil {
@@ -73,10 +74,10 @@ func (p *planner) plan(path string, file *os.File) (*plan, error) {
 	for _, name := range chosen {
 		planned.fields = append(planned.fields, byName[name])
 		if err := p.reconcile(byName[name], path, footer.NumRows()); err != nil {
-			return nil, inFile(path, err)
+			return nil, origin.InFile(path, err)
 		}
 	}
-	return planned, inFile(path, planned.addGroups(footer))
+	return planned, origin.InFile(path, planned.addGroups(footer))
 }
 
 // reconcile decides how to read a chosen field of a file, and compares it with earlier files.
@@ -120,11 +121,4 @@ func (p *plan) addGroups(footer *pq.File) (err error) {
 		p.rows += group.rows
 	}
 	return nil
-}
-
-func inFile(path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("file %q: %w", path, err)
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/goglm/goglm/internal/origin"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
 )
@@ -58,7 +59,7 @@ func (l *loader) load(paths []string) (*table.Table, error) {
 	}
 	switch {
 	case l.rows == 0:
-		return nil, inFile(paths[0], errors.New("there are columns but no rows"))
+		return nil, origin.InFile(paths[0], errors.New("there are columns but no rows"))
 	case l.mixed:
 		return nil, errMixed
 	}
@@ -71,7 +72,7 @@ func (l *loader) load(paths []string) (*table.Table, error) {
 		}
 	}
 	columns := make([]*table.Column, len(l.columns))
-	if err := parallel.Do(l.reading.Context(), len(columns), func(i int) error {
+	err := parallel.Do(l.reading.Context(), len(columns), func(i int) error {
 		buffer, f := &l.buffers[i], l.columns[i]
 		if f.kind == table.Text {
 			columns[i] = l.labels[i].column(f.name, buffer.codes)
@@ -79,7 +80,8 @@ func (l *loader) load(paths []string) (*table.Table, error) {
 			columns[i] = buffer.numberColumn(f)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return table.WithRows(l.rows, columns...)
@@ -154,7 +156,7 @@ func (l *loader) decode(plans []*plan) error {
 		defer func() { l.idle <- reader }()
 		reader.start(group.file, group.plan.fields[i], group.chunks[i], group.first, l.labels[i])
 		defer reader.close()
-		return inFile(group.plan.path, reader.read(&l.buffers[i], group.from, group.from+int(group.rows)))
+		return origin.InFile(group.plan.path, reader.read(&l.buffers[i], group.from, group.from+int(group.rows)))
 	})
 }
 

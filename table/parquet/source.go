@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/goglm/goglm/internal/origin"
 	"github.com/goglm/goglm/internal/parallel"
 	"github.com/goglm/goglm/table"
 )
@@ -93,11 +94,11 @@ func (s *stream) addTable(path string, rows int) error {
 		return err
 	})
 	if err != nil {
-		return inFile(path, err)
+		return origin.InFile(path, err)
 	}
 	t, err := table.WithRows(rows, columns...)
 	if err != nil {
-		return inFile(path, err)
+		return origin.InFile(path, err)
 	}
 	return s.reading.Add(path, func(emit func(*table.Table) error) error {
 		defer s.buffers.Put(buffers)

@@ -93,7 +93,7 @@ func physicalType(kind pq.Kind) (t logicalType) {
 		return logicalType{
 			kind:   table.Boolean,
 			number: func(raw []byte) float64 { return float64(raw[0]) },
-			label:  func(raw []byte) string { return [...]string{"FALSE", "TRUE"}[raw[0]] },
+			label:  func(raw []byte) string { return cell.FormatBoolean(float64(raw[0])) },
 		}
 	case pq.Int96:
 		return dateType(julian)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/goglm/goglm/internal/cell"
 	"github.com/goglm/goglm/internal/days"
+	"github.com/goglm/goglm/internal/dictionary"
 	"github.com/goglm/goglm/table"
 )
 
@@ -35,8 +36,7 @@ type batch struct {
 	kinds    []kind
 	values   []float64      // for text, the code of the label
 	digits   map[int]string // by row, of the integers that a float64 may have rounded
-	codes    map[string]int32
-	labels   []string
+	labels   dictionary.Dictionary
 }
 
 func (b *batch) add(k kind, x float64) {
@@ -47,30 +47,22 @@ func (b *batch) add(k kind, x float64) {
 
 func (b *batch) addMissing() { b.add(0, math.NaN()) }
 
-func (b *batch) addBoolean(value bool) {
-	if value {
-		b.add(boolean, 1)
-	} else {
-		b.add(boolean, 0)
-	}
-}
+func (b *batch) addText(label string) { b.add(text, float64(dictionary.Code(&b.labels, label))) }
 
 func addInteger[T int64 | uint64](c *column, value T) {
 	if c.keepText {
-		c.add(text, float64(c.codeOf(fmt.Sprint(value))))
+		c.addText(fmt.Sprint(value))
 		return
 	}
 	c.add(number, float64(value))
-	if isLong(float64(value)) {
+	if cell.IsLong(float64(value)) {
 		c.keepDigits(len(c.values)-1, fmt.Sprint(value))
 	}
 }
 
-func isLong(x float64) bool { return math.Abs(x) >= table.LongInteger }
-
 // keepDigits records the exact digits of a row's number if it is a long integer, which may be an identifier.
 func (b *batch) keepDigits(row int, decimal string) {
-	if !isLong(b.values[row]) {
+	if !cell.IsLong(b.values[row]) {
 		return
 	}
 	exact, ok := new(big.Rat).SetString(decimal)
@@ -87,21 +79,8 @@ func (c *column) addLabel(label string) error {
 	if !utf8.ValidString(label) {
 		return c.errorf("the value is not UTF-8 text: %s", castRemedy)
 	}
-	c.add(text, float64(c.codeOf(label)))
+	c.addText(label)
 	return nil
-}
-
-// codeOf returns the code of a label. Codes start at 1.
-func (b *batch) codeOf(label string) int32 {
-	if code, known := b.codes[label]; known {
-		return code
-	}
-	if b.codes == nil {
-		b.codes = map[string]int32{}
-	}
-	b.labels = append(b.labels, label)
-	b.codes[label] = int32(len(b.labels))
-	return int32(len(b.labels))
 }
 
 // take returns the batch as a column of one kind, and starts the next batch.
@@ -137,7 +116,7 @@ func (b *batch) convertLabels(name string, typed kind) bool {
 	if typed == 0 || typed == boolean {
 		return false
 	}
-	labels, err := table.New(table.TextColumn(name, b.labels))
+	labels, err := table.New(table.TextColumn(name, b.labels.Labels()))
 	if err != nil {
 		return false
 	}
@@ -154,7 +133,7 @@ func (b *batch) convertLabels(name string, typed kind) bool {
 		if k == text {
 			label := int(b.values[row]) - 1
 			b.values[row] = values.At(label)
-			b.keepDigits(row, b.labels[label])
+			b.keepDigits(row, b.labels.Labels()[label])
 		}
 	}
 	return true
@@ -167,10 +146,10 @@ func (b *batch) asText(name string) *table.Column {
 		case k == text:
 			codes[row] = int32(b.values[row])
 		case !math.IsNaN(b.values[row]):
-			codes[row] = b.codeOf(b.spell(row))
+			codes[row] = dictionary.Code(&b.labels, b.spell(row))
 		}
 	}
-	return table.CodedColumn(name, codes, b.labels)
+	return table.CodedColumn(name, codes, b.labels.Labels())
 }
 
 // spell returns the label for a value that is not text.
@@ -182,8 +161,7 @@ func (b *batch) spell(row int) string {
 		return cell.FormatNumber(x)
 	case k == timestamp:
 		return days.Label(days.Moment(x))
-	case x == 0:
-		return "FALSE"
+	default:
+		return cell.FormatBoolean(x)
 	}
-	return "TRUE"
 }

@@ -4,9 +4,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-)
 
-const secondsPerDay = 24 * 60 * 60
+	"github.com/goglm/goglm/internal/days"
+)
 
 var (
 	// The groups are the sign, hours, minutes and seconds, and then the sign and the same parts of the zone's offset.
@@ -71,10 +71,10 @@ func parseInterval(s string) (float64, bool) {
 	}
 	wholeDays := daysPerYear*groupValue(groups[1]) + daysPerMonth*groupValue(groups[2]) + groupValue(groups[3])
 	if groups[4] == "" {
-		return wholeDays * secondsPerDay, true
+		return wholeDays * days.Seconds, true
 	}
 	seconds, ok := parseClock(groups[4])
-	return wholeDays*secondsPerDay + seconds, ok
+	return wholeDays*days.Seconds + seconds, ok
 }
 
 // decimalValue returns the value of the shortest decimal form of a 32-bit float: 0.1, and not 0.10000000149.

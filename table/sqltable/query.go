@@ -115,9 +115,10 @@ func (r *result) next(size int) (*table.Table, error) {
 	count := 0
 	for ; count < size && r.rows.Next(); count++ {
 		if err := r.rows.Scan(r.scanners...); err != nil {
-			if cell, ok := errors.AsType[*table.CellError](err); ok {
-				cell.Row, cell.Where = r.done+count, fmt.Sprint("row ", r.done+count+1)
-				return nil, cell
+			if inCell, ok := errors.AsType[*table.CellError](err); ok {
+				inCell.Row = r.done + count
+				inCell.Where = fmt.Sprint("row ", inCell.Row+1)
+				return nil, inCell
 			}
 			return nil, r.failure(count, err)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/goglm/goglm/internal/days"
+	"github.com/goglm/goglm/internal/numbers"
 	"github.com/goglm/goglm/table"
 )
 
@@ -31,7 +32,7 @@ func (c *column) Scan(value any) error {
 	case uint64:
 		addInteger(c, v)
 	case bool:
-		c.addBoolean(v)
+		c.add(boolean, float64(numbers.Bit(v)))
 	case time.Time:
 		return c.scanTime(v)
 	case string:
@@ -107,7 +108,7 @@ func (c *column) scanText(s string) error {
 		}
 	case class == timeClass:
 		if seconds, ok := parseClock(s); ok {
-			c.add(number, seconds/secondsPerDay)
+			c.add(number, seconds/days.Seconds)
 			return nil
 		}
 	case class == moneyClass:
