@@ -240,10 +240,6 @@ func (m *Model) waldTerm(term binding.Term) (TermTest, error) {
 	return TermTest{test, math.NaN(), math.NaN()}, nil
 }
 
-func (m *Model) isAliased(column int) bool {
-	return slices.ContainsFunc(m.est.Aliased, func(a alias) bool { return a.Column == column })
-}
-
 func (t *DevianceTable) report() *display.Report {
 	r := &display.Report{Above: []string{t.Title, ""}}
 	if len(t.Terms) == 0 {

@@ -82,7 +82,7 @@ func (m *Model) withSumContrasts(c *config) (*Model, error) {
 	return recoded, nil
 }
 
-// testTerms tests each term in the model without some other columns, which are its own.
+// testTerms tests each term in the model that lacks the columns which without lists for that term.
 func (m *Model) testTerms(c *config, title string, terms []binding.Term, without [][]int) (*DevianceTable, error) {
 	if !m.has(needsRows | needsMaximumLikelihood | needsModelCovariance) {
 		return m.waldTermsWithout(c, title, terms, without)
@@ -91,17 +91,20 @@ func (m *Model) testTerms(c *config, title string, terms []binding.Term, without
 		return nil, err
 	}
 	var drops [][]int
-	place := func(drop []int) int { // Terms often share a sub-model.
+	// place returns the index of a sub-model in fits, where 0 is the whole model. Terms often share a sub-model.
+	place := func(drop []int) int {
 		slices.Sort(drop)
 		k := slices.IndexFunc(drops, func(known []int) bool { return slices.Equal(known, drop) })
 		if k < 0 && drop != nil {
-			k, drops = len(drops), append(drops, drop)
+			k = len(drops)
+			drops = append(drops, drop)
 		}
 		return k + 1
 	}
 	smaller, larger := make([]int, len(terms)), make([]int, len(terms))
 	for k, term := range terms {
-		smaller[k], larger[k] = place(slices.Concat(without[k], term.Columns)), place(without[k])
+		smaller[k] = place(slices.Concat(without[k], term.Columns))
+		larger[k] = place(without[k])
 	}
 	fits, err := m.fitSubModels(c, drops)
 	if err != nil {

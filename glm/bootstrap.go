@@ -59,13 +59,14 @@ func (m *Model) Bootstrap(replicates int, options ...Option) (*Bootstrap, error)
 	}
 	b := &Bootstrap{Names: plan.names, Estimate: plan.estimate, level: c.level, title: plan.title}
 	draws, failures := make([][]float64, replicates), make([]error, replicates)
-	if err := c.runTasks(replicates, func(k int) error {
+	err = c.runTasks(replicates, func(k int) error {
 		draws[k], failures[k] = plan.replicate(c.ctx, randomStream(c.seed, k))
 		if failures[k] == nil {
 			failures[k] = b.checkReplicate(draws[k])
 		}
 		return c.ctx.Err()
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	for k, failure := range failures {

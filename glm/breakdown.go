@@ -108,8 +108,10 @@ func rangeLabels(ranges []ranking.Bin, column *table.Column) []string {
 	for digits := 4; ; digits++ {
 		label := func(x float64) string {
 			switch {
+			case column.Kind == table.Boolean && x != 0:
+				return "TRUE"
 			case column.Kind == table.Boolean:
-				return map[bool]string{false: "FALSE", true: "TRUE"}[x != 0]
+				return "FALSE"
 			case column.Days && isFinite(x):
 				return days.Label(days.Moment(x))
 			}

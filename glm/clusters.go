@@ -3,7 +3,6 @@ package glm
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/sandwich"
-	"github.com/goglm/goglm/table"
 )
 
 // clusterKeys returns a number for each row of a part, which is the same within a cluster and differs between them.
@@ -119,45 +117,6 @@ func (f *modelFrame) numberClusters(ctx context.Context, keysOf clusterKeys) (sa
 		return lists.Map(keys, numbers.get), err
 	})
 	return sandwich.Clusters{Count: len(distinct), Codes: codes}, err
-}
-
-// A numbering is a map from keys to numbers. Most keys are small whole numbers, which it looks up in a slice,
-// since hashing every row would take as long as the rest of a clustered covariance.
-type numbering struct {
-	small  []int32
-	others map[float64]int32
-}
-
-func (n *numbering) set(key float64, number int32) {
-	if k := int(key); uint(k) <= table.MaxLabels && float64(k) == key {
-		if k >= len(n.small) {
-			n.small = append(n.small, make([]int32, k+1-len(n.small))...)
-		}
-		n.small[k] = number
-		return
-	}
-	if n.others == nil {
-		n.others = map[float64]int32{}
-	}
-	n.others[key] = number
-}
-
-func (n *numbering) get(key float64) int32 {
-	if k := int(key); uint(k) < uint(len(n.small)) && float64(k) == key {
-		return n.small[k]
-	}
-	return n.others[key]
-}
-
-// keys returns the keys that are set. A small key counts as set if its number is not zero.
-func (n *numbering) keys() []float64 {
-	keys := slices.Collect(maps.Keys(n.others))
-	for k, number := range n.small {
-		if number != 0 {
-			keys = append(keys, float64(k))
-		}
-	}
-	return keys
 }
 
 // clusteredMeat adds the meat of each way of clustering, and subtracts that of their intersection (Cameron, Gelbach

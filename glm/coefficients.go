@@ -79,6 +79,9 @@ func checkLevel(level float64) error {
 // if they are infinite.
 type reference float64
 
+// normalReference gives z and χ² tests.
+var normalReference = reference(math.Inf(1))
+
 // reference returns the distribution of the model's Wald statistics. A clustered variance is estimated
 // from one sum for each of G clusters, so it has G - 1 degrees of freedom however many the rows are.
 func (m *Model) reference() reference {

@@ -1,12 +1,9 @@
 package glm
 
 import (
-	"context"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/hypothesis"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/multiplicity"
@@ -97,55 +94,6 @@ func At(column string, value any) Option {
 		c.require(!again, "At is given twice for %q; give one value, or use Over for several", column)
 		c.comparison.fixed = append(c.comparison.fixed, fixedValue{column, value})
 	})
-}
-
-// population returns the training rows with the values of the At options, which must not name a varied variable.
-func (m *Model) population(c *config, varied []string) (population, error) {
-	p := population{model: m}
-	for _, f := range c.comparison.fixed {
-		if _, err := findName("column", f.column, m.inputNames()); err != nil {
-			return p, fmt.Errorf("the value to fix: %w", err)
-		}
-		if slices.Contains(varied, f.column) {
-			return p, fmt.Errorf("%q cannot both vary and be fixed; leave it out of one option", f.column)
-		}
-		v, err := m.studied(c.ctx, f.column, 0)
-		if err != nil {
-			return p, err
-		}
-		s, err := v.settingOf(f.value)
-		if err != nil {
-			return p, err
-		}
-		p.fixed = append(p.fixed, assignment{v, s})
-	}
-	return p, nil
-}
-
-// describeFixed returns a line about the columns that are fixed, if there are any.
-func (p population) describeFixed() []string {
-	if p.fixed == nil {
-		return nil
-	}
-	values := lists.Map(p.fixed, func(a assignment) string { return a.Name + " = " + a.label })
-	return []string{"In every row: " + display.Some(values)}
-}
-
-// maxSubgroups bounds work that takes a set of passes for each subgroup.
-const maxSubgroups = 1000
-
-// subgroups returns the population within each level of a column.
-func (p population) subgroups(ctx context.Context, column string) ([]population, error) {
-	v, err := p.model.studied(ctx, column, maxSubgroups)
-	if err != nil {
-		return nil, fmt.Errorf("the subgroups: %w", err)
-	}
-	levels := v.levels()
-	if len(levels) == 0 || len(levels) > maxSubgroups {
-		return nil, fmt.Errorf("%q needs from 1 to %d values in the fitted rows to make subgroups; "+
-			"group its values in a new column", column, maxSubgroups)
-	}
-	return lists.Map(levels, func(s setting) population { return p.where(assignment{v, s}) }), nil
 }
 
 func (s Scale) isRatio() bool { return s == Ratio || s == OddsRatio }

@@ -21,6 +21,7 @@
 // Repeated [Subset] and [Offset] options combine.
 //
 //   - Rows: [Weights], [Frequencies], [Offset], [Levels].
+//   - Other models: [ZeroInflated], [Hurdle], [DispersionModel], [Conditional]; [ML] and [Quadrature] for mixed ones.
 //   - Standard errors: [Robust], [Cluster], [NeweyWest].
 //   - Shrinkage: [Firth], [PriorSD], [ElasticNet]; [FitPath] chooses a penalty.
 //   - Long work: [Context], [Progress], [WorkProgress], [Seed].
@@ -31,6 +32,7 @@
 //   - Estimates: [Model.Coefficients], [Model.Summary], [Model.ProfileConfInt], [Summary.Ratios].
 //   - Tests: [Model.Anova], [Model.DropOne], [Model.WaldTest], [LikelihoodRatioTest].
 //   - Checks: [Model.Diagnostics], [Model.Residuals], [Model.CrossValidate], [Model.Bootstrap].
+//   - Groups and curves: [Model.Variances], [Model.RandomEffects], [Model.AbsorbedEffects], [Model.Smooths].
 //   - Effects: [Model.Margins], [Model.Grid].
 //   - Use: [Model.Predict], [Model.Predictor] for a service, [Model.Save] and [Load].
 //

@@ -153,8 +153,9 @@ func (r *request) readWeights(column, role string, zero, missing *[]int) ([]floa
 // copyOf returns a column's values, with a filler in the omitted rows.
 func (f *modelFrame) copyOf(numbers table.Numbers, filler float64) []float64 {
 	values := make([]float64, numbers.Len())
+	const rowsPerTask = 1 << 16
 	// Reading cannot fail, and it is too quick to need cancelling.
-	_ = parallel.Ranges(uncancelled, len(values), 1<<16, func(from, to int) error {
+	_ = parallel.Ranges(uncancelled, len(values), rowsPerTask, func(from, to int) error {
 		numbers.Read(values[from:to], from, 0)
 		return nil
 	})
@@ -224,4 +225,19 @@ func (f *modelFrame) ofPart(part *design.Data) *modelFrame {
 		return own
 	}
 	return f
+}
+
+// eachPart visits the frame of each part of the rows, one at a time and in order.
+func (f *modelFrame) eachPart(visit func(part *modelFrame) error) error {
+	parts := f.data.Parts
+	if parts == nil {
+		return visit(f)
+	}
+	for k := range parts.Count {
+		err := parts.Visit(k, func(part *design.Data) error { return visit(f.ofPart(part)) })
+		if err := cmp.Or(err, f.ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -68,10 +68,9 @@ func (r reference) test(name string, chiSquare float64, df int) Test {
 	if !r.isNormal() {
 		t.Distribution, t.Statistic, t.DF2 = "F", chiSquare/t.DF, float64(r)
 	}
-	switch {
-	case df <= 0 || !(r > 0) || math.IsNaN(chiSquare):
+	if df <= 0 || !(r > 0) || math.IsNaN(chiSquare) {
 		t.Statistic = nan
-	default:
+	} else {
 		t.PValue = hypothesis.UpperTail(chiSquare, t.DF, float64(r))
 	}
 	return t

@@ -145,7 +145,7 @@ func (m *Model) Diagnostics() (*Diagnostics, error) {
 		Leverage: m.newRowValues(), CooksDistance: m.newRowValues(),
 	}
 	f, dispersion := m.frame, m.Dispersion()
-	if err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
+	err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
 		deviance, pearson, complement := f.devianceResidual(row, fit), f.pearsonResidual(row, fit), 1-h
 		if h == 1 {
 			complement = math.NaN()
@@ -155,7 +155,8 @@ func (m *Model) Diagnostics() (*Diagnostics, error) {
 		d.PearsonResidual[row] = pearson
 		d.StandardResidual[row] = deviance / math.Sqrt(dispersion*complement)
 		d.CooksDistance[row] = pearson * pearson * h / (complement * complement * dispersion * m.solution.Rank)
-	}, nil); err != nil {
+	}, nil)
+	if err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -194,7 +195,7 @@ func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
 		columns[j], rowsOfV[j] = table.NumberColumn(names[j], make([]float64, x.Rows())), x.Arrange(v.Times(unit))
 	}
 	factors, deviance, df := m.newRowValues(), m.Deviance(), float64(m.DFResidual()-1)
-	if err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
+	err := m.eachLeverage(uncancelled, m.quadratic(), func(row int, fit rowFit, h float64) {
 		residual, weight := m.frame.devianceResidual(row, fit), m.frame.precision(row)*fit.expected
 		if scaled { // by the dispersion without the row
 			weight *= df / (deviance - residual*residual/(1-h))
@@ -207,7 +208,8 @@ func (m *Model) dfbeta(scaled bool) (*table.Table, error) {
 			b.Predict(b.Vector(0), rowsOfV[j])
 			vec.Mul(column.Numbers.(table.Floats)[b.From:][:b.Len], b.Vector(0), factors[b.From:])
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return table.New(columns...)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/internal/design"
-	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/fit"
 	"github.com/goglm/goglm/internal/formula/binding"
 	"github.com/goglm/goglm/internal/formula/syntax"
@@ -36,25 +35,6 @@ type component interface {
 	describe(m *Model, d *description)
 	// consistent reports whether its part of a saved model is sound, so that using it cannot panic.
 	consistent(e *estimate) bool
-}
-
-// A description is what a kind adds to the summary.
-type description struct {
-	response string            // follows the name of the family
-	method   string            // how the fit departs from maximum likelihood, if it does
-	lines    []string          // go below the table of coefficients
-	tables   []*display.Report // follow those lines
-	fields   []any             // more keys of the JSON, each followed by its value
-	notes    []string
-
-	// headings divide the table of coefficients, before the rows that are their keys.
-	headings map[int]string
-	// unlisted counts the last coefficients, which lines describe and the table leaves out.
-	unlisted int
-	// fit, unless nil, replaces the lines on the dispersion and the deviances.
-	fit []string
-	// separation, unless empty, replaces the note on separation.
-	separation string
 }
 
 // A responseKind says how the response depends on the linear predictors.
@@ -218,10 +198,3 @@ func (k kind) refusal(needs need) string {
 }
 
 func (k kind) supports(needs need) bool { return k.refusal(needs) == "" }
-
-func (m *Model) describe() *description {
-	d := new(description)
-	m.response.describe(m, d)
-	m.estimator.describe(m, d)
-	return d
-}

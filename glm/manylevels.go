@@ -98,7 +98,7 @@ func (p population) strata(
 			linear = append(linear, partner.Name)
 			continue
 		}
-		v, err := m.studied(ctx, partner.Name, most)
+		v, err := m.asVariable(ctx, partner.Name, most)
 		if err != nil {
 			return nil, nil, err
 		}

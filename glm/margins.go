@@ -76,13 +76,14 @@ func (m *Model) Margins(options ...Option) (*Margins, error) {
 	}
 	names := c.variables
 	found := make([][]Effect, len(groups)*len(names))
-	if err := c.runTasks(len(found), func(k int) error {
+	err = c.runTasks(len(found), func(k int) error {
 		v, err := m.variable(c.ctx, names[k%len(names)])
 		if err == nil {
 			found[k], err = groups[k/len(names)].effectsOf(&c, v)
 		}
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	result := &Margins{Effects: slices.Concat(found...), population: whole, comparison: c.comparison, level: c.level}

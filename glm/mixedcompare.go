@@ -54,7 +54,7 @@ func (marginalLikelihood) ratioTest(name string, small, large *Model) (Test, err
 	if statistic < rounding {
 		statistic = 0
 	}
-	test := reference(math.Inf(1)).test(name, statistic, df)
+	test := normalReference.test(name, statistic, df)
 	if len(randomColumnsOf(large.est.Bound)) == len(randomColumnsOf(small.est.Bound))+1 {
 		fewer := 0.0
 		if df > 1 || statistic == 0 {

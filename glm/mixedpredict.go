@@ -243,8 +243,8 @@ func (mixedResponse) addIntervals(m *Model, p *Predictions, frame *binding.Frame
 				if math.IsNaN(stdErr) {
 					p.Reasons[row] = reasonCrossed
 				}
-				reach := min(reference(df), m.reference()).quantile(c.level) * stdErr
-				first, second := averager.Within(eta, -reach, variance), averager.Within(eta, reach, variance)
+				halfWidth := min(reference(df), m.reference()).quantile(c.level) * stdErr
+				first, second := averager.Within(eta, -halfWidth, variance), averager.Within(eta, halfWidth, variance)
 				p.StdErr[row] = stdErr * math.Abs(average.Slope)
 				p.Lower[row], p.Upper[row] = min(first, second), max(first, second)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/goglm/goglm/internal/mixed"
 	"github.com/goglm/goglm/internal/profile"
@@ -26,7 +25,7 @@ func (m *Model) ProfileVariances(level float64, options ...Option) (*Variances, 
 	}
 	v, columns := m.variances(), randomColumnsOf(m.est.Bound)
 	v.level = level
-	problem, quantile := m.frame.mixedProblem(m.frame.data), reference(math.Inf(1)).quantile(level)
+	problem, quantile := m.frame.mixedProblem(m.frame.data), normalReference.quantile(level)
 	err = c.runTasks(len(v.rows()), func(a int) error {
 		row, term, column := v.Residual, mixed.Residual, 0
 		if a < len(columns) {

@@ -20,8 +20,9 @@ func (marginalLikelihood) describe(m *Model, d *description) {
 		d.fit = []string{"REML criterion: " + display.Fixed(m.Deviance(), 2) + size}
 	}
 	if e.Unsettled {
-		d.notes = append(d.notes, fmt.Sprintf("The estimates still moved at %d quadrature points, so their last "+
-			"digits are uncertain. That happens if the variance is huge, or if the effects reach a bound of the link. "+
+		d.notes = append(d.notes, fmt.Sprintf("The estimates had not converged at %d quadrature points, so their "+
+			"last digits are uncertain. "+
+			"That happens if the variance is huge, or if the effects reach a bound of the link. "+
 			"The log link for a mean and the logit for a probability have none.", e.Points))
 	}
 	if e.Fractional {
@@ -66,7 +67,7 @@ func (m *Model) boundaryNotes(v *Variances) (notes []string) {
 		if effect.Variance == 0 {
 			explained[columns[a].index] = true
 			notes = append(notes, fmt.Sprintf("The variance of %s by %s is estimated as 0: the groups differ "+
-				"in it no more than chance would make them. That is a maximum on the boundary, and no fault.",
+				"in it no more than chance would make them. That is a boundary estimate, and not an error.",
 				effect.Name, effect.Group))
 		}
 	}

@@ -147,6 +147,10 @@ func (m *Model) EDF() float64 {
 	return float64(m.unaliased())
 }
 
+func (m *Model) isAliased(column int) bool {
+	return slices.ContainsFunc(m.est.Aliased, func(a alias) bool { return a.Column == column })
+}
+
 // unaliased counts the coefficients that are not aliased.
 func (m *Model) unaliased() int {
 	return len(m.est.Coef) - len(m.coefficientsOf(m.est.aliasedColumns()...))

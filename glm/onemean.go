@@ -42,10 +42,9 @@ func (oneMean) describe(m *Model, d *description) {
 	p := m.family.Parameter()
 	switch {
 	case p.Estimated:
-		d.lines = append(d.lines, "", fmt.Sprintf("Estimated %s: %s  (std. error %s)",
-			p.Name, display.Short(p.Value, 5), display.Short(p.StdErr, 3)))
+		d.addEstimated(p.Name, p.Value, p.StdErr)
 	case p.Name != "":
-		d.lines = append(d.lines, "", fmt.Sprintf("Known %s: %v", p.Name, p.Value))
+		d.addKnown(p)
 	}
 	if p.Estimated && math.IsInf(p.Value, 1) {
 		d.notes = append(d.notes, "The counts are not overdispersed, so theta is infinite and this is the Poisson fit.")

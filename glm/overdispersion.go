@@ -43,7 +43,7 @@ func (m *Model) pearsonTest() (Test, error) {
 	if err != nil {
 		return Test{}, err
 	}
-	t := reference(math.Inf(1)).test(overdispersionTest, sums[0], m.DFResidual())
+	t := normalReference.test(overdispersionTest, sums[0], m.DFResidual())
 	t.Estimate = sums[0] / t.DF
 	return t, nil
 }

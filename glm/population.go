@@ -2,14 +2,14 @@ package glm
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/goglm/goglm/internal/delta"
 	"github.com/goglm/goglm/internal/design"
-	"github.com/goglm/goglm/internal/exact"
+	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/table"
@@ -45,6 +45,55 @@ func (p population) with(fixed ...assignment) population {
 func (p population) where(within ...assignment) population {
 	p.within = slices.Concat(p.within, within)
 	return p
+}
+
+// population returns the training rows with the values of the At options, which must not name a varied variable.
+func (m *Model) population(c *config, varied []string) (population, error) {
+	p := population{model: m}
+	for _, f := range c.comparison.fixed {
+		if _, err := findName("column", f.column, m.inputNames()); err != nil {
+			return p, fmt.Errorf("the value to fix: %w", err)
+		}
+		if slices.Contains(varied, f.column) {
+			return p, fmt.Errorf("%q cannot both vary and be fixed; leave it out of one option", f.column)
+		}
+		v, err := m.asVariable(c.ctx, f.column, 0)
+		if err != nil {
+			return p, err
+		}
+		s, err := v.settingOf(f.value)
+		if err != nil {
+			return p, err
+		}
+		p.fixed = append(p.fixed, assignment{v, s})
+	}
+	return p, nil
+}
+
+// describeFixed returns a line about the columns that are fixed, if there are any.
+func (p population) describeFixed() []string {
+	if p.fixed == nil {
+		return nil
+	}
+	values := lists.Map(p.fixed, func(a assignment) string { return a.Name + " = " + a.label })
+	return []string{"In every row: " + display.Some(values)}
+}
+
+// maxSubgroups bounds work that takes a set of passes for each subgroup.
+const maxSubgroups = 1000
+
+// subgroups returns the population within each level of a column.
+func (p population) subgroups(ctx context.Context, column string) ([]population, error) {
+	v, err := p.model.asVariable(ctx, column, maxSubgroups)
+	if err != nil {
+		return nil, fmt.Errorf("the subgroups: %w", err)
+	}
+	levels := v.levels()
+	if len(levels) == 0 || len(levels) > maxSubgroups {
+		return nil, fmt.Errorf("%q needs from 1 to %d values in the fitted rows to make subgroups; "+
+			"group its values in a new column", column, maxSubgroups)
+	}
+	return lists.Map(levels, func(s setting) population { return p.where(assignment{v, s}) }), nil
 }
 
 // view returns the model on one part of the rows, changed into the population's share of that part.
@@ -114,44 +163,6 @@ func (p population) average(
 	return averages, total, nil
 }
 
-// A marginal is an average prediction or a function of some, with what its standard error needs.
-type marginal struct {
-	value    float64
-	gradient delta.Gradient // in the coefficients of the working columns
-	// infinite counts the rows whose η is infinite, among so many.
-	infinite, rows float64
-}
-
-// working returns an average's gradient in the coefficients of the working columns, where its variance does not cancel.
-func (m *Model) working(a average) []float64 {
-	return m.est.Basis.Products(lists.Map(a.gradient, func(v float64) exact.Sum { return exact.Sum{High: v} }))
-}
-
-func (m *Model) marginals(averages []average, size populationSize) []marginal {
-	return lists.Map(averages, func(a average) marginal {
-		return marginal{a.value, delta.Share(m.working(a)).Combination(1), a.infinite, size.rows}
-	})
-}
-
-// covarianceOf returns the covariance of two marginals, by the delta method.
-func (m *Model) covarianceOf(a, b marginal) float64 {
-	if m.est.Covariance == nil || m.est.Boundary != nil || !isFinite(a.value) || !isFinite(b.value) {
-		return math.NaN()
-	}
-	if response, ok := m.response.(groupedResponse); ok {
-		return delta.Between(response.jointCovariance(m), a.gradient, b.gradient)
-	}
-	return float64(m.est.Scale) * delta.Between(m.est.Covariance, a.gradient, b.gradient)
-}
-
-// stdErrOf is NaN if separation makes the marginal depend on a prediction that is at its bound.
-func (m *Model) stdErrOf(a marginal) float64 {
-	if a.infinite != 0 {
-		return math.NaN()
-	}
-	return math.Sqrt(m.covarianceOf(a, a))
-}
-
 // predict returns the average of each output over the population, from one pass.
 func (p population) predict(ctx context.Context) ([]marginal, error) {
 	averages, size, err := p.average(ctx, len(p.model.outputs()), func(part *Model) ([]average, error) {
@@ -168,23 +179,6 @@ func (p population) predict(ctx context.Context) ([]marginal, error) {
 func (p population) at(ctx context.Context, variables []variable, point []setting) ([]marginal, error) {
 	at, err := p.with(assign(variables, point)...).predict(ctx)
 	return p.model.withoutAmbiguous(at), err
-}
-
-// hasAmbiguousSeparation reports whether separation has more than one direction. The side on which a new row falls
-// may then depend on which is taken.
-func (m *Model) hasAmbiguousSeparation() bool {
-	s := m.est.Separation
-	return s != nil && (len(s.Nulls) > 1 || len(s.Nulls) == 1 && slices.ContainsFunc(m.Coef(), math.IsNaN))
-}
-
-// withoutAmbiguous sets to NaN the averages that depend on the choice of a direction of separation.
-func (m *Model) withoutAmbiguous(averages []marginal) []marginal {
-	for k, a := range averages {
-		if a.infinite > 0 && m.hasAmbiguousSeparation() && (a.infinite == a.rows || a.infinite > m.separatedRows()) {
-			averages[k].value = math.NaN()
-		}
-	}
-	return averages
 }
 
 // A taskRunner calls a task for each index, perhaps concurrently.
@@ -211,5 +205,3 @@ func (p population) atEach(
 		return err
 	})
 }
-
-func (m *Model) separatedRows() float64 { return float64(m.solution.Separation.Rows.Count) }

@@ -30,7 +30,7 @@ func (m *Model) ProfileConfInt(level float64, options ...Option) ([]Interval, er
 	if err != nil {
 		return nil, err
 	}
-	coef, quantile := m.Coef(), reference(math.Inf(1)).quantile(level)
+	coef, quantile := m.Coef(), normalReference.quantile(level)
 	limits := filledWithNaN(2 * len(coef))
 	err = c.runTasks(len(limits), func(task int) error {
 		j, side := task/2, float64(task%2*2-1)

@@ -40,10 +40,11 @@ const maxInflationColumns = 2500
 
 // VIF returns the variance inflation of each term, as car::vif does.
 func (m *Model) VIF() ([]Inflation, error) {
-	terms, p := m.est.Bound.Terms(), len(m.est.Coef)-1
-	switch err := m.requires("variance inflation", needsOnePredictor|needsCovariance); {
-	case err != nil:
+	if err := m.requires("variance inflation", needsOnePredictor|needsCovariance); err != nil {
 		return nil, err
+	}
+	terms, p := m.est.Bound.Terms(), len(m.est.Coef)-1
+	switch {
 	case !m.est.Bound.Intercept() || len(terms) < 2:
 		return nil, notApplicable("variance inflation", "it needs an intercept and two or more terms")
 	case slices.ContainsFunc(m.stdErr, math.IsNaN):

@@ -107,7 +107,7 @@ func (m *Model) newRatingTable(ctx context.Context, term binding.RatingTerm) (*r
 			settings = append(settings, setting{level, float64(i)})
 		}
 		if d.Levels == nil {
-			v, err := m.studied(ctx, d.Label, maxRatedValues)
+			v, err := m.asVariable(ctx, d.Label, maxRatedValues)
 			if err != nil {
 				return nil, err
 			}
@@ -287,8 +287,8 @@ func (r *rater) relativity(entries linalg.Sparse) Relativity {
 }
 
 func (r *rater) exponentiated(estimate, stdErr float64) Relativity {
-	reach := r.quantile * stdErr
+	halfWidth := r.quantile * stdErr
 	return Relativity{
-		Estimate: math.Exp(estimate), Lower: math.Exp(estimate - reach), Upper: math.Exp(estimate + reach),
+		Estimate: math.Exp(estimate), Lower: math.Exp(estimate - halfWidth), Upper: math.Exp(estimate + halfWidth),
 	}
 }

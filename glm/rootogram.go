@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/lists"
@@ -52,10 +54,11 @@ func (m *Model) Rootogram(options ...Option) (*Rootogram, error) {
 			zero := law.AddProbabilities(sums[n:2*n], weight)
 			sums[2*n] += weight * zero * (1 - zero)
 		})
-		for i, value := range own {
-			total[i] += value
+		if err != nil {
+			return err
 		}
-		return err
+		floats.Add(total, own)
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -24,6 +24,9 @@ const (
 // maxModelBytes is the size of the largest model that is saved or loaded.
 const maxModelBytes = 1 << 30
 
+// envelopeBytes is more than an envelope adds to its model.
+const envelopeBytes = 1000
+
 // An envelope holds a saved model. The checksum covers the model without its white space.
 type envelope struct {
 	Format   string          `json:"format"`
@@ -67,7 +70,7 @@ func (m *Model) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the model: %w", err)
 	}
-	if len(payload) > maxModelBytes-1000 {
+	if len(payload) > maxModelBytes-envelopeBytes {
 		return nil, fmt.Errorf("cannot save the model: it takes %d MB, and the limit is %d",
 			len(payload)>>20, maxModelBytes>>20)
 	}
@@ -138,7 +141,8 @@ func read(r io.Reader) (_ *Model, err error) {
 	var e envelope
 	limited := &io.LimitedReader{R: r, N: maxModelBytes}
 	decoder := json.NewDecoder(limited)
-	switch err := decoder.Decode(&e); {
+	err = decoder.Decode(&e)
+	switch {
 	case limited.N == 0:
 		return nil, fmt.Errorf("it is past the limit of %d MB", maxModelBytes>>20)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

@@ -48,7 +48,8 @@ func (t *ModelTable) names() (names []string) {
 	for _, s := range t.summaries {
 		for _, c := range s.Coefficients() {
 			if !seen[c.Name] {
-				seen[c.Name], names = true, append(names, c.Name)
+				seen[c.Name] = true
+				names = append(names, c.Name)
 			}
 		}
 	}

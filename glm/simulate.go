@@ -19,6 +19,15 @@ func randomStream(seed uint64, task int) *rand.Rand {
 	return rand.New(rand.NewPCG(scrambler.Uint64(), scrambler.Uint64()))
 }
 
+// uniformDraws returns the uniform numbers that randomise the quantile residuals of so many rows.
+func uniformDraws(seed uint64, rows int) []float64 {
+	rng, draws := randomStream(seed, 0), make([]float64, rows)
+	for row := range draws {
+		draws[row] = rng.Float64()
+	}
+	return draws
+}
+
 // fittedDistribution returns the family's distribution function and sampler, and the fitted means.
 func (m *Model) fittedDistribution(what string) (*family.Law, []float64, error) {
 	means, err := m.Fitted()
@@ -62,10 +71,7 @@ func (m *Model) quantileResiduals(seed uint64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, rng, uniforms := m.frame, randomStream(seed, 0), make([]float64, len(means))
-	for row := range uniforms {
-		uniforms[row] = rng.Float64()
-	}
+	f, uniforms := m.frame, uniformDraws(seed, len(means))
 	residuals, err := m.perRow(func(row int, fit rowFit) float64 {
 		below, at, above := law.Split(f.data.Y[row], fit.mean, f.precision(row), m.Dispersion())
 		return normalScore(below, at, above, uniforms[row])
@@ -92,10 +98,11 @@ func (m *Model) Simulate(n int, options ...Option) (*table.Table, error) {
 			n, m.NumRows(), maxCells)
 	}
 	columns := make([]*table.Column, n)
-	if err := c.runTasks(n, func(k int) (err error) {
+	err = c.runTasks(n, func(k int) (err error) {
 		columns[k], err = draw("sim_"+strconv.Itoa(k+1), randomStream(c.seed, k))
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return table.New(columns...)

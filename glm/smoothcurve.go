@@ -25,7 +25,7 @@ type Curve struct {
 	// The errors include that of the model's overall level, so that a band covers the true curve about as often as its
 	// level says, on average across the curve (Marra and Wood 2012).
 	Fit, StdErr, Lower, Upper []float64
-	// Observed has the values of each variable in up to 2,000 evenly spread rows that bear on the term.
+	// Observed has the values of each variable in up to 2,000 evenly spread rows to which the term applies.
 	// It is nil for a loaded or streamed model.
 	Observed [][]float64
 }
@@ -96,22 +96,22 @@ func (m *Model) evaluateCurve(c *Curve, s *binding.Smooth, quantile float64) {
 	}
 }
 
-// observedPoints returns the values of a smooth's variables in some of the rows that bear on it.
+// observedPoints returns the values of a smooth's variables in some of the rows to which it applies.
 func (f *modelFrame) observedPoints(s *binding.Smooth) [][]float64 {
 	dense := f.evaluated.Spec.Dense
 	first := slices.IndexFunc(dense, func(d design.Dense) bool { return d.Column == s.Columns[0] })
 	inputs := smooth.InputsOf(dense[first].Values)
-	bears := func(row int) bool { return s.Level == 0 || inputs[len(inputs)-1].At(row) == s.Level }
+	applies := func(row int) bool { return s.Level == 0 || inputs[len(inputs)-1].At(row) == s.Level }
 	count := 0
 	f.eachRow(func(row int) {
-		if bears(row) {
+		if applies(row) {
 			count++
 		}
 	})
 	points, seen := make([][]float64, len(s.Variables)), 0
 	stride := (count + maxObservedRows - 1) / maxObservedRows
 	f.eachRow(func(row int) {
-		if !bears(row) {
+		if !applies(row) {
 			return
 		}
 		if seen%stride == 0 {

@@ -138,7 +138,7 @@ func (m *Model) tieNotes(monotones []binding.Monotone) (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s has tied levels: %s. Standard errors take the ties as given.",
 				term.Label, display.Some(runs)))
 		case !slices.ContainsFunc(term.Columns, isFree):
-			notes = append(notes, fmt.Sprintf("%s is flat, since the data lean the other way.", term.Label))
+			notes = append(notes, term.Label+" is flat, since the trend in the data has the opposite direction.")
 		}
 	}
 	return notes
@@ -175,7 +175,7 @@ func combinedTest(name string, curves []Smooth) Test {
 	for _, curve := range curves {
 		chiSquare -= 2 * math.Log(max(curve.PValue, least))
 	}
-	return reference(math.Inf(1)).test(name, chiSquare, 2*len(curves))
+	return normalReference.test(name, chiSquare, 2*len(curves))
 }
 
 // tiedTest is Wald's test of the steps of a monotone term that are not zero. The data chose those, so the statistic is
@@ -192,8 +192,5 @@ func (m *Model) tiedTest(term binding.Term) (Test, error) {
 		return m.reference().test(term.Label, 0, len(term.Columns)), nil
 	}
 	free, err := m.wald(term.Label, hypotheses)
-	if !m.reference().isNormal() {
-		free.Statistic *= free.DF
-	}
-	return m.reference().test(term.Label, free.Statistic, len(term.Columns)), err
+	return m.reference().test(term.Label, free.chiSquare(), len(term.Columns)), err
 }

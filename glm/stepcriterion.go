@@ -1,6 +1,7 @@
 package glm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -18,29 +19,25 @@ type criterion struct {
 // be, and then each coefficient counts for as many parameters as its variance is inflated. That is the criterion of
 // Takeuchi (1976), and for clusters the QIC of Pan (2001). Its Bayesian form counts clusters in place of rows.
 func (m *Model) criterionFor(bic bool) criterion {
-	name, plain, penalty := "AIC", (*Model).AIC, func(*Model) float64 { return 2 }
+	name, robustName, plain := "AIC", "QIC", (*Model).AIC
+	penalty := func(*Model) float64 { return 2 }
 	if bic {
-		name, plain, penalty = "BIC", (*Model).BIC, func(m *Model) float64 {
-			if m.est.Clusters > 0 {
-				return math.Log(float64(m.est.Clusters))
-			}
-			return math.Log(float64(m.NumObs()))
-		}
+		name, robustName, plain = "BIC", "QBIC", (*Model).BIC
+		penalty = func(m *Model) float64 { return math.Log(float64(cmp.Or(m.est.Clusters, m.NumObs()))) }
 	}
 	if m.est.Robust == "" {
 		return criterion{name, func(_ context.Context, m *Model) (float64, error) { return plain(m), nil }}
 	}
 	chosen := m.frame.covariance
-	return criterion{map[string]string{"AIC": "QIC", "BIC": "QBIC"}[name],
-		func(ctx context.Context, m *Model) (float64, error) {
-			robust, err := m.withCovariance(&config{ctx: ctx, covariance: chosen})
-			if err != nil {
-				return 0, err
-			}
-			extra, err := extraParameters(ctx, m, robust)
-			parameters := (m.AIC() + 2*m.LogLikelihood()) / 2
-			return -2*m.LogLikelihood() + penalty(robust)*(parameters+extra), err
-		}}
+	return criterion{robustName, func(ctx context.Context, m *Model) (float64, error) {
+		robust, err := m.withCovariance(&config{ctx: ctx, covariance: chosen})
+		if err != nil {
+			return 0, err
+		}
+		extra, err := extraParameters(ctx, m, robust)
+		parameters := (m.AIC() + 2*m.LogLikelihood()) / 2
+		return -2*m.LogLikelihood() + penalty(robust)*(parameters+extra), err
+	}}
 }
 
 // maxRobustCriterion bounds the coefficients of a computation whose time is their cube, for each candidate.

@@ -12,7 +12,7 @@ import (
 	"github.com/goglm/goglm/table"
 )
 
-// A stratum is rows whose linear predictors all move alike from one point to another.
+// A stratum is a set of rows whose linear predictors all shift by the same amount from one point to another.
 type stratum struct {
 	population
 	variables []variable
@@ -127,7 +127,7 @@ func (s *stratum) asCoefficients(change linalg.Sparse) (linalg.Sparse, error) {
 	return coefficients, nil
 }
 
-// commonPoint returns a point on which aliasing and separation bear as they do on most.
+// commonPoint returns a point whose products with the estimability checks are those that most points have.
 func (s *stratum) commonPoint(checks []estimabilityCheck) (common int) {
 	counts, most := map[float64]int{}, 0
 	for i := range s.points {

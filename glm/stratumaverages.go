@@ -11,35 +11,35 @@ import (
 	"github.com/goglm/goglm/table"
 )
 
-// A verdict is the first check that a change of point fails, counted from 1, and the side on which it fails.
-type verdict struct {
+// A failedCheck is the first check that a change of point fails, counted from 1, and the side on which it fails.
+type failedCheck struct {
 	check    int
 	negative bool
 }
 
-func verdictOn(checks []estimabilityCheck, change linalg.Sparse) verdict {
+func firstFailedCheck(checks []estimabilityCheck, change linalg.Sparse) failedCheck {
 	for k, check := range checks {
 		product, _ := change.Dot(check.coef)
 		if _, applies := check.override(product); applies {
-			return verdict{k + 1, product < 0}
+			return failedCheck{k + 1, product < 0}
 		}
 	}
-	return verdict{}
+	return failedCheck{}
 }
 
 // each visits the stratum's averages at each point.
 func (s *stratum) each(ctx context.Context, visit func(i int, at []marginal)) error {
 	checks := s.model.estimabilityChecks()
-	base, failed := s.commonPoint(checks), map[verdict][]int{}
-	var verdicts []verdict // in a fixed order, as the ranks of a cluster need
+	base, failed := s.commonPoint(checks), map[failedCheck][]int{}
+	var failures []failedCheck // in a fixed order, as the ranks of a cluster need
 	var shifted []int
 	var shifts []float64
 	var changes []linalg.Sparse
 	for i := range s.points {
 		change := s.change(base, i)
-		if v := verdictOn(checks, change); v.check > 0 {
+		if v := firstFailedCheck(checks, change); v.check > 0 {
 			if failed[v] == nil {
-				verdicts = append(verdicts, v)
+				failures = append(failures, v)
 			}
 			failed[v] = append(failed[v], i)
 			continue
@@ -72,7 +72,7 @@ func (s *stratum) each(ctx context.Context, visit func(i int, at []marginal)) er
 		}
 		visit(shifted[j], p.at(weights, delta.Sparse(changes[j].Substitute(s.working))))
 	})
-	for _, v := range verdicts {
+	for _, v := range failures {
 		if err == nil {
 			err = s.eachFailed(ctx, failed[v], atBase[0].infinite == 0, visit)
 		}

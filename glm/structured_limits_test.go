@@ -1,8 +1,11 @@
 package glm_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -106,6 +109,19 @@ func TestAbsorbedGroupsOfFewerThan20TrialsGetANote(t *testing.T) {
 		m := fit("I(y > 0.5) ~ x | I(row %% 10)", rowNumbers(size), family.Binomial())
 		if noted := strings.Contains(m.String(), "conditional logit"); noted != small {
 			t.Errorf("with %d rows in 10 groups, the notes are %q", size, m.Notes())
+		}
+	}
+}
+
+func TestAThinPlateBasisHasAtMost2000Points(t *testing.T) {
+	for _, text := range []string{"y ~ s(u)", "y ~ s(u, v, k = 5)"} {
+		saved := must(json.Marshal(fit(text, rowNumbers(3000), family.Gaussian())))
+		knots := regexp.MustCompile(`(?i)"knots":\[\[([^]]*)`).FindSubmatch(saved)
+		if knots == nil {
+			t.Fatalf("%s is saved without knots", text)
+		}
+		if points := 1 + bytes.Count(knots[1], []byte(",")); points < 1000 || points > 2000 {
+			t.Errorf("%s has %d points", text, points)
 		}
 	}
 }

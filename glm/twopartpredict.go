@@ -228,8 +228,8 @@ func (out *derivedOutput) setInterval(p *Predictions, row int, stdErr, quantile 
 		return
 	}
 	_, slope := link.MeanAt(out.scale, centre)
-	reach := quantile * stdErr / math.Abs(slope)
-	first, _ := link.MeanAt(out.scale, max(centre-reach, out.lower))
-	second, _ := link.MeanAt(out.scale, min(centre+reach, out.upper))
+	halfWidth := quantile * stdErr / math.Abs(slope)
+	first, _ := link.MeanAt(out.scale, max(centre-halfWidth, out.lower))
+	second, _ := link.MeanAt(out.scale, min(centre+halfWidth, out.upper))
 	p.StdErr[row], p.Lower[row], p.Upper[row], p.Reasons[row] = stdErr, min(first, second), max(first, second), ""
 }

@@ -86,10 +86,7 @@ func (m *Model) quantilesOfLaws(seed uint64) ([]float64, error) {
 	if err := requireLaw(what, m.family); err != nil {
 		return nil, err
 	}
-	rng, uniforms := randomStream(seed, 0), make([]float64, m.NumRows())
-	for row := range uniforms {
-		uniforms[row] = rng.Float64()
-	}
+	uniforms := uniformDraws(seed, m.NumRows())
 	residuals, err := m.perLaw(func(row int, _ float64, law likelihood.RowLaw) float64 {
 		below, at, above := law.Split(m.frame.data.Y[row])
 		return normalScore(below, at, above, uniforms[row])

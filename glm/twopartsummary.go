@@ -48,21 +48,17 @@ func (twoPart) describe(m *Model, d *description) {
 		}
 	}
 	last := len(m.est.Coef) - 1
-	estimated := func(name string, value, stdErr float64) {
-		d.lines = append(d.lines, "",
-			fmt.Sprintf("Estimated %s: %s  (std. error %s)", name, display.Short(value, 5), display.Short(stdErr, 3)))
-	}
 	switch value, p := m.Coef()[last], m.family.Parameter(); {
 	case parts.Power:
-		estimated("power", value, m.stdErr[last])
+		d.addEstimated("power", value, m.stdErr[last])
 	case parts.constants() > 0:
 		value = math.Exp(value)
-		estimated(spreadName(m.family), value, value*m.stdErr[last])
+		d.addEstimated(spreadName(m.family), value, value*m.stdErr[last])
 		if m.family.IsBeta() {
 			d.fields = append(d.fields, "precision", value, "precision_std_error", value*m.stdErr[last])
 		}
 	case p.Name != "" && !p.Estimated:
-		d.lines = append(d.lines, "", fmt.Sprintf("Known %s: %v", p.Name, p.Value))
+		d.addKnown(p)
 	}
 	d.fit = []string{fmt.Sprintf("Log-likelihood: %s  on %s and %s", display.Fixed(m.LogLikelihood(), 2),
 		display.Count(m.Rank(), "parameter"), display.Count(m.NumObs(), "observation"))}
@@ -116,7 +112,8 @@ func (m *Model) limitsNote() string {
 		say(spread[above], "Separation: the dispersion is infinite in %s.")
 	}
 	if sentences == nil {
-		sentences = []string{"The zeros say nothing of the mean or the dispersion, and the other rows leave them open."}
+		sentences = []string{"The zeros say nothing of the mean or the dispersion, " +
+			"and the other rows do not determine them."}
 	}
 	return strings.Join(sentences, " ") + m.limitedCoefficients() + " The other estimates are those at this limit."
 }

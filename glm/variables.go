@@ -52,17 +52,17 @@ func (m *Model) variable(ctx context.Context, name string) (variable, error) {
 	if _, err := findName("variable", name, m.Variables()); err != nil {
 		return variable{}, err
 	}
-	return m.studied(ctx, name, 0)
+	return m.asVariable(ctx, name, 0)
 }
 
-// studied returns any column of the training rows as a variable. Unless levels is 0, a number is
+// asVariable returns any column of the training rows as a variable. Unless levels is 0, a number is
 // taken as a factor of up to so many levels, whatever its use in the model.
-func (m *Model) studied(ctx context.Context, name string, levels int) (variable, error) {
+func (m *Model) asVariable(ctx context.Context, name string, levels int) (variable, error) {
 	column, err := m.inputColumn(m.frame.table, name)
 	if err != nil {
 		return variable{}, err
 	}
-	// It gets other rows below, so it must not keep what the column knows of the text of its own.
+	// The copy gets other rows below, so it leaves out what the column has recorded about its own cells.
 	own := table.Column{
 		Name: column.Name, Kind: column.Kind, Levels: column.Levels, Ordered: column.Ordered,
 		Days: column.Days, Doubt: column.Doubt,
