@@ -1,38 +1,20 @@
-// Command mixed sets goglm's mixed models beside those of lme4 and glmmTMB on small, awkward, seeded problems, and
+// Command mixed compares goglm's mixed models with those of lme4 and glmmTMB on small, awkward, seeded problems, and
 // simulates the coverage of its intervals. Run it from the root of the repository.
 package main
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"flag"
 	"fmt"
 	"log"
 	"math"
-	"os"
-	"path/filepath"
 
-	"github.com/goglm/goglm/benchmarks/harness"
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 )
 
 // tolerance is the difference in the log-likelihood within which two answers tie.
 const tolerance = 1e-4
 
 func main() {
-	problems := flag.Int("problems", 1000, "the number of problems to set beside lme4 and glmmTMB")
-	replicates := flag.Int("replicates", 1000, "the number of data sets in each simulation")
-	root := flag.String("peerdir", harness.DefaultPeerDir(), "the `folder` of the peers' environments")
-	cache := flag.String("cache", "", "a `folder` in which to keep the peers' answers for the next run")
-	flag.Parse()
-	if *problems > 0 {
-		if err := compare(*problems, *root, *cache); err != nil {
-			log.Fatal(err)
-		}
-	}
-	if *replicates > 0 {
-		simulate(*replicates)
-	}
+	comparison.Study{Script: "mixed/peers.R", Compare: compare, Simulate: simulate}.Main()
 }
 
 var programs = []string{"goglm", "lme4", "glmmTMB"}
@@ -43,42 +25,15 @@ type answer struct {
 	Warned    bool
 }
 
-// askPeers returns the answers of lme4 and glmmTMB to each problem.
-func askPeers(problems []*problem, root, cache string) ([][]answer, error) {
-	var input bytes.Buffer
-	for _, p := range problems {
-		if err := json.NewEncoder(&input).Encode(p); err != nil {
-			return nil, err
-		}
-	}
-	script := filepath.Join("benchmarks", "reliability", "mixed", "peers.R")
-	cmd, err := harness.RMixed.Command(context.Background(), root, script)
-	if err != nil {
-		return nil, err
-	}
-	cmd.Args, cmd.Stdin, cmd.Stderr = append(cmd.Args, cache), &input, os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, err
-	}
-	answers, decoder := make([][]answer, len(problems)), json.NewDecoder(bytes.NewReader(output))
-	for k := range answers {
-		if err := decoder.Decode(&answers[k]); err != nil {
-			return nil, err
-		}
-	}
-	return answers, nil
-}
-
 // A tally counts the outcomes of one program.
 type tally struct{ best, below, failed, warned, warnedAtBest int }
 
-func compare(count int, root, cache string) error {
+func compare(count int, peers comparison.Peers) error {
 	problems := make([]*problem, count)
 	for seed := range problems {
 		problems[seed] = drawProblem(seed)
 	}
-	peers, err := askPeers(problems, root, cache)
+	theirs, err := comparison.Ask[[]answer](peers, problems)
 	if err != nil {
 		return err
 	}
@@ -89,7 +44,7 @@ func compare(count int, root, cache string) error {
 		if err == nil {
 			ours.Objective = new(m.LogLikelihood())
 		}
-		shortfall := judge(tallies, append([]answer{ours}, peers[k]...))
+		shortfall := judge(tallies, append([]answer{ours}, theirs[k]...))
 		if err != nil || shortfall > tolerance {
 			log.Printf("problem %d (%s, %s, %s, %s): below by %.2g, error %v",
 				p.Seed, p.difficulty, p.Family, p.Formula, p.Objective, shortfall, err)

@@ -6,27 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 	"github.com/goglm/goglm/benchmarks/reliability/responses"
-	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
-	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/table"
-)
-
-// A response is a family, with a way to draw from it at a linear predictor near zero.
-type response struct {
-	name   string // as peers.R knows it
-	family family.Family
-	draw   func(r *rand.Rand, eta float64) float64
-}
-
-var (
-	gaussian = response{"gaussian", family.Gaussian(), responses.Gaussian}
-	logistic = response{"logit", family.Binomial(), responses.Logistic}
-	probit   = response{"probit", family.Binomial().WithLink(link.Probit()), responses.Probit}
-	poisson  = response{"poisson", family.Poisson(), responses.Poisson}
-	gamma    = response{"gamma", family.Gamma().WithLink(link.Log()), responses.Gamma}
-	negbin   = response{"negbin", family.NegativeBinomial(), responses.NegativeBinomial}
 )
 
 // The difficulties. Each problem has one.
@@ -58,33 +41,34 @@ type problem struct {
 	Objective string               `json:"objective"`
 	Columns   map[string][]float64 `json:"columns"`
 
-	response   response
+	response   responses.Response
 	difficulty string
 }
 
-func choose[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
-
-// drawProblem draws data until they are not plainly without a maximum.
+// drawProblem draws the rows again for as long as their likelihood clearly has no maximum.
 func drawProblem(seed int) *problem {
 	r := rand.New(rand.NewPCG(17, uint64(seed)))
 	p := &problem{Seed: seed, difficulty: difficulties[seed%len(difficulties)]}
-	p.response = choose(r, gaussian, gaussian, gaussian, gaussian, logistic, logistic, logistic, probit,
-		poisson, poisson, negbin, gamma)
-	terms := choose(r, intercept, intercept, slope, slope, uncorrelated, twoFactors, twoFactors)
+	p.response = comparison.Choose(r,
+		responses.Gaussian, responses.Gaussian, responses.Gaussian, responses.Gaussian,
+		responses.Logistic, responses.Logistic, responses.Logistic, responses.Probit,
+		responses.Poisson, responses.Poisson, responses.NegativeBinomial, responses.Gamma)
+	terms := comparison.Choose(r, intercept, intercept, slope, slope, uncorrelated, twoFactors, twoFactors)
 	switch p.difficulty {
 	case highCorrelation:
 		terms = slope
 	case rareEvents:
-		p.response = choose(r, logistic, logistic, poisson)
+		p.response = comparison.Choose(r, responses.Logistic, responses.Logistic, responses.Poisson)
 	}
-	p.Formula, p.Family, p.Objective = "y ~ x + w + "+terms, p.response.name, "Laplace"
+	p.Formula, p.Family, p.Objective = "y ~ x + w + "+terms, p.response.Name, "Laplace"
 	switch {
-	case p.response.family.IsLinear():
-		p.Objective = choose(r, "REML", "REML", "ML")
+	case p.response.Family.IsLinear():
+		p.Objective = comparison.Choose(r, "REML", "REML", "ML")
 	case terms == intercept:
-		p.Objective = choose(r, "exact", "exact", "Laplace")
+		p.Objective = comparison.Choose(r, "exact", "exact", "Laplace")
 	}
-	for p.drawRows(r, terms); p.hasNoMaximum(); {
+	p.drawRows(r, terms)
+	for p.hasNoMaximum() {
 		p.drawRows(r, terms)
 	}
 	return p
@@ -92,17 +76,20 @@ func drawProblem(seed int) *problem {
 
 // drawRows draws a slope x that varies within groups, and a slope w that does not.
 func (p *problem) drawRows(r *rand.Rand, terms string) {
-	groups, sd, correlation, centre := 8+r.IntN(18), choose(r, 0.3, 0.7, 1.2), choose(r, -0.5, 0, 0.5), 0.0
-	origin, unit, isNested := 0.0, 1.0, r.IntN(2) == 0
+	groups := 8 + r.IntN(18)
+	sd := comparison.Choose(r, 0.3, 0.7, 1.2)
+	correlation := comparison.Choose(r, -0.5, 0, 0.5)
+	isNested := r.IntN(2) == 0
+	centre, origin, unit := 0.0, 0.0, 1.0
 	switch p.difficulty {
 	case fewGroups:
 		groups = 3 + r.IntN(3)
 	case zeroVariance:
 		sd = 0
 	case highCorrelation:
-		correlation = choose(r, -1, -0.98, 0.98, 1)
+		correlation = comparison.Choose(r, -1, -0.98, 0.98, 1)
 	case unscaled:
-		origin, unit = choose(r, 0.0, 200), choose(r, 1e-3, 10, 1e4)
+		origin, unit = comparison.Choose(r, 0.0, 200), comparison.Choose(r, 1e-3, 10, 1e4)
 	case rareEvents:
 		groups, centre = groups+10, -3.3
 	}
@@ -128,7 +115,7 @@ func (p *problem) drawRows(r *rand.Rand, terms string) {
 			if isNested {
 				h = nestedLevels*g + h%nestedLevels
 			}
-			y := p.response.draw(r, centre+(0.5+ownSlope)*x+0.3*w+sd*first+others[h])
+			y := p.response.Draw(r, centre+(0.5+ownSlope)*x+0.3*w+sd*first+others[h])
 			row := map[string]float64{"y": y, "x": (origin + x) * unit, "w": w, "g": float64(g), "h": float64(h)}
 			for name, value := range row {
 				p.Columns[name] = append(p.Columns[name], value)
@@ -139,7 +126,7 @@ func (p *problem) drawRows(r *rand.Rand, terms string) {
 
 // hasNoMaximum reports whether the fixed effects predict every response, or no group has two different responses.
 func (p *problem) hasNoMaximum() bool {
-	if _, err := glm.FitTable("y ~ x + w", p.table(), p.response.family); errors.Is(err, glm.ErrSeparation) {
+	if _, err := glm.FitTable("y ~ x + w", p.table(), p.response.Family); errors.Is(err, glm.ErrSeparation) {
 		return true
 	}
 	y, g := p.Columns["y"], p.Columns["g"]
@@ -168,5 +155,5 @@ func (p *problem) fit() (*glm.Model, error) {
 	case "Laplace":
 		option = glm.Quadrature(1)
 	}
-	return glm.FitTable(p.Formula, p.table(), p.response.family, option)
+	return glm.FitTable(p.Formula, p.table(), p.response.Family, option)
 }

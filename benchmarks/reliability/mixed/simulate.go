@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/goglm/goglm/benchmarks/reliability/responses"
 	"github.com/goglm/goglm/glm"
 )
 
@@ -17,13 +18,16 @@ const (
 
 // A design is a balanced layout to simulate.
 type design struct {
-	response     response
+	response     responses.Response
 	terms        string
 	groups, rows int
 }
 
 var designs = []design{
-	{gaussian, intercept, 8, 5}, {gaussian, slope, 15, 8}, {logistic, intercept, 40, 10}, {poisson, slope, 40, 8},
+	{responses.Gaussian, intercept, 8, 5},
+	{responses.Gaussian, slope, 15, 8},
+	{responses.Logistic, intercept, 40, 10},
+	{responses.Poisson, slope, 40, 8},
 }
 
 func (d design) draw(r *rand.Rand) *problem {
@@ -35,7 +39,7 @@ func (d design) draw(r *rand.Rand) *problem {
 		}
 		for range d.rows {
 			x := r.NormFloat64()
-			y := d.response.draw(r, own+(trueWithin+ownSlope)*x+trueBetween*w)
+			y := d.response.Draw(r, own+(trueWithin+ownSlope)*x+trueBetween*w)
 			for name, value := range map[string]float64{"y": y, "x": x, "w": w, "g": float64(g), "h": 0} {
 				p.Columns[name] = append(p.Columns[name], value)
 			}
@@ -61,7 +65,7 @@ func covered(p *problem) (holds [3]bool) {
 	return holds
 }
 
-func simulate(replicates int) {
+func simulate(replicates int) error {
 	fmt.Println("\n| model | groups × rows | slope within groups | slope between groups | standard deviation |")
 	fmt.Println("|---|--:|--:|--:|--:|")
 	for k, d := range designs {
@@ -73,10 +77,11 @@ func simulate(replicates int) {
 				}
 			}
 		}
-		fmt.Printf("| %s, `%s` | %d × %d |", d.response.name, strings.ReplaceAll(d.terms, "|", `\|`), d.groups, d.rows)
+		fmt.Printf("| %s, `%s` | %d × %d |", d.response.Name, strings.ReplaceAll(d.terms, "|", `\|`), d.groups, d.rows)
 		for _, count := range counts {
 			fmt.Printf(" %.1f%% |", 100*float64(count)/float64(replicates))
 		}
 		fmt.Println()
 	}
+	return nil
 }

@@ -3,7 +3,7 @@
 suppressMessages({library(mgcv); library(jsonlite)})
 cache <- c(commandArgs(TRUE), "")[1]
 
-family_of <- function(name, theta = NULL) switch(name, gaussian = gaussian(), binomial = binomial(),
+family_of <- function(name, theta = NULL) switch(name, gaussian = gaussian(), logit = binomial(),
   probit = binomial("probit"), poisson = poisson(), gamma = Gamma("log"), negbin = nb(theta))
 
 # What turns a multiplier of the integrated squared derivative into mgcv's sp, for each penalty of a smooth.

@@ -1,22 +1,16 @@
-// Command smooth sets goglm's choice of smoothness beside mgcv's on seeded problems, and simulates the coverage of
-// its bands and the size of its tests. Run it from the root of the repository.
+// Command smooth compares goglm's choice of smoothness with mgcv's on seeded problems, and simulates the coverage
+// of its bands and the size of its tests. Run it from the root of the repository.
 //
-// mgcv is the judge of both answers: it evaluates its own REML criterion at its optimum and at goglm's.
+// Both answers are measured in one way: mgcv evaluates its own REML criterion at its optimum and at goglm's.
 package main
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
-	"flag"
 	"fmt"
 	"log"
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/goglm/goglm/benchmarks/harness"
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/table"
 )
@@ -25,21 +19,7 @@ import (
 const tolerance = 1e-3
 
 func main() {
-	problems := flag.Int("problems", 1000, "the number of problems to set beside mgcv")
-	replicates := flag.Int("replicates", 1000, "the number of data sets in each simulation")
-	root := flag.String("peerdir", harness.DefaultPeerDir(), "the `folder` of the peers' environments")
-	cache := flag.String("cache", "", "a `folder` in which to keep mgcv's optima for the next run")
-	flag.Parse()
-	if *problems > 0 {
-		if err := compare(*problems, *root, *cache); err != nil {
-			log.Fatal(err)
-		}
-	}
-	if *replicates > 0 {
-		if err := simulate(*replicates); err != nil {
-			log.Fatal(err)
-		}
-	}
+	comparison.Study{Script: "smooth/gam.R", Compare: compare, Simulate: simulate}.Main()
 }
 
 // A question is a problem with goglm's answer, as gam.R reads it.
@@ -69,7 +49,7 @@ func ask(seed int) (*question, error) {
 		return nil, err
 	}
 	q := &question{
-		Seed: seed, Formula: p.formula, Family: p.response.name,
+		Seed: seed, Formula: p.formula, Family: p.response.Name,
 		Columns: map[string][]float64{}, difficulty: p.difficulty,
 	}
 	for _, name := range p.data.Names() {
@@ -82,7 +62,7 @@ func ask(seed int) (*question, error) {
 		}
 	}
 	var m *glm.Model
-	m, q.failure = glm.FitTable(p.formula, p.data, p.response.family)
+	m, q.failure = glm.FitTable(p.formula, p.data, p.response.Family)
 	if m == nil { // A failure is a result of the study, and does not end it.
 		return q, nil
 	}
@@ -99,36 +79,22 @@ func ask(seed int) (*question, error) {
 	return q, nil
 }
 
-func compare(count int, root, cache string) error {
+func compare(count int, peers comparison.Peers) error {
 	var questions []*question
-	var input bytes.Buffer
 	for seed := range count {
 		q, err := ask(seed)
 		if err != nil {
 			return err
 		}
 		questions = append(questions, q)
-		if err := json.NewEncoder(&input).Encode(q); err != nil {
-			return err
-		}
 	}
-	script := filepath.Join("benchmarks", "reliability", "smooth", "gam.R")
-	cmd, err := harness.RMixed.Command(context.Background(), root, script)
+	verdicts, err := comparison.Ask[verdict](peers, questions)
 	if err != nil {
 		return err
 	}
-	cmd.Args, cmd.Stdin, cmd.Stderr = append(cmd.Args, cache), &input, os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return err
-	}
-	counts, decoder := map[[2]string]int{}, json.NewDecoder(bytes.NewReader(output))
-	for _, q := range questions {
-		var v verdict
-		if err := decoder.Decode(&v); err != nil {
-			return err
-		}
-		counts[[2]string{q.difficulty, judge(q, v)}]++
+	counts := map[[2]string]int{}
+	for k, q := range questions {
+		counts[[2]string{q.difficulty, judge(q, verdicts[k])}]++
 	}
 	printCounts(counts)
 	return nil

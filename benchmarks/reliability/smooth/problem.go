@@ -10,26 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 	"github.com/goglm/goglm/benchmarks/reliability/responses"
-	"github.com/goglm/goglm/family"
-	"github.com/goglm/goglm/link"
 	"github.com/goglm/goglm/table"
-)
-
-// A response is a family, with a way to draw from it at a linear predictor near zero.
-type response struct {
-	name   string // as gam.R knows it
-	family family.Family
-	draw   func(r *rand.Rand, eta float64) float64
-}
-
-var (
-	gaussian = response{"gaussian", family.Gaussian(), responses.Gaussian}
-	logistic = response{"binomial", family.Binomial(), responses.Logistic}
-	probit   = response{"probit", family.Binomial().WithLink(link.Probit()), responses.Probit}
-	poisson  = response{"poisson", family.Poisson(), responses.Poisson}
-	gamma    = response{"gamma", family.Gamma().WithLink(link.Log()), responses.Gamma}
-	negbin   = response{"negbin", family.NegativeBinomial(), responses.NegativeBinomial}
 )
 
 // shapes are true curves on [0, 1].
@@ -56,7 +39,7 @@ var difficulties = []string{plain, concurvity, ties, skewed, saturated, noise}
 // A problem has the columns y, a, b, c and g.
 type problem struct {
 	difficulty string
-	response   response
+	response   responses.Response
 	formula    string
 	data       *table.Table
 }
@@ -69,20 +52,21 @@ var formulas = []string{
 
 func drawProblem(seed int) (*problem, error) {
 	r := rand.New(rand.NewPCG(uint64(seed), 18))
-	responses := []response{gaussian, gaussian, logistic, probit, poisson, gamma, negbin}
-	p := &problem{
-		difficulty: difficulties[seed%len(difficulties)], response: responses[r.IntN(len(responses))],
-		formula: "y ~ " + formulas[r.IntN(len(formulas))],
-	}
+	p := &problem{difficulty: difficulties[seed%len(difficulties)]}
+	p.response = comparison.Choose(r, responses.Gaussian, responses.Gaussian, responses.Logistic, responses.Probit,
+		responses.Poisson, responses.Gamma, responses.NegativeBinomial)
+	p.formula = "y ~ " + comparison.Choose(r, formulas...)
 	rows, strength := 100+r.IntN(400), 0.3+r.Float64()
 	switch p.difficulty {
 	case saturated:
-		p.response, strength = []response{logistic, probit}[r.IntN(2)], 4+6*r.Float64()
+		p.response = comparison.Choose(r, responses.Logistic, responses.Probit)
+		strength = 4 + 6*r.Float64()
 	case noise:
 		strength = 0
 	}
-	if p.response.name == gamma.name && strings.Contains(p.formula, "|") {
-		p.response = poisson // The study finds λ from the variance, which takes a dispersion that is known or Gaussian.
+	if p.response.Name == responses.Gamma.Name && strings.Contains(p.formula, "|") {
+		// The study finds λ from the variance, which takes a dispersion that is known or Gaussian.
+		p.response = responses.Poisson
 	}
 	words := strings.FieldsFunc(p.formula, func(c rune) bool { return !unicode.IsLetter(c) })
 	curves := r.Perm(len(shapes))
@@ -107,7 +91,7 @@ func drawProblem(seed int) (*problem, error) {
 			}
 			xs[k] = append(xs[k], u)
 		}
-		y[i] = p.response.draw(r, eta)
+		y[i] = p.response.Draw(r, eta)
 	}
 	var err error
 	p.data, err = table.New(table.NumberColumn("y", y), table.NumberColumn("a", xs[0]), table.NumberColumn("b", xs[1]),

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/goglm/goglm/benchmarks/reliability/responses"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/table"
@@ -17,28 +18,31 @@ func simulate(replicates int) error {
 	fmt.Println("\n| response | coverage of a wave | of a gentle curve | rejections of noise | of cyclic noise |")
 	fmt.Println("|---|--:|--:|--:|--:|")
 	for _, setting := range []struct {
-		response
-		unit float64
-	}{{gaussian, 1}, {gaussian, 1e-9}, {gaussian, 1e9}, {logistic, 1}, {poisson, 1}, {gamma, 1}} {
+		response responses.Response
+		unit     float64
+	}{
+		{responses.Gaussian, 1}, {responses.Gaussian, 1e-9}, {responses.Gaussian, 1e9},
+		{responses.Logistic, 1}, {responses.Poisson, 1}, {responses.Gamma, 1},
+	} {
 		var totals [4]float64
 		for seed := range replicates {
 			outcome, err := replicate(seed, setting.response, setting.unit)
 			if err != nil {
-				return fmt.Errorf("%s, replicate %d: %w", setting.name, seed, err)
+				return fmt.Errorf("%s, replicate %d: %w", setting.response.Family.Name(), seed, err)
 			}
 			for k, value := range outcome {
 				totals[k] += 100 * value / float64(replicates)
 			}
 		}
 		fmt.Printf("| %s × %g | %.1f%% | %.1f%% | %.1f%% | %.1f%% |\n",
-			setting.name, setting.unit, totals[0], totals[1], totals[2], totals[3])
+			setting.response.Family.Name(), setting.unit, totals[0], totals[1], totals[2], totals[3])
 	}
 	return nil
 }
 
 // replicate returns the coverage of the two curves, and 1 for each test that rejects. The response is multiplied by
 // unit.
-func replicate(seed int, response response, unit float64) (outcome [4]float64, err error) {
+func replicate(seed int, response responses.Response, unit float64) (outcome [4]float64, err error) {
 	const rows, points, level = 400, 50, 0.95
 	r, truths := rand.New(rand.NewPCG(uint64(seed), 19)), []func(float64) float64{shapes[0], shapes[1]}
 	var xs [4][]float64
@@ -47,7 +51,7 @@ func replicate(seed int, response response, unit float64) (outcome [4]float64, e
 		for k := range xs {
 			xs[k] = append(xs[k], r.Float64())
 		}
-		y[i] = unit * response.draw(r, truths[0](xs[0][i])+truths[1](xs[1][i]))
+		y[i] = unit * response.Draw(r, truths[0](xs[0][i])+truths[1](xs[1][i]))
 	}
 	data, err := table.New(table.NumberColumn("y", y),
 		table.NumberColumn("a", xs[0]), table.NumberColumn("b", xs[1]),
@@ -55,7 +59,7 @@ func replicate(seed int, response response, unit float64) (outcome [4]float64, e
 	if err != nil {
 		return outcome, err
 	}
-	m, err := glm.FitTable(`y ~ s(a) + s(b) + s(c) + s(d, bs = "cc")`, data, response.family)
+	m, err := glm.FitTable(`y ~ s(a) + s(b) + s(c) + s(d, bs = "cc")`, data, response.Family)
 	if err != nil {
 		return outcome, err
 	}

@@ -4,18 +4,13 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"flag"
 	"fmt"
-	"log"
 	"math"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/goglm/goglm/benchmarks/harness"
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/link"
@@ -25,31 +20,33 @@ import (
 // tolerance is how far a log-likelihood may lie below the highest.
 const tolerance = 1e-4
 
-func main() {
-	count := flag.Int("problems", 1000, "the number of problems")
-	root := flag.String("peerdir", harness.DefaultPeerDir(), "the `folder` of the peers' environments")
-	saved := flag.String("answers", "", "a `file` that keeps the peers' answers for another run")
-	flag.Parse()
+func main() { comparison.Study{Script: "twopart/peers.R", Compare: compare}.Main() }
 
-	answers, err := peerAnswers(*count, *root, *saved)
+var programs = [...]string{"goglm", "pscl or betareg", "glmmTMB"}
+
+// specialist is the place among the programs of the one that fits only some of the models.
+const specialist = 1
+
+func compare(count int, peers comparison.Peers) error {
+	answers, err := peerAnswers(count, peers)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
-	var fitted, failed, below [3]int
+	var fitted, failed, below [len(programs)]int
 	limits := 0
 	for seed, answer := range answers {
 		p := draw(seed)
 		ours, atLimit, err := p.logLikelihood()
-		values := [3]float64{ours, answer[0], answer[1]}
+		values := [len(programs)]float64{ours, answer[0], answer[1]}
 		highest := math.Inf(-1)
 		for _, value := range values {
-			if value > highest {
+			if value > highest { // Unlike max, this skips NaN.
 				highest = value
 			}
 		}
 		for k, value := range values {
 			switch {
-			case k == 1 && !p.hasSpecialist():
+			case k == specialist && !p.hasSpecialist():
 				continue
 			case math.IsNaN(value):
 				failed[k]++
@@ -67,23 +64,21 @@ func main() {
 	}
 	fmt.Printf("\ngoglm's answer is a limit in %d problems.\n\n", limits)
 	fmt.Println("| | problems | no answer | below the highest |\n|---|--:|--:|--:|")
-	for k, name := range []string{"goglm", "pscl or betareg", "glmmTMB"} {
+	for k, name := range programs {
 		fmt.Printf("| %s | %d | %d | %d |\n", name, fitted[k], failed[k], below[k])
 	}
-}
-
-func (p *problem) hasSpecialist() bool {
-	return p.family == "beta" || !p.modelled && (p.family == "poisson" || p.family == "negbin")
+	return nil
 }
 
 // peerAnswers returns the two log-likelihoods of each problem, with NaN for none.
-func peerAnswers(count int, root, saved string) (answers [][2]float64, err error) {
-	output, err := os.ReadFile(saved)
+func peerAnswers(count int, peers comparison.Peers) (answers [][2]float64, err error) {
+	var input bytes.Buffer
+	for seed := range count {
+		draw(seed).write(&input)
+	}
+	output, err := peers.Run(input.Bytes())
 	if err != nil {
-		output, err = runPeers(count, root)
-		if err == nil && saved != "" {
-			err = os.WriteFile(saved, output, 0o600)
-		}
+		return nil, err
 	}
 	for line := range strings.Lines(string(output)) {
 		answer := [2]float64{math.NaN(), math.NaN()}
@@ -94,21 +89,10 @@ func peerAnswers(count int, root, saved string) (answers [][2]float64, err error
 		}
 		answers = append(answers, answer)
 	}
-	return answers[:min(count, len(answers))], err
-}
-
-func runPeers(count int, root string) ([]byte, error) {
-	script := filepath.Join("benchmarks", "reliability", "twopart", "peers.R")
-	cmd, err := harness.RMixed.Command(context.Background(), root, script)
-	if err != nil {
-		return nil, err
+	if len(answers) != count {
+		return nil, fmt.Errorf("the peers gave %d answers to %d problems", len(answers), count)
 	}
-	var input bytes.Buffer
-	for seed := range count {
-		draw(seed).write(&input)
-	}
-	cmd.Stdin = &input
-	return cmd.Output()
+	return answers, nil
 }
 
 // logLikelihood returns that of goglm's fit, once the fit's predictions have been found to give it too.
@@ -118,7 +102,10 @@ func (p *problem) logLikelihood() (value float64, atLimit bool, err error) {
 	if err != nil {
 		return math.NaN(), false, err
 	}
-	fam, _ := family.ByName(p.family)
+	fam, err := family.ByName(p.family)
+	if err != nil {
+		return math.NaN(), false, err
+	}
 	response, options := "y", []glm.Option{}
 	switch p.family {
 	case "gamma":

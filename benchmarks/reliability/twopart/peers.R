@@ -1,6 +1,8 @@
 # Fits each problem on the standard input with pscl or betareg, and with glmmTMB. It writes the two log-likelihoods, or
 # NA. Each is worked out again from the peer's coefficients with R's densities, since a peer's own can be rounding error.
+# The argument, unless it is empty, is a folder that keeps the answers.
 suppressWarnings(suppressMessages({library(pscl); library(betareg); library(glmmTMB)}))
+cache <- c(commandArgs(TRUE), "")[1]
 
 log_likelihood <- function(p, mean, zero, spread) {
   predictor <- function(side, coef) {
@@ -46,11 +48,19 @@ general <- function(p) {
   log_likelihood(p, coef$beta, coef$betazi, c(coef$betadisp, coef$betad[is.null(coef$betadisp)]))
 }
 
-for (line in readLines("stdin")) {
-  fields <- strsplit(line, ";")[[1]]
+lines <- readLines("stdin")
+for (k in seq_along(lines)) {
+  path <- file.path(cache, paste0(k - 1, ".txt"))
+  if (nzchar(cache) && file.exists(path)) {
+    writeLines(readLines(path))
+    next
+  }
+  fields <- strsplit(lines[k], ";")[[1]]
   columns <- strsplit(gsub("[][]", "", fields[6:10]), " ")
   p <- as.list(setNames(fields[1:5], c("family", "zeros", "mean", "zero", "dispersion")))
   p$data <- data.frame(setNames(lapply(columns[1:4], as.numeric), c("y", "trials", "x", "skewed")), level = columns[[5]])
   values <- sapply(c(specialist, general), function(peer) tryCatch(suppressWarnings(peer(p)), error = function(e) NA))
-  cat(format(values, digits = 15), "\n")
+  text <- paste(format(values, digits = 15), collapse = " ")
+  if (nzchar(cache)) writeLines(text, path)
+  writeLines(text)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/goglm/goglm/benchmarks/reliability/comparison"
 	"github.com/goglm/goglm/internal/prob"
 )
 
@@ -26,6 +27,11 @@ func (m model) String() string {
 	return name
 }
 
+// hasSpecialist reports whether pscl or betareg can fit the model.
+func (m model) hasSpecialist() bool {
+	return m.family == "beta" || !m.modelled && (m.family == "poisson" || m.family == "negbin")
+}
+
 // models lists the kinds of problem. The hardest are there twice.
 var models = []model{
 	{"poisson", "inflated", false}, {"poisson", "inflated", false}, {"negbin", "inflated", false},
@@ -43,24 +49,21 @@ type problem struct {
 	level                  []string
 }
 
-func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
-
 func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func draw(seed int) *problem {
 	rng := rand.New(rand.NewPCG(uint64(seed), 19))
-	p := &problem{
-		model: models[seed%len(models)], mean: pick(rng, "x", "x + level", "x + skewed + level"),
-		zero: pick(rng, "1", "x", "level", "x + skewed", "x + level"), dispersion: "1",
-	}
+	p := &problem{model: models[seed%len(models)], dispersion: "1"}
+	p.mean = comparison.Choose(rng, "x", "x + level", "x + skewed + level")
+	p.zero = comparison.Choose(rng, "1", "x", "level", "x + skewed", "x + level")
 	if p.modelled {
-		p.dispersion = pick(rng, "x", "level", "skewed")
+		p.dispersion = comparison.Choose(rng, "x", "level", "skewed")
 	}
-	rows := pick(rng, 30, 50, 100, 200)
-	intercept, slope := pick(rng, -1.0, 0, 1, 2.5), pick(rng, 0, 0.4, 1)
-	zeroIntercept, zeroSlope := pick(rng, -30.0, -3, -1, 0.5), pick(rng, 0.0, 1, -3)
-	logShape, shapeSlope := pick(rng, -1.0, 0.5, 2, 6), pick(rng, 0, 0.7)
-	rareMean, rareZero := pick(rng, 0.0, 1, -3), pick(rng, 0.0, -4, 3)
+	rows := comparison.Choose(rng, 30, 50, 100, 200)
+	intercept, slope := comparison.Choose(rng, -1.0, 0, 1, 2.5), comparison.Choose(rng, 0, 0.4, 1)
+	zeroIntercept, zeroSlope := comparison.Choose(rng, -30.0, -3, -1, 0.5), comparison.Choose(rng, 0.0, 1, -3)
+	logShape, shapeSlope := comparison.Choose(rng, -1.0, 0.5, 2, 6), comparison.Choose(rng, 0, 0.7)
+	rareMean, rareZero := comparison.Choose(rng, 0.0, 1, -3), comparison.Choose(rng, 0.0, -4, 3)
 	for i := range rows {
 		x, skewed := rng.NormFloat64(), math.Exp(rng.NormFloat64())
 		level, rare := string(rune('a'+i%2)), 0.0
@@ -73,8 +76,11 @@ func draw(seed int) *problem {
 		if p.zeros != "none" && rng.Float64() < logistic(zeroIntercept+zeroSlope*x+rareZero*rare) {
 			y = 0
 		}
-		p.y, p.trials, p.level = append(p.y, y), append(p.trials, trials), append(p.level, level)
-		p.x, p.skewed = append(p.x, x), append(p.skewed, skewed)
+		p.y = append(p.y, y)
+		p.trials = append(p.trials, trials)
+		p.level = append(p.level, level)
+		p.x = append(p.x, x)
+		p.skewed = append(p.skewed, skewed)
 	}
 	return p
 }
