@@ -26,11 +26,7 @@ import (
 )
 
 var suites = []harness.Suite{
-	fitSuite, scalingSuite, inferenceSuite, modelsSuite,
-	absorbSuite,
-	mixedSuite,
-	twoPartSuite,
-	smoothSuite,
+	fitSuite, scalingSuite, inferenceSuite, modelsSuite, absorbSuite, mixedSuite, twoPartSuite, smoothSuite,
 	samplingSuite, netSuite, scaleSuite,
 }
 

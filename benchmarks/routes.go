@@ -70,6 +70,25 @@ func fromGota(options ...glm.Option) route {
 	}}
 }
 
+// A timedFit returns the work to time: a fit, and the choice of its results that are compared.
+type timedFit func(*workload.Data, fitter) harness.Timed
+
+// frameAndTable returns the entries that fit a formula from a Gota frame and from a table.
+func frameAndTable(formulaOf func(*workload.Data) string, timed timedFit, options ...glm.Option) []harness.Entry {
+	return []harness.Entry{
+		{Name: "Fit", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
+			df := d.Gota()
+			fit := func() (*glm.Model, error) { return glm.Fit(formulaOf(d), df, d.Response.Family, options...) }
+			return timed(d, fit), df.Err
+		}},
+		{Name: "FitTable", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
+			t, err := d.Table()
+			fit := func() (*glm.Model, error) { return glm.FitTable(formulaOf(d), t, d.Response.Family, options...) }
+			return timed(d, fit), err
+		}},
+	}
+}
+
 // The peers' scripts use these names too.
 const csvFile, parquetFile = "data.csv", "data.parquet"
 
@@ -88,6 +107,7 @@ func logisticCommand(files []string, flags ...string) harness.Entry {
 }
 
 func portable(e harness.Entry) harness.Entry {
-	e.Name, e.Portable = e.Name+", portable", true
+	e.Name += ", portable"
+	e.Portable = true
 	return e
 }

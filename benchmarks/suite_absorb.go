@@ -5,7 +5,6 @@ import (
 
 	"github.com/goglm/goglm/benchmarks/harness"
 	"github.com/goglm/goglm/benchmarks/workload"
-	"github.com/goglm/goglm/glm"
 )
 
 var absorbSuite = harness.Suite{Name: "absorb", Title: "Several large factors", Tasks: []harness.Task{
@@ -15,11 +14,10 @@ var absorbSuite = harness.Suite{Name: "absorb", Title: "Several large factors", 
 	absorbTask(workload.TwoFactors, " + ", "Poisson, 1M rows; 20,000 and 2,000 levels, each with its error", 1),
 	{
 		Name: workload.LargePanel.Name, Title: "Gaussian, 10M rows; 1,000,000, 50,000 and 20 levels",
-		Data: workload.LargePanel, OptIn: true, Ours: panelEntries(" | ")[1:], Peers: fixestPeer, Limit: slowLimit,
+		Data: workload.LargePanel, OptIn: true, Ours: panelEntries(" | ")[1:], Limit: slowLimit,
+		Peers: []harness.Peer{fixest},
 	},
 }}
-
-var fixestPeer = []harness.Peer{{Name: "fixest", Env: harness.RFast, Function: "fixest"}}
 
 // absorbTask joins the factors to the formula by a bar or by a plus.
 func absorbTask(spec workload.Spec, join, title string, goal float64) harness.Task {
@@ -29,27 +27,16 @@ func absorbTask(spec workload.Spec, join, title string, goal float64) harness.Ta
 	}
 	return harness.Task{
 		Name: spec.Name, Title: title, Data: spec, Goal: goal, Limit: slowLimit, Digits: digits,
-		Ours: panelEntries(join), Peers: fixestPeer,
+		Ours: panelEntries(join), Peers: []harness.Peer{fixest},
 	}
 }
 
-// panelEntries fit from a Gota frame and from a table, and compare the slopes.
 func panelEntries(join string) []harness.Entry {
 	formulaOf := func(d *workload.Data) string { return strings.Replace(d.Formula(), " + f1", join+"f1", 1) }
-	return []harness.Entry{
-		{Name: "Fit", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
-			df := d.Gota()
-			fit := func() (*glm.Model, error) { return glm.Fit(formulaOf(d), df, d.Response.Family) }
-			return slopesOf(d, fit), df.Err
-		}},
-		{Name: "FitTable", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
-			t, err := d.Table()
-			fit := func() (*glm.Model, error) { return glm.FitTable(formulaOf(d), t, d.Response.Family) }
-			return slopesOf(d, fit), err
-		}},
-	}
+	return frameAndTable(formulaOf, slopesOf)
 }
 
+// slopesOf compares the slopes of the numeric columns.
 func slopesOf(d *workload.Data, fit fitter) harness.Timed {
 	return func() (answer harness.Answer, err error) {
 		m, err := fit()

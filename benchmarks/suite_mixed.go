@@ -74,24 +74,13 @@ func growingEntries() []harness.Entry {
 	return []harness.Entry{whole, tenth}
 }
 
-// mixedEntries fit from a Gota frame and from a table.
-func mixedEntries(terms string, option glm.Option, timed func(*workload.Data, fitter) harness.Timed) []harness.Entry {
+// mixedEntries fit the numeric columns with some random terms.
+func mixedEntries(terms string, option glm.Option, timed timedFit) []harness.Entry {
 	formulaOf := func(d *workload.Data) string {
 		fixed, _, _ := strings.Cut(d.Formula(), "f1")
 		return fixed + terms
 	}
-	return []harness.Entry{
-		{Name: "Fit", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
-			df := d.Gota()
-			fit := func() (*glm.Model, error) { return glm.Fit(formulaOf(d), df, d.Response.Family, option) }
-			return timed(d, fit), df.Err
-		}},
-		{Name: "FitTable", Prepare: func(d *workload.Data, _ string) (harness.Timed, error) {
-			t, err := d.Table()
-			fit := func() (*glm.Model, error) { return glm.FitTable(formulaOf(d), t, d.Response.Family, option) }
-			return timed(d, fit), err
-		}},
-	}
+	return frameAndTable(formulaOf, timed, option)
 }
 
 // withStdDevs compares the slopes, and the standard deviations of the random effects.

@@ -14,14 +14,11 @@ import (
 	"github.com/goglm/goglm/glm"
 )
 
-var (
-	glmnetPath = harness.Peer{Name: "glmnet", Env: harness.RFast, Function: "glmnet"}
-	glumPath   = harness.Peer{Name: "glum", Env: harness.Python, Function: "glum"}
-)
+var glmnetPath = harness.Peer{Name: "glmnet", Env: harness.RFast, Function: "glmnet"}
 
 var netSuite = harness.Suite{Name: "net", Title: "Logistic lasso paths of 100 λ", Tasks: []harness.Task{
-	pathTask("lasso", "1M × 20", 1_000_003, 20, 3, glmnetPath, glumPath),
-	pathTask("lasso300", "100k × 300", 100_279, 300, 3, glmnetPath, glumPath),
+	pathTask("lasso", "1M × 20", 1_000_003, 20, 3, glmnetPath, glum),
+	pathTask("lasso300", "100k × 300", 100_279, 300, 3, glmnetPath, glum),
 	widePathTask(),
 }}
 

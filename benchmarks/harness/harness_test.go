@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -138,5 +140,21 @@ func TestAPartialRunKeepsTheOtherTasks(t *testing.T) {
 	if len(report.Tasks) != 2 || report.Tasks[1].Timings[0].Seconds != 3 ||
 		!strings.Contains(report.Markdown(), "run of a (for a)") {
 		t.Errorf("got %+v", report)
+	}
+}
+
+func TestConditionsListEveryEnvironmentThatWasUsed(t *testing.T) {
+	root := t.TempDir()
+	records := filepath.Join(root, RMixed.folder, "conda-meta")
+	if err := os.MkdirAll(records, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(records, "r-lme4-1.2.3-build.json"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := runner{Settings: Settings{PeerDir: root}, envs: map[Env]error{RMixed: nil, RFast: errors.New("missing")}}
+	const general = 2 // the hardware and the run
+	if got := r.conditions(t.Context())[general:]; !slices.Equal(got, []string{"Peers: r-lme4 1.2.3"}) {
+		t.Errorf("got %q", got)
 	}
 }

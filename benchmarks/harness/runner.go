@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -244,8 +246,9 @@ func (r *runner) conditions(ctx context.Context) []string {
 		fmt.Sprintf("Run: %s, %s, size %g, seed %d",
 			time.Now().Format(time.DateOnly), runtime.Version(), r.Size, r.Seed),
 	}
-	for _, env := range []Env{Python, RFast, RInfer} {
-		if err, used := r.envs[env]; used && err == nil {
+	byFolder := func(a, b Env) int { return cmp.Compare(a.folder, b.folder) }
+	for _, env := range slices.SortedFunc(maps.Keys(r.envs), byFolder) {
+		if r.envs[env] == nil {
 			conditions = append(conditions, "Peers: "+env.versions(r.PeerDir))
 		}
 	}
