@@ -51,3 +51,11 @@ func TestTailsMatchClosedForms(t *testing.T) {
 		}
 	}
 }
+
+func TestANumberThatOverflowsIsRefused(t *testing.T) {
+	for _, text := range []string{"1e999*x = 0", "x = 1e200*1e200", "1e999*x - 1e999*x"} {
+		if _, err := Parse(text, []string{"x"}); err == nil || !strings.Contains(err.Error(), "too large") {
+			t.Errorf("%s: got the error %v", text, err)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/suggest"
+	"github.com/goglm/goglm/internal/vec"
 )
 
 // A Linear hypothesis says that a weighted sum of coefficients has a value.
@@ -36,6 +37,9 @@ func Parse(text string, names []string) (Linear, error) {
 		return Linear{}, errors.New("it ends too early")
 	}
 	p.endProduct()
+	if !vec.Finite(p.weights) || !vec.Finite([]float64{p.value}) {
+		return Linear{}, errors.New("it has a number that is too large")
+	}
 	if !slices.ContainsFunc(p.weights, func(w float64) bool { return w != 0 }) {
 		return Linear{}, errors.New("it says nothing about a coefficient")
 	}
@@ -79,7 +83,7 @@ func (p *parser) readToken(text string) (int, error) {
 		p.coefficient, p.wantsOperand = index, false
 		return length, nil
 	case p.wantsOperand && number != "":
-		value, _ := strconv.ParseFloat(number, 64) // The pattern matches only numbers.
+		value, _ := strconv.ParseFloat(number, 64) // The only error is overflow, which Parse reports.
 		p.factor *= value
 		p.wantsOperand = false
 		return len(number), nil
