@@ -46,6 +46,7 @@ var sentinels = map[string]error{
 	"glm.ErrSeparation":       glm.ErrSeparation,
 	"parquet.ErrDamaged":      parquet.ErrDamaged,
 	"table.ErrChanged":        table.ErrChanged,
+	"table.ErrOnlyHeader":     table.ErrOnlyHeader,
 }
 
 // A markedError wraps errors without adding their text to its message.
