@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/goglm/goglm/glm"
@@ -12,24 +11,24 @@ import (
 // maxCount bounds the columns of --counts.
 const maxCount = 1000
 
-// withCounts adds the columns of --counts before the last field, which is the reason.
-func (f *predictFlags) withCounts(fields []field, m *glm.Model, t *table.Table) ([]field, error) {
-	if f.counts == nil {
-		return fields, nil
+func (f *predictFlags) checkCounts() error {
+	if f.counts != nil && (*f.counts < 0 || *f.counts > maxCount) {
+		return cli.UsageErrorf("--counts is %d; it takes the largest count, from 0 to %d", *f.counts, maxCount)
 	}
-	if *f.counts < 0 || *f.counts > maxCount {
-		return nil, cli.WrongCallf("--counts is %d; it takes the largest count, from 0 to %d", *f.counts, maxCount)
+	return nil
+}
+
+// countFields returns the columns of --counts, which have the probability of each count.
+func (f *predictFlags) countFields(m *glm.Model, t *table.Table) (fields []field, err error) {
+	if f.counts == nil {
+		return nil, nil
 	}
 	for count := range *f.counts + 1 {
-		options := []glm.Option{glm.ProbabilityOf(count)}
-		if f.skipUnseen {
-			options = append(options, glm.SkipUnseen())
-		}
-		probabilities, err := m.PredictTable(t, options...)
+		probabilities, err := m.PredictTable(t, append(f.rowOptions(), glm.ProbabilityOf(count))...)
 		if err != nil {
 			return nil, err
 		}
-		fields = slices.Insert(fields, len(fields)-1, field{name: "p_" + strconv.Itoa(count), numbers: probabilities})
+		fields = append(fields, field{name: "p_" + strconv.Itoa(count), numbers: probabilities})
 	}
 	return fields, nil
 }

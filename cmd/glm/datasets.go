@@ -24,7 +24,8 @@ func datasetsCommand() *cobra.Command {
 		RunE: cli.Action(func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) == 0 && describe:
-				return cli.WrongCallf("--describe needs the name of a data set, as in glm datasets penguins --describe")
+				return cli.UsageErrorf("--describe needs the name of a data set, " +
+					"as in glm datasets penguins --describe")
 			case len(args) == 0:
 				return listDatasets(cmd)
 			case describe || cli.WantsJSON(cmd) || cmp.Or(cli.MarkupOf(cmd), display.CSV) != display.CSV:

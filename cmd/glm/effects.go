@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/goglm/goglm/glm"
@@ -19,12 +21,13 @@ func effectsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if modes, err := m.RandomEffects(); err == nil {
+			modes, randomErr := m.RandomEffects()
+			if randomErr == nil {
 				return cli.Show(cmd, modes)
 			}
 			effects, err := m.AbsorbedEffects()
 			if err != nil {
-				return err
+				return errors.Join(err, randomErr)
 			}
 			return cli.Show(cmd, effects)
 		}),

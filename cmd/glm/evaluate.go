@@ -26,12 +26,12 @@ func evaluateCommand() *cobra.Command {
 		Short: "Measure how well a saved model predicts rows that have the response",
 		Example: `  glm fit "Claims ~ Age" dataset:insurance --family poisson --exposure Holders --save claims.json
   glm evaluate claims.json dataset:insurance --by District --report holdout.html`,
-		Args: needs("a saved model"),
+		Args: modelAndData,
 		RunE: cli.Action(f.run),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&f.by, "by", nil, "set actual against expected by each of these `columns`")
+	flags.StringSliceVar(&f.by, "by", nil, "compare actual with expected totals by each of these `columns`")
 	flags.IntVar(&f.bins, "bins", 10, "the most bins of the lift table, and of a number in --by")
 	flags.StringArrayVar(&f.subsets, "subset", nil, "score only the rows in which a `condition` holds")
 	flags.StringVar(&f.weights, "weights", "", "the `column` of weights, or \"\" for none (default: the model's)")
@@ -46,7 +46,7 @@ func evaluateCommand() *cobra.Command {
 
 func (f *evaluateFlags) run(cmd *cobra.Command, args []string) error {
 	if f.page != "" && samePlace(f.page, args[0]) {
-		return cli.WrongCallf("--report would overwrite the model in %s; name another file", args[0])
+		return cli.UsageErrorf("--report would overwrite the model in %s; name another file", args[0])
 	}
 	if err := cmp.Or(cli.CheckTextFlags(cmd, args[1:]), cli.CheckNotData("--report", f.page, args[1:])); err != nil {
 		return err
@@ -73,7 +73,7 @@ func (f *evaluateFlags) run(cmd *cobra.Command, args []string) error {
 		options = append(options, glm.Population())
 	}
 	if err := glm.CheckOptions(m.Family(), options...); err != nil {
-		return cli.WrongCall(err)
+		return cli.UsageError(err)
 	}
 	options = append(options, glm.ReadOptions(reading...), glm.Context(cmd.Context()))
 	h, err := m.EvaluateTable(source, options...)
@@ -82,10 +82,10 @@ func (f *evaluateFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if f.page != "" {
 		page, err := report.Holdout(h)
-		if err == nil {
-			err = files.Replace(f.page, page)
-		}
 		if err != nil {
+			return err
+		}
+		if err := files.Replace(f.page, page); err != nil {
 			return err
 		}
 	}

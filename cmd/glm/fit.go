@@ -26,7 +26,7 @@ func fitCommand() *cobra.Command {
   glm fit "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --family binomial --link probit
   glm fit "cost ~ age + region" claims.csv --family gamma --link log --save model.json
   glm fit "clicked ~ hour + site" "logs/*.parquet" --family binomial --stream`,
-		Args: needs("a formula"),
+		Args: formulaAndData,
 		RunE: cli.Action(f.run),
 	}
 	f.Register(cmd)

@@ -55,10 +55,10 @@ The exit status is 0 for success, 1 for an error in the formula, the data or the
 
 // completeData offers the bundled data sets after "dataset:", and else leaves the shell to offer files.
 func completeData(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if !strings.HasPrefix(typed, "dataset:") {
+	if !strings.HasPrefix(typed, cli.DatasetPrefix) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	names := lists.Map(datasets.Names(), func(name string) string { return "dataset:" + name })
+	names := lists.Map(datasets.Names(), func(name string) string { return cli.DatasetPrefix + name })
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
@@ -69,15 +69,25 @@ func buildVersion() string {
 	return version
 }
 
-// needs returns a check that a command has an argument of some kind and then data.
-func needs(first string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < 2 {
-			return fmt.Errorf("%s needs %s and then the data: a file, - or dataset:NAME", cmd.Name(), first)
-		}
-		if first == "a formula" && !strings.Contains(args[0], "~") && strings.Contains(args[1], "~") {
-			return fmt.Errorf("%s takes the formula first, and then the data", cmd.Name())
-		}
-		return nil
+// formulaAndData checks that the arguments are a formula and then the data.
+func formulaAndData(cmd *cobra.Command, args []string) error {
+	if len(args) < 2 {
+		return missingArguments(cmd, "a formula")
 	}
+	if !strings.Contains(args[0], "~") && strings.Contains(args[1], "~") {
+		return fmt.Errorf("%s takes the formula first, and then the data", cmd.Name())
+	}
+	return nil
+}
+
+// modelAndData checks that the arguments are a saved model and then the data.
+func modelAndData(cmd *cobra.Command, args []string) error {
+	if len(args) < 2 {
+		return missingArguments(cmd, "a saved model")
+	}
+	return nil
+}
+
+func missingArguments(cmd *cobra.Command, first string) error {
+	return fmt.Errorf("%s needs %s and then the data: a file, - or dataset:NAME", cmd.Name(), first)
 }

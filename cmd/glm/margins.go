@@ -56,7 +56,7 @@ func (f *marginsFlags) run(cmd *cobra.Command, m *glm.Model, options []glm.Optio
 	for _, text := range f.at {
 		column, value, ok := strings.Cut(text, "=")
 		if !ok {
-			return nil, cli.WrongCallf("--at takes a column and its value, as in exposure=1, not %q", text)
+			return nil, cli.UsageErrorf("--at takes a column and its value, as in exposure=1, not %q", text)
 		}
 		options = append(options, glm.At(strings.TrimSpace(column), strings.TrimSpace(value)))
 	}

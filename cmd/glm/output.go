@@ -45,14 +45,18 @@ func writeRows(cmd *cobra.Command, fields ...field) error {
 
 // write formats the rows on all cores, since that takes longer than working them out.
 func (w *rowWriter) write(ctx context.Context, fields ...field) error {
-	const piece = 4096 // rows for one core
+	const (
+		piece         = 4096 // rows that one core formats at a time
+		piecesInBatch = 16   // bounds the text that is held in memory
+	)
 	if !w.started {
 		w.started = true
 		if _, err := w.out.Write(w.header(fields)); err != nil {
 			return err
 		}
 	}
-	n, buffers := max(len(fields[0].numbers), len(fields[0].texts)), make([][]byte, 16)
+	n := max(len(fields[0].numbers), len(fields[0].texts))
+	buffers := make([][]byte, piecesInBatch)
 	for first := 0; first < n; first += piece * len(buffers) {
 		rows := min(n-first, piece*len(buffers))
 		err := parallel.Ranges(ctx, rows, piece, func(from, to int) error {
@@ -63,11 +67,13 @@ func (w *rowWriter) write(ctx context.Context, fields ...field) error {
 			buffers[from/piece] = text
 			return nil
 		})
-		for k := 0; err == nil && k*piece < rows; k++ {
-			_, err = w.out.Write(buffers[k])
-		}
 		if err != nil {
 			return err
+		}
+		for k := 0; k*piece < rows; k++ {
+			if _, err := w.out.Write(buffers[k]); err != nil {
+				return err
+			}
 		}
 	}
 	w.rows += n
@@ -83,31 +89,35 @@ func (w *rowWriter) header(fields []field) []byte {
 }
 
 func (w *rowWriter) appendRow(text []byte, fields []field, row int) []byte {
-	if !w.json {
-		text = append(text, w.markup.RowStart...)
-		for _, f := range fields {
-			if f.texts != nil {
-				text = append(text, w.markup.Escape(f.texts[row])...)
-			} else {
-				text = display.AppendExact(text, f.numbers[row])
-			}
-			text = append(text, w.markup.Separator...)
-		}
-		return append(text[:len(text)-len(w.markup.Separator)], w.markup.RowEnd...)
+	if w.json {
+		return w.appendJSONRow(text, fields, row)
 	}
+	text = append(text, w.markup.RowStart...)
+	for _, f := range fields {
+		if f.texts != nil {
+			text = append(text, w.markup.Escape(f.texts[row])...)
+		} else {
+			text = display.AppendExact(text, f.numbers[row])
+		}
+		text = append(text, w.markup.Separator...)
+	}
+	return append(text[:len(text)-len(w.markup.Separator)], w.markup.RowEnd...)
+}
+
+func (w *rowWriter) appendJSONRow(text []byte, fields []field, row int) []byte {
 	if w.rows+row > 0 {
 		text = append(text, ',')
 	}
 	text = append(text, "\n  {"...)
 	for _, f := range fields {
-		text = append(appendString(text, f.name), ": "...)
+		text = append(appendJSONString(text, f.name), ": "...)
 		switch {
 		case f.texts == nil:
 			text = display.AppendJSON(text, f.numbers[row])
 		case f.texts[row] == "":
 			text = append(text, "null"...)
 		default:
-			text = appendString(text, f.texts[row])
+			text = appendJSONString(text, f.texts[row])
 		}
 		text = append(text, ", "...)
 	}
@@ -123,7 +133,8 @@ func (w *rowWriter) close() error {
 	return err
 }
 
-func appendString(text []byte, s string) []byte {
+// appendJSONString appends a quoted string. Plain ASCII, which is usual, needs no allocation.
+func appendJSONString(text []byte, s string) []byte {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return append(append(append(text, '"'), s...), '"')
 	}

@@ -22,7 +22,7 @@ func pathCommand() *cobra.Command {
 		Short: "Fit a lasso or elastic net path, and choose lambda by cross-validation",
 		Example: `  glm path "mdvis ~ ." dataset:randhie --family poisson
   glm path "churn ~ .^2" customers.csv --family binomial --alpha 0.5 --save model.json`,
-		Args: needs("a formula"),
+		Args: formulaAndData,
 		RunE: cli.Action(f.run),
 	}
 	f.Register(cmd)
@@ -79,7 +79,7 @@ func (f *pathFlags) check(cmd *cobra.Command, args []string, options []glm.Optio
 	case err != nil:
 		return err
 	case f.save != "" && f.folds == 0:
-		return cli.WrongCallf("--save needs cross-validation to choose lambda; " +
+		return cli.UsageErrorf("--save needs cross-validation to choose lambda; " +
 			"leave out --folds 0, or use glm fit --lambda")
 	}
 	if f.folds == 0 {
@@ -88,7 +88,7 @@ func (f *pathFlags) check(cmd *cobra.Command, args []string, options []glm.Optio
 		}
 	}
 	if err := glm.CheckOptions(fam, options...); err != nil {
-		return cli.WrongCall(err)
+		return cli.UsageError(err)
 	}
 	return cli.CheckNotData("--save", f.save, args[1:])
 }

@@ -39,7 +39,7 @@ func predictCommand() *cobra.Command {
 			"Its last column, reason, says why a prediction is missing or at a bound.",
 		Example: `  glm fit "Days ~ Eth + Age" dataset:quine --family poisson --save days.json
   glm predict days.json dataset:quine --interval`,
-		Args: needs("a saved model"),
+		Args: modelAndData,
 		RunE: cli.Action(flags.run),
 	}
 	flagvalue.AddChoice(cmd, &flags.scale, "type", "the scale of the predictions", "response", "link")
@@ -66,32 +66,37 @@ func predictCommand() *cobra.Command {
 }
 
 func (f *predictFlags) run(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(cli.CheckLevel(f.level), cli.CheckTextFlags(cmd, args[1:])); err != nil {
+	if err := cmp.Or(cli.CheckLevel(f.level), f.checkCounts(), cli.CheckTextFlags(cmd, args[1:])); err != nil {
 		return err
 	}
 	m, err := glm.Load(args[0])
 	if err != nil {
 		return err
 	}
-	w, gaps := newRowWriter(cmd), map[string]int{}
+	w := newRowWriter(cmd)
+	rowsByReason := map[string]int{}
 	write := func(part *table.Table, kept [][]string) error {
-		fields, err := f.predict(cmd, m, part, gaps)
-		if err == nil {
-			fields, err = f.withCounts(fields, m, part)
-		}
-		if err == nil {
-			fields, err = f.withKept(fields, kept)
-		}
+		fields, reasons, err := f.predict(cmd, m, part)
 		if err != nil {
 			return err
 		}
+		counts, err := f.countFields(m, part)
+		if err != nil {
+			return err
+		}
+		fields, err = f.withKept(slices.Concat(fields, counts, []field{{name: "reason", texts: reasons}}), kept)
+		if err != nil {
+			return err
+		}
+		countReasons(rowsByReason, reasons)
 		return w.write(cmd.Context(), fields...)
 	}
 	if err := f.eachPart(cmd, m, args[1:], write); err != nil {
 		return err
 	}
-	for _, reason := range slices.Sorted(maps.Keys(gaps)) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "glm: %s: %s\n", display.Count(gaps[reason], "row"), display.Plain(reason))
+	for _, reason := range slices.Sorted(maps.Keys(rowsByReason)) {
+		rows := display.Count(rowsByReason[reason], "row")
+		fmt.Fprintf(cmd.ErrOrStderr(), "glm: %s: %s\n", rows, display.Plain(reason))
 	}
 	return w.close()
 }
@@ -143,7 +148,7 @@ func (f *predictFlags) eachPart(
 func (f *predictFlags) withKept(fields []field, kept [][]string) ([]field, error) {
 	for i, name := range f.keep {
 		if slices.ContainsFunc(fields, func(other field) bool { return other.name == name }) {
-			return nil, cli.WrongCallf("--keep %s would give the output two columns of that name; "+
+			return nil, cli.UsageErrorf("--keep %s would give the output two columns of that name; "+
 				"rename it in the data, or leave it out", name)
 		}
 		fields = slices.Insert(fields, i, field{name: name, texts: kept[i]})
@@ -151,25 +156,33 @@ func (f *predictFlags) withKept(fields []field, kept [][]string) ([]field, error
 	return fields, nil
 }
 
-// predict returns the columns to write, and counts the rows that have a reason for a missing or extreme one.
-func (f *predictFlags) predict(cmd *cobra.Command, m *glm.Model, t *table.Table, gaps map[string]int) ([]field, error) {
-	options := givenOptions(cmd, map[string]glm.Option{
-		"part": glm.Part(f.part), "weights": glm.Weights(f.weights), "level": glm.ConfLevel(f.level),
-	})
-	if f.scale == "link" {
-		options = append(options, glm.LinkScale())
-	}
+// rowOptions say how to treat the levels of the new rows, whatever is predicted for them.
+func (f *predictFlags) rowOptions() (options []glm.Option) {
 	if f.skipUnseen {
 		options = append(options, glm.SkipUnseen())
 	}
 	if f.population {
 		options = append(options, glm.Population())
 	}
+	return options
+}
+
+// predict returns the columns of the predictions, and for each row the reason if one is missing or at a bound.
+func (f *predictFlags) predict(
+	cmd *cobra.Command, m *glm.Model, t *table.Table,
+) (fields []field, reasons []string, err error) {
+	options := givenOptions(cmd, map[string]glm.Option{
+		"part": glm.Part(f.part), "weights": glm.Weights(f.weights), "level": glm.ConfLevel(f.level),
+	})
+	options = append(options, f.rowOptions()...)
+	if f.scale == "link" {
+		options = append(options, glm.LinkScale())
+	}
 	if f.forObservations {
 		options = append(options, glm.PredictionInterval())
 	}
 	if m.Classes() != nil {
-		return f.predictClasses(m, t, gaps, options)
+		return f.predictClasses(m, t, options)
 	}
 	intervals := f.interval || f.forObservations
 	if !intervals {
@@ -177,34 +190,32 @@ func (f *predictFlags) predict(cmd *cobra.Command, m *glm.Model, t *table.Table,
 	}
 	p, err := m.PredictTableIntervals(t, options...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	countReasons(gaps, p.Reasons)
-	fields := []field{{name: "fit", numbers: p.Fit}}
+	fields = []field{{name: "fit", numbers: p.Fit}}
 	if intervals {
 		fields = append(fields, field{name: "std_error", numbers: p.StdErr}, field{name: "lower", numbers: p.Lower},
 			field{name: "upper", numbers: p.Upper})
 	}
-	return append(fields, field{name: "reason", texts: p.Reasons}), nil
+	return fields, p.Reasons, nil
 }
 
 func (f *predictFlags) predictClasses(
-	m *glm.Model, t *table.Table, gaps map[string]int, options []glm.Option,
-) ([]field, error) {
+	m *glm.Model, t *table.Table, options []glm.Option,
+) (fields []field, reasons []string, err error) {
 	if f.interval || f.forObservations || f.scale == "link" {
-		return nil, cli.WrongCallf("a %s model predicts the probability of each class, with no --interval, "+
+		return nil, nil, cli.UsageErrorf("a %s model predicts the probability of each class, with no --interval, "+
 			"--prediction-interval or --type link; glm margins gives standard errors", m.Family().Name())
 	}
 	p, err := m.PredictTableClasses(t, options...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	countReasons(gaps, p.Reasons)
-	fields := []field{{name: "class", texts: p.Likeliest}}
+	fields = []field{{name: "class", texts: p.Likeliest}}
 	for k, level := range p.Levels {
 		fields = append(fields, field{name: "p_" + level, numbers: p.Probabilities[k]})
 	}
-	return append(fields, field{name: "reason", texts: p.Reasons}), nil
+	return fields, p.Reasons, nil
 }
 
 func countReasons(counts map[string]int, reasons []string) {

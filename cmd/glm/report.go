@@ -15,7 +15,7 @@ import (
 // checkReport keeps the report from overwriting the data or the saved model.
 func checkReport(path, save string, sources []string) error {
 	if path != "" && save != "" && samePlace(path, save) {
-		return cli.WrongCallf("--report and --save both name %s; give each its own file", path)
+		return cli.UsageErrorf("--report and --save both name %s; give each its own file", path)
 	}
 	return cli.CheckNotData("--report", path, sources)
 }

@@ -29,14 +29,16 @@ func sampleCommand() *cobra.Command {
 		Short: "Sample the posterior of a probit regression",
 		Example: `  glm sample "vote ~ age + educ" dataset:anes96 --prior-sd 2.5
   glm sample "cbind(killed, exposed - killed) ~ logdose" dataset:beetles --draws 10000 --seed 7`,
-		Args: needs("a formula"),
+		Args: formulaAndData,
 		RunE: cli.Action(f.run),
 	}
 	f.Register(cmd)
 	flags := cmd.Flags()
 	f.Family, f.Link = "binomial", "probit"
 	for name, only := range map[string]string{"family": f.Family, "link": f.Link} {
-		flags.Lookup(name).DefValue, flags.Lookup(name).Usage = only, "the "+name+", which can only be "+only
+		flag := flags.Lookup(name)
+		flag.DefValue = only
+		flag.Usage = "the " + name + ", which can only be " + only
 	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(sampledModelFlags, flag.Name) {
@@ -53,10 +55,10 @@ func sampleCommand() *cobra.Command {
 
 func (f *sampleFlags) check() error {
 	if len(f.Offsets) > 1 {
-		return cli.WrongCallf("sample takes --offset once; write the others in the formula, as offset(x)")
+		return cli.UsageErrorf("sample takes --offset once; write the others in the formula, as offset(x)")
 	}
 	if !strings.EqualFold(f.Family, "binomial") || !strings.EqualFold(f.Link, "probit") {
-		return cli.WrongCallf("sample takes only the binomial family with the probit link, not %s with %s; "+
+		return cli.UsageErrorf("sample takes only the binomial family with the probit link, not %s with %s; "+
 			"use glm fit for that", f.Family, f.Link)
 	}
 	return nil
@@ -72,7 +74,7 @@ func (f *sampleFlags) run(cmd *cobra.Command, args []string) error {
 		gibbs.Context(cmd.Context()), gibbs.Progress(bar.Count),
 	}
 	if err := gibbs.CheckOptions(options...); err != nil {
-		return cli.WrongCall(err)
+		return cli.UsageError(err)
 	}
 	j, err := f.Prepare(cmd, args, "sampling")
 	if err != nil {

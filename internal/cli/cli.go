@@ -19,11 +19,11 @@ type runError struct{ error }
 // A usageError is an error in the flags that only shows once the command runs.
 type usageError struct{ error }
 
-// WrongCall marks an error as one in the flags.
-func WrongCall(err error) error { return usageError{err} }
+// UsageError marks an error as one in the flags, which gives the exit status 2.
+func UsageError(err error) error { return usageError{err} }
 
-// WrongCallf is [WrongCall] with a new error.
-func WrongCallf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+// UsageErrorf is [UsageError] with a new error.
+func UsageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Action checks the flags, and marks the errors of a command's own work as runErrors.
 func Action(work func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/goglm/goglm/datasets"
 	"github.com/goglm/goglm/glm/spec"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/partition"
 	"github.com/goglm/goglm/internal/sources"
 	"github.com/goglm/goglm/table"
@@ -30,10 +30,13 @@ func (d *DataFlags) Register(cmd *cobra.Command) { d.Reading.AddFlags(cmd) }
 func (d *DataFlags) ReadOptions() ([]table.Option, error) {
 	options, err := d.Reading.Resolve()
 	if err != nil {
-		return nil, WrongCall(err)
+		return nil, UsageError(err)
 	}
 	return options, nil
 }
+
+// DatasetPrefix starts an argument that names a bundled data set.
+const DatasetPrefix = "dataset:"
 
 // An input is the DATA of a command: files and folders, standard input or a bundled set.
 type input struct {
@@ -43,16 +46,16 @@ type input struct {
 }
 
 func openInput(cmd *cobra.Command, args []string) (in input, err error) {
-	isFile := func(arg string) bool { return arg != "-" && !strings.HasPrefix(arg, "dataset:") }
+	isFile := func(arg string) bool { return arg != "-" && !strings.HasPrefix(arg, DatasetPrefix) }
 	switch {
-	case !slices.ContainsFunc(args, func(arg string) bool { return !isFile(arg) }):
+	case lists.All(args, isFile):
 		in.paths = expandGlobs(args)
 	case len(args) > 1:
-		err = WrongCallf("- and dataset:NAME stand alone; only files can be combined")
+		err = UsageErrorf("- and dataset:NAME stand alone; only files can be combined")
 	case args[0] == "-":
 		in.stdin = cmd.InOrStdin()
 	default:
-		in.bundled, err = datasets.Table(strings.TrimPrefix(args[0], "dataset:"))
+		in.bundled, err = datasets.Table(strings.TrimPrefix(args[0], DatasetPrefix))
 	}
 	return in, err
 }
@@ -136,7 +139,7 @@ func CheckNotData(flag, output string, args []string) error {
 	paths, _ := partition.List(expandGlobs(args), os.Open) // reading the data reports any error
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && os.SameFile(info, target) {
-			return WrongCallf("%s would overwrite the data in %s; name another file", flag, path)
+			return UsageErrorf("%s would overwrite the data in %s; name another file", flag, path)
 		}
 	}
 	return nil

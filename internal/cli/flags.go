@@ -61,19 +61,19 @@ func checkFlags(cmd *cobra.Command) (err error) {
 
 func checkFlag(cmd *cobra.Command, flag *pflag.Flag) error {
 	if why := flag.Annotations[refusedAnnotation]; why != nil {
-		return WrongCallf("%s does not take --%s: %s", cmd.Name(), flag.Name, why[0])
+		return UsageErrorf("%s does not take --%s: %s", cmd.Name(), flag.Name, why[0])
 	}
 	isOn := func(name string) bool {
 		other := cmd.Flags().Lookup(name)
 		return other.Changed && other.Value.String() != "false"
 	}
 	if needed := flag.Annotations[needsAnnotation]; needed != nil && !slices.ContainsFunc(needed, isOn) {
-		return WrongCallf("--%s has no effect on %s without --%s; add that, or leave it out",
+		return UsageErrorf("--%s has no effect on %s without --%s; add that, or leave it out",
 			flag.Name, cmd.Name(), strings.Join(needed, " or --"))
 	}
 	if single, ok := flag.Value.(*singleValue); ok {
 		if values := slices.Compact(slices.Clone(single.given)); len(values) > 1 {
-			return WrongCallf("--%s is given more than once (%s), and takes one value",
+			return UsageErrorf("--%s is given more than once (%s), and takes one value",
 				flag.Name, strings.Join(values, ", "))
 		}
 	}
@@ -84,7 +84,7 @@ func checkFlag(cmd *cobra.Command, flag *pflag.Flag) error {
 func RefuseGiven(cmd *cobra.Command, why string, names ...string) error {
 	for _, name := range names {
 		if cmd.Flags().Changed(name) {
-			return WrongCallf("--%s has no effect on %s here: %s; leave it out", name, cmd.Name(), why)
+			return UsageErrorf("--%s has no effect on %s here: %s; leave it out", name, cmd.Name(), why)
 		}
 	}
 	return nil
@@ -93,7 +93,7 @@ func RefuseGiven(cmd *cobra.Command, why string, names ...string) error {
 // CheckTextFlags refuses the flags that say how a text file is written, if the data have no such file.
 func CheckTextFlags(cmd *cobra.Command, data []string) error {
 	for _, arg := range data {
-		if !strings.HasPrefix(arg, "dataset:") && !strings.HasSuffix(strings.ToLower(arg), ".parquet") {
+		if !strings.HasPrefix(arg, DatasetPrefix) && !strings.HasSuffix(strings.ToLower(arg), ".parquet") {
 			return nil
 		}
 	}

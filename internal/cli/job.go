@@ -39,7 +39,8 @@ type Job struct {
 	levels map[string][]string
 }
 
-// Table returns the rows in memory with their levels in the stated order, for work that takes no options of a fit.
+// Table returns the rows with their levels in the stated order, for work that takes no options of a fit.
+// The job must have been prepared for work in memory.
 func (j *Job) Table() (*table.Table, error) {
 	parsed, err := formula.Parse(j.Formula)
 	if err != nil {
@@ -74,7 +75,7 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 		return nil, err
 	}
 	if f.stream && inMemory != "" {
-		return nil, WrongCallf("%s needs all rows in memory, so it cannot stream; "+
+		return nil, UsageErrorf("%s needs all rows in memory, so it cannot stream; "+
 			"leave out --stream, or use a sample of the rows", inMemory)
 	}
 	j := &Job{Formula: args[0], Family: fam, Options: modelOptions, levels: f.Levels}
@@ -95,7 +96,7 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 		return nil, err
 	}
 	if err := f.CheckFormula(parsed); err != nil {
-		return nil, WrongCall(err)
+		return nil, UsageError(err)
 	}
 	in, err := openInput(cmd, args[1:])
 	if err != nil {
@@ -103,12 +104,8 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 	}
 	stream := f.stream
 	if !stream && in.isLarge() {
-		plan := "so they are streamed"
 		stream = inMemory == ""
-		if !stream {
-			plan = "but " + inMemory + " needs all rows there"
-		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "%s: the files may not fit in memory, %s\n", cmd.Root().Name(), plan)
+		warnOfLargeFiles(cmd, inMemory)
 	}
 	if stream {
 		j.Rows, err = f.Spool(cmd, args[1:], needed)
@@ -116,6 +113,14 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 		j.Rows, err = in.read(append(options, needed))
 	}
 	return j, err
+}
+
+func warnOfLargeFiles(cmd *cobra.Command, inMemory string) {
+	consequence := "so they are streamed"
+	if inMemory != "" {
+		consequence = "but " + inMemory + " needs all rows there"
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s: the files may not fit in memory, %s\n", cmd.Root().Name(), consequence)
 }
 
 // Fit reads the data, fits the model, and calls a function with it.

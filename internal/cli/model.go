@@ -26,7 +26,7 @@ func (f *ModelFlags) Register(cmd *cobra.Command) {
 // CheckLevel returns an error unless a confidence level lies between 0 and 1.
 func CheckLevel(level float64) error {
 	if !(level > 0 && level < 1) {
-		return WrongCallf("--level is %v; it must lie between 0 and 1, such as 0.95", level)
+		return UsageErrorf("--level is %v; it must lie between 0 and 1, such as 0.95", level)
 	}
 	return nil
 }
@@ -35,11 +35,11 @@ func CheckLevel(level float64) error {
 func (f *ModelFlags) Resolve(cmd *cobra.Command) (family.Family, []glm.Option, error) {
 	fam, options, err := f.Model.Resolve()
 	if err != nil {
-		return fam, nil, WrongCall(err)
+		return fam, nil, UsageError(err)
 	}
 	for _, name := range []string{"weights", "freq", "exposure"} {
 		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return fam, nil, WrongCallf("--%s is empty; name a column, or leave it out", name)
+			return fam, nil, UsageErrorf("--%s is empty; name a column, or leave it out", name)
 		}
 	}
 	return fam, append(options, glm.Context(cmd.Context())), CheckLevel(f.Level)

@@ -65,6 +65,8 @@ func (p *Progress) Options(cmd *cobra.Command) []glm.Option {
 
 // Finish clears the bar.
 func (p *Progress) Finish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.bar != nil {
 		_ = p.bar.Finish()
 	}

@@ -53,7 +53,7 @@ func Show(cmd *cobra.Command, result fmt.Stringer) error {
 	}
 	text, ok := render(result, markup)
 	if !ok {
-		return WrongCallf("this result has no table for --format %s; use text or json", formatOf(cmd))
+		return UsageErrorf("this result has no table for --format %s; use text or json", formatOf(cmd))
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), text)
 	return err

@@ -86,7 +86,7 @@ func (f *fitFlags) check(cmd *cobra.Command) error {
 	}
 	err := f.request.Validate()
 	if errors.Is(err, cluster.ErrBadRequest) {
-		return cli.WrongCall(err)
+		return cli.UsageError(err)
 	}
 	if err != nil {
 		return err
