@@ -69,17 +69,37 @@ func (a *axis) limits() (lo, hi float64) {
 // apply sets up gonum's axis, given its approximate length. A name wider than nameWidth is shortened.
 func (a *axis) apply(to *plot.Axis, length, nameWidth vg.Length, horizontal bool) {
 	to.Min, to.Max = a.limits()
-	to.Label.TextStyle, to.Tick.Label = restyled(to.Label.TextStyle, labelSize), restyled(to.Tick.Label, smallSize)
-	to.Label.Text, to.Label.Padding = shortened(a.label, labelSize, length), 4
-	to.Padding, to.Tick.Length, to.Color, to.Tick.Color = 0, 3, grey, grey
-	var ticks []plot.Tick
-	for i, name := range a.names {
-		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: shortened(name, smallSize, nameWidth) + " "})
+	to.Padding = 0
+	to.Color = grey
+	to.Label.Text = shortened(a.label, labelSize, length)
+	to.Label.TextStyle = restyled(to.Label.TextStyle, labelSize)
+	to.Label.Padding = 4
+	to.Tick.Label = restyled(to.Tick.Label, smallSize)
+	to.Tick.Length = 3
+	to.Tick.Color = grey
+	if a.names != nil {
+		to.Tick.Marker = a.nameTicks(nameWidth)
+	} else {
+		to.Tick.Marker = a.numberTicks(length, horizontal)
 	}
-	for n := 7.0; a.names == nil && n >= 1; n-- {
-		ticks = roundTicks(to.Min, to.Max, n)
+}
+
+func (a *axis) nameTicks(width vg.Length) (ticks plot.ConstantTicks) {
+	for i, name := range a.names {
+		ticks = append(ticks, plot.Tick{Value: -float64(i), Label: shortened(name, smallSize, width) + " "})
+	}
+	return ticks
+}
+
+// numberTicks returns as many ticks as have room for their labels, up to about seven.
+func (a *axis) numberTicks(length vg.Length, horizontal bool) (ticks plot.ConstantTicks) {
+	const mostTicks = 7.0
+	lo, hi := a.limits()
+	for n := mostTicks; n >= 1; n-- {
 		if a.logarithmic {
-			ticks = logTicks(to.Min, to.Max, n)
+			ticks = logTicks(lo, hi, n)
+		} else {
+			ticks = roundTicks(lo, hi, n)
 		}
 		room := vg.Length(2 * smallSize)
 		for _, t := range ticks {
@@ -91,7 +111,7 @@ func (a *axis) apply(to *plot.Axis, length, nameWidth vg.Length, horizontal bool
 			break
 		}
 	}
-	to.Tick.Marker = plot.ConstantTicks(ticks)
+	return ticks
 }
 
 // logTicks returns about n ticks at round numbers, between two logs to base 10.

@@ -54,6 +54,7 @@ func calibrationChart(bins *glm.Calibration) *Chart {
 	return c
 }
 
+// wilson returns Wilson's 95% score interval for a binomial share.
 func wilson(share, trials float64) (lower, upper float64) {
 	z := distuv.UnitNormal.Quantile(0.975)
 	centre, half := trials*share+z*z/2, z*math.Sqrt(trials*share*(1-share)+z*z/4)

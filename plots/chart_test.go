@@ -71,7 +71,7 @@ func TestAnyNumbersCanBeDrawn(t *testing.T) {
 			look(t, must(c.Figure()))
 		}
 		look(t, must(NewChart("", "", "").Points("", v, v).Figure()))
-		smooth(slices.Repeat(v, 6), slices.Repeat(v, 6))
+		loess(slices.Repeat(v, 6), slices.Repeat(v, 6))
 	}
 }
 
@@ -140,7 +140,7 @@ func TestNoiseMakesASmallFile(t *testing.T) {
 
 func TestTheTrendOfALineIsTheLine(t *testing.T) {
 	x := []float64{0, 1, 2, 3, 5, 8, 13, 14, 20}
-	at, trend := smooth(x, lists.Map(x, func(x float64) float64 { return 2*x + 1 }))
+	at, trend := loess(x, lists.Map(x, func(x float64) float64 { return 2*x + 1 }))
 	if len(at) != len(x) {
 		t.Errorf("the trend is at %v", at)
 	}

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/plot/vg"
-
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/lists"
 )
@@ -25,7 +23,7 @@ type Estimates interface {
 // those furthest from zero, in standard errors if there are any, after the infinite ones.
 // Ratios are on a log axis, where a halving is as far from 1 as a doubling.
 func Coefficients(of Estimates) (*Figure, error) {
-	if m, ok := of.(*glm.Model); of == nil || ok && m == nil || of == (*glm.Summary)(nil) {
+	if of == nil || of == (*glm.Model)(nil) || of == (*glm.Summary)(nil) {
 		return nil, errNoModel
 	}
 	rows := of.Coefficients()
@@ -45,9 +43,11 @@ func Coefficients(of Estimates) (*Figure, error) {
 	if !slices.ContainsFunc(rows, hasLimit) {
 		label = "Estimate"
 	}
-	c, place := NewChart(title, label, "").VLine(0), func(x float64) float64 { return x }
+	c := NewChart(title, label, "").VLine(0)
+	place := func(x float64) float64 { return x }
 	if ratios {
-		c.x.logarithmic, place = true, math.Log10
+		c.x.logarithmic = true
+		place = math.Log10
 	}
 	for i, row := range rows {
 		c.y.names = append(c.y.names, row.Name)
@@ -56,6 +56,7 @@ func Coefficients(of Estimates) (*Figure, error) {
 	return c.Figure()
 }
 
+// strength is the distance of an estimate from zero, in standard errors if it has one.
 func strength(c glm.Coefficient) float64 {
 	if math.IsNaN(c.Statistic) {
 		return math.Abs(c.Estimate)
@@ -86,42 +87,4 @@ func scaleOf(of Estimates) (label string, ratios bool) {
 		label = "Ratio on a log scale"
 	}
 	return fmt.Sprintf("%s, with its %.6g%% %s interval", label, 100*level, kind), ratios
-}
-
-// interval draws an estimate on a bar at some height. An infinite value is an arrow at the edge.
-func (c *Chart) interval(p pen, y, estimate, lower, upper float64) {
-	for _, x := range []float64{estimate, lower, upper} {
-		c.x.include(x)
-	}
-	p.dashes = nil
-	c.add(func(f *frame) {
-		if ends := []float64{within(f.x, lower), within(f.x, upper)}; !math.IsNaN(ends[0] + ends[1]) {
-			f.line(p, ends, []float64{y, y})
-		}
-		for _, x := range []float64{estimate, lower, upper} {
-			if !drawable(x) && !math.IsNaN(x) {
-				f.arrowhead(p, f.at(within(f.x, x), y), vg.Point{X: vg.Length(math.Copysign(1, x))})
-			}
-		}
-		switch inset := (f.x.Max - f.x.Min) / 100; {
-		case drawable(estimate):
-			fillDots(f, p.colour, 2.8, f.at(estimate, y))
-		case math.IsNaN(estimate):
-			f.label(f.x.Min, y, "not estimable")
-		case estimate > 0:
-			f.label(f.x.Max-inset, y, "+∞")
-		case c.x.logarithmic:
-			f.label(f.x.Min+inset, y, "0")
-		default:
-			f.label(f.x.Min+inset, y, "−∞")
-		}
-	})
-}
-
-// arrowhead draws a triangle with its tip at a point. The direction has a length of one.
-func (f *frame) arrowhead(p pen, tip, direction vg.Point) {
-	const length, halfWidth = 5, 3
-	base := tip.Sub(direction.Scale(length))
-	across := vg.Point{X: -direction.Y, Y: direction.X}.Scale(halfWidth)
-	f.FillPolygon(p.colour, []vg.Point{tip, base.Add(across), base.Sub(across)})
 }

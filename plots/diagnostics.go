@@ -14,8 +14,6 @@ import (
 	"github.com/goglm/goglm/internal/lists"
 )
 
-var errNoModel = errors.New("there is no model to draw")
-
 // Diagnostics draws R's four panels: residuals against the linear predictor, their normal
 // quantiles, their spread, and leverage with Cook's distance. Each labels its three most
 // extreme rows, counted from 1. Rows that are predicted perfectly are left out.
@@ -55,6 +53,21 @@ func Diagnostics(m *glm.Model) (*Figure, error) {
 	return Panels(2, residuals, normalPanel(m, d.StandardResidual), scale, leverage)
 }
 
+// quantileDiagnostics draws the quantile residuals of a model that has no leverages.
+func quantileDiagnostics(m *glm.Model) (*Figure, error) {
+	fitted, err := m.Fitted()
+	if err != nil {
+		return nil, err
+	}
+	residuals, err := m.Residuals(glm.QuantileResidual)
+	if err != nil {
+		return nil, err
+	}
+	trend := NewChart("Residuals against fitted", "Fitted mean", quantileLabel).HLine(0)
+	trend.scatter(fitted, residuals, residuals)
+	return Panels(2, trend, normalQuantiles(residuals, quantileLabel))
+}
+
 // normalPanel returns the Q-Q plot. The deviance residuals of a response with a mass at some values are far from
 // normal even if the model is right, so there it takes quantile residuals, if the family has them.
 func normalPanel(m *glm.Model, standard []float64) *Chart {
@@ -74,7 +87,7 @@ const quantileLabel = "Quantile residual"
 // scatter draws points with their trend, and labels the rows that are most extreme by some measure.
 func (c *Chart) scatter(x, y, measure []float64) {
 	c.dots(nthPen(0), x, y)
-	at, trend := smooth(x, y)
+	at, trend := loess(x, y)
 	c.line(nthPen(1), at, trend)
 	c.add(func(f *frame) { f.keepClear(at, trend) })
 	for _, row := range extremeRows(x, y, measure) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/lists"
@@ -57,7 +56,8 @@ func effectChart(title string, grid *glm.Grid, points []glm.GridPoint, series fu
 	}
 	groups := grouped(points, series)
 	if len(groups) > maxCurves {
-		title, groups = fmt.Sprintf("%s (first %d of %d groups)", title, maxCurves, len(groups)), groups[:maxCurves]
+		title += fmt.Sprintf(" (first %d of %d groups)", maxCurves, len(groups))
+		groups = groups[:maxCurves]
 	}
 	if !grid.Continuous[0] {
 		return levelChart(NewChart(title, predicted, grid.Variables[0]), groups, series)
@@ -77,27 +77,8 @@ func effectChart(title string, grid *glm.Grid, points []glm.GridPoint, series fu
 			}
 		}
 	}
-	c.rug(slices.Clone(grid.Rug))
+	c.rug(grid.Rug)
 	return c
-}
-
-// rug marks values of x along the bottom of a chart. It does not widen the axis.
-func (c *Chart) rug(x []float64) {
-	const length, opacity = 5, 0.7
-	c.add(func(f *frame) {
-		var path vg.Path
-		for _, value := range slices.Compact(x) {
-			if value >= f.x.Min && value <= f.x.Max {
-				foot := f.at(value, f.y.Min)
-				path.Move(foot)
-				path.Line(foot.Add(vg.Point{Y: length}))
-			}
-		}
-		if path != nil {
-			f.SetLineStyle(draw.LineStyle{Color: guide.tint(opacity), Width: 0.6})
-			f.Stroke(path)
-		}
-	})
 }
 
 // levelChart lists the levels down the side, where long names have room.
@@ -137,11 +118,6 @@ func limitSide(point glm.GridPoint) vg.Length {
 		return 1
 	}
 	return -1
-}
-
-// limitArrow marks a bound that a prediction tends to. A dot with no bar would pass for an exact estimate.
-func (c *Chart) limitArrow(p pen, x, y float64, direction vg.Point) {
-	c.add(func(f *frame) { f.arrowhead(p, f.at(within(f.x, x), within(f.y, y)), direction) })
 }
 
 // grouped splits points by a name, in the order in which the names first come.

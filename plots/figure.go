@@ -3,8 +3,9 @@
 //	figure, err := plots.Diagnostics(m)
 //	err = figure.Save("diagnostics.svg")
 //
-// A model has [Diagnostics], [Coefficients] and, from its grid, [Effect]; a binomial one also
-// [ROC] and [Calibration], and one with smooth terms [Smooths].
+// A model has [Diagnostics], [Coefficients] and, from its grid, [Effect]. A binomial one also has
+// [ROC] and [Calibration], one for counts a [Rootogram], a mixed one [RandomEffects], and one with
+// smooth terms [Smooths]. [Holdout] draws a model's measures on new rows.
 // An elastic net has [Path] and [PathValidation], and a posterior [Trace].
 // A [Chart] is a figure of your own, from lines, points and histograms.
 //
@@ -36,6 +37,11 @@ const (
 	panelWidth, panelHeight = 330, 240
 	maxPanels               = 36
 	pngDPI                  = 144
+)
+
+var (
+	errEmpty   = errors.New("there is nothing to draw")
+	errNoModel = errors.New("there is no model to draw")
 )
 
 // A Figure is a finished picture of one or more charts. It is immutable and safe for concurrent use.
@@ -138,8 +144,6 @@ func (f *Figure) PNG() ([]byte, error) {
 	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(&b)
 	return b.Bytes(), err
 }
-
-var errEmpty = errors.New("there is nothing to draw")
 
 // Save writes the figure to a file whose name ends in .svg or .png. A failed save leaves the old file whole.
 func (f *Figure) Save(path string) error {

@@ -80,7 +80,8 @@ func Breakdown(b *glm.Breakdown) (*Figure, error) {
 		if g.Class != "" {
 			name += ": " + g.Class
 		}
-		c.y.names, heights[i] = append(c.y.names, name), -float64(i)
+		c.y.names = append(c.y.names, name)
+		heights[i] = -float64(i)
 		c.line(guide, []float64{actualMean(g), expectedMean(g)}, []float64{heights[i], heights[i]})
 	}
 	c.Points("Actual", lists.Map(groups, actualMean), heights)

@@ -32,7 +32,8 @@ func Path(path *glm.Path) (*Figure, error) {
 		return nil, errors.New("every slope of the path is zero, so there is nothing to draw; " +
 			"try smaller values of lambda")
 	}
-	c, x := NewChart("Elastic net path", "log λ", "Standardised slope"), lists.Map(path.Lambdas(), math.Log)
+	c := NewChart("Elastic net path", "log λ", "Standardised slope")
+	x := lists.Map(path.Lambdas(), math.Log)
 	if len(curves) > drawnSlopes {
 		c.title += fmt.Sprintf(": the %d largest slopes of %d", drawnSlopes, len(curves))
 	}

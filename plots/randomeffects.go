@@ -37,9 +37,9 @@ func caterpillar(e glm.RandomEffect, quantile float64) *Chart {
 		c := NewChart(title, label, "").VLine(0)
 		slices.Reverse(order) // The highest goes at the top.
 		for i, level := range order {
-			mode, reach := e.Modes[level], quantile*e.StdErr[level]
+			mode, halfWidth := e.Modes[level], quantile*e.StdErr[level]
 			c.y.names = append(c.y.names, e.Levels[level])
-			c.interval(nthPen(0), -float64(i), mode, mode-reach, mode+reach)
+			c.interval(nthPen(0), -float64(i), mode, mode-halfWidth, mode+halfWidth)
 		}
 		return c
 	}
@@ -47,9 +47,11 @@ func caterpillar(e glm.RandomEffect, quantile float64) *Chart {
 	shown := min(len(order), maxRanks)
 	for i := range shown {
 		rank := i * (len(order) - 1) / (shown - 1)
-		mode, reach := e.Modes[order[rank]], quantile*e.StdErr[order[rank]]
-		ranks, modes = append(ranks, float64(rank+1)), append(modes, mode)
-		lower, upper = append(lower, mode-reach), append(upper, mode+reach)
+		mode, halfWidth := e.Modes[order[rank]], quantile*e.StdErr[order[rank]]
+		ranks = append(ranks, float64(rank+1))
+		modes = append(modes, mode)
+		lower = append(lower, mode-halfWidth)
+		upper = append(upper, mode+halfWidth)
 	}
 	c := NewChart(title, "Rank of the level", label).HLine(0)
 	c.band(nthPen(0), ranks, lower, upper)

@@ -12,7 +12,7 @@ import (
 // often than the model expects.
 func Rootogram(r *glm.Rootogram) (*Figure, error) {
 	if r == nil || len(r.Observed) != len(r.Expected) {
-		return nil, errNoModel
+		return nil, errEmpty
 	}
 	const halfWidth = 0.4
 	c := NewChart("Rootogram", "Count", "√Frequency")
@@ -24,19 +24,4 @@ func Rootogram(r *glm.Rootogram) (*Figure, error) {
 			[]float64{top, top})
 	}
 	return c.HLine(0).Line("Expected", counts, expected).Points("Expected", counts, expected).Figure()
-}
-
-// quantileDiagnostics draws the quantile residuals of a model that has no leverages.
-func quantileDiagnostics(m *glm.Model) (*Figure, error) {
-	fitted, err := m.Fitted()
-	if err != nil {
-		return nil, err
-	}
-	residuals, err := m.Residuals(glm.QuantileResidual)
-	if err != nil {
-		return nil, err
-	}
-	trend := NewChart("Residuals against fitted", "Fitted mean", quantileLabel).HLine(0)
-	trend.scatter(fitted, residuals, residuals)
-	return Panels(2, trend, normalQuantiles(residuals, quantileLabel))
 }

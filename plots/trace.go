@@ -42,7 +42,9 @@ func Trace(posterior *gibbs.Posterior, names ...string) (*Figure, error) {
 				return nil, err
 			}
 			p := c.pen(fmt.Sprint("chain ", chain), lineMark)
-			p.width, p.colour.A = 0.5, 170 // so that the last chain does not hide the others
+			// Thin, translucent lines keep the last chain from hiding the others.
+			p.width = 0.5
+			p.colour.A = 170
 			c.line(p, order, draws)
 		}
 		charts = append(charts, c)

@@ -1,10 +1,8 @@
 package report
 
 import (
-	"errors"
 	"math"
 
-	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/plots"
 )
@@ -13,7 +11,7 @@ import (
 func (a *analysis) counts(s *section) {
 	const surprising = 3 // standard deviations
 	r, err := a.model.Rootogram(a.options()...)
-	if errors.Is(err, glm.ErrNotApplicable) || s.failed(err) {
+	if s.skipped(err) {
 		return
 	}
 	observed, expected := r.Observed[0], r.Expected[0]

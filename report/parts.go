@@ -38,22 +38,25 @@ func (a *analysis) coefficients(s *section) {
 
 func (a *analysis) smooths(s *section) {
 	figure, err := plots.Smooths(a.model, a.level)
-	if !errors.Is(err, glm.ErrNotApplicable) && s.figure(figure, err) {
-		s.conclusion("A curve shows how its variable moves the prediction with the other terms held fixed; " +
-			"if a flat line fits inside its band, there is little evidence of an effect.")
-		s.remark("Each is drawn on the scale of the link. Bands are %.6g%% intervals, "+
-			"and a surface is left blank far from the data.", 100*a.level)
+	if s.skipped(err) {
+		return
 	}
+	s.figure(figure, nil)
+	s.conclusion("A curve shows how its variable moves the prediction with the other terms held fixed; " +
+		"if a flat line fits inside its band, there is little evidence of an effect.")
+	s.remark("Each is drawn on the scale of the link. Bands are %.6g%% intervals, "+
+		"and a surface is left blank far from the data.", 100*a.level)
 }
 
 func (a *analysis) randomEffects(s *section) {
 	figure, err := plots.RandomEffects(a.model, a.level)
-	if !errors.Is(err, glm.ErrNotApplicable) && s.figure(figure, err) {
-		s.conclusion("A group whose bar does not cross 0 differs from the typical group " +
-			"by more than the terms explain.")
-		s.remark("Each mode is how far a group is predicted to lie from the fixed effects, on the scale of the link. "+
-			"Its %.6g%% interval takes the parameters as known.", 100*a.level)
+	if s.skipped(err) {
+		return
 	}
+	s.figure(figure, nil)
+	s.conclusion("A group whose bar does not cross 0 differs from the typical group by more than the terms explain.")
+	s.remark("Each mode is how far a group is predicted to lie from the fixed effects, on the scale of the link. "+
+		"Its %.6g%% interval takes the parameters as known.", 100*a.level)
 }
 
 func (a *analysis) measures(s *section) {
@@ -82,17 +85,19 @@ func (a *analysis) measures(s *section) {
 		s.table(r, nil)
 		s.conclusion("%s", measuresConclusion(r2.Deviance, m.AIC()))
 	}
-	if test, err := m.OverdispersionTest(); !errors.Is(err, glm.ErrNotApplicable) {
-		if s.table(test, err) {
-			s.conclusion("%s", a.dispersionConclusion(test))
-		}
+	test, err := m.OverdispersionTest()
+	if s.skipped(err) {
+		return
 	}
+	s.table(test, nil)
+	s.conclusion("%s", a.dispersionConclusion(test))
 }
 
 func (a *analysis) tests(s *section) {
 	// A refit's passes also form the information, whose cost grows with the square of the columns.
 	n := len(a.model.Variables())
-	if n*(3+n/20) > a.size.passes {
+	passesPerRefit := 3 + n/20
+	if n*passesPerRefit > a.size.passes {
 		s.remark("Not shown: a fit without each term would take long. Use glm anova --type drop, or Model.DropOne.")
 	} else if n > 0 {
 		table, err := a.model.DropOne(a.options(glm.WorkProgress(a.advance))...)
@@ -109,7 +114,7 @@ func (a *analysis) collinearity(s *section) {
 		return
 	}
 	terms, err := a.model.VIF()
-	if errors.Is(err, glm.ErrNotApplicable) {
+	if s.skipped(err) {
 		return
 	}
 	r := &display.Report{Above: []string{"Variance inflation. The last column is about how many times wider " +
@@ -118,9 +123,8 @@ func (a *analysis) collinearity(s *section) {
 	r.Cells("Df", lists.Map(terms, func(t glm.Inflation) string { return display.Fixed(float64(t.DF), 0) }))
 	r.Numbers("GVIF", lists.Map(terms, func(t glm.Inflation) float64 { return t.GVIF }))
 	r.Numbers("GVIF^(1/(2·Df))", lists.Map(terms, func(t glm.Inflation) float64 { return t.Scaled }))
-	if s.table(r, err) {
-		s.conclusion("%s", collinearityConclusion(terms))
-	}
+	s.table(r, nil)
+	s.conclusion("%s", collinearityConclusion(terms))
 }
 
 func (a *analysis) margins(s *section) {
@@ -163,14 +167,15 @@ func (a *analysis) predictions(s *section) {
 }
 
 func (a *analysis) classification(s *section) {
-	if a.model.Family().IsBinomial() && s.figure(plots.ROC(a.model)) {
-		s.figure(plots.Calibration(a.model))
-		if roc, err := a.model.ROC(); err == nil {
-			s.conclusion("%s", aucConclusion(roc.AUC))
-		}
-		s.conclusion(calibrationConclusion)
-		s.remark("Both use the rows that were fitted, so new rows will tend to do worse.")
+	roc, err := a.model.ROC()
+	if s.skipped(err) {
+		return
 	}
+	s.figure(plots.ROC(a.model))
+	s.figure(plots.Calibration(a.model))
+	s.conclusion("%s", aucConclusion(roc.AUC))
+	s.conclusion(calibrationConclusion)
+	s.remark("Both use the rows that were fitted, so new rows will tend to do worse.")
 }
 
 func (a *analysis) diagnostics(s *section) {

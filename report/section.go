@@ -1,11 +1,13 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"html/template"
 	"slices"
 	"strings"
 
+	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/plots"
 )
@@ -40,6 +42,11 @@ func (s *section) failed(err error) bool {
 		s.remark("Not shown: %v.", err)
 	}
 	return err != nil
+}
+
+// skipped is failed for a part that only some models have. It adds no remark if the part does not apply to this one.
+func (s *section) skipped(err error) bool {
+	return errors.Is(err, glm.ErrNotApplicable) || s.failed(err)
 }
 
 // table adds a result, and reports whether there is one. A long one loses its middle and not its end, since other terms

@@ -15,7 +15,11 @@ type size struct {
 }
 
 func sizeOf(m *glm.Model) size {
-	const overhead = 10 // of a row's link and mean, in cells
+	const (
+		overhead        = 10  // of a row's link and mean, in cells
+		integrationCost = 10  // A mixed model integrates over its random effects, in a refit and in each average.
+		maxPasses       = 1e6 // more than any section needs, and far from overflow
+	)
 	classes, levels := max(1, len(m.Classes())), map[string]int{}
 	for i, use := range m.Uses() {
 		if use.Levels > 0 && !use.Smoothly {
@@ -24,9 +28,9 @@ func sizeOf(m *glm.Model) size {
 	}
 	pass := float64(m.NumRows()) * float64(classes) * float64(overhead+len(m.Variables()))
 	if _, err := m.Variances(); err == nil {
-		pass *= 10 // A mixed model integrates over its random effects, in a refit and in each average.
+		pass *= integrationCost
 	}
-	return size{int(min(maxCells/max(pass, 1), 1e6)), levels}
+	return size{int(min(maxCells/max(pass, 1), maxPasses)), levels}
 }
 
 // afford takes up to limit variables, in order, as long as the budget of passes lasts. A factor costs one pass for each

@@ -11,24 +11,24 @@ import (
 	"github.com/goglm/goglm/internal/lists"
 )
 
-// smooth returns the trend of y in x by loess (Cleveland 1979): local lines through the nearest two thirds of the
+// loess returns the trend of y in x (Cleveland 1979): local lines through the nearest two thirds of the
 // points, with tricube weights. Of many points it takes a fixed random sample.
-func smooth(x, y []float64) (at, trend []float64) {
-	const enough, steps = 10_000, 40
+func loess(x, y []float64) (at, trend []float64) {
+	const sampleSize, minPoints, steps = 10_000, 6, 40
 	const minRelativeRange = 1e-9 // A narrower range of x is only rounding error.
 	var xs, ys []float64
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range x {
-		if drawable(x[i]) && drawable(y[i]) && random.IntN(len(x)) < enough {
+		if drawable(x[i]) && drawable(y[i]) && random.IntN(len(x)) < sampleSize {
 			xs = append(xs, x[i])
 			ys = append(ys, y[i])
 		}
 	}
 	sorted := sortedDrawable(xs)
-	if len(xs) < 6 || sorted[len(xs)-1]-sorted[0] <= minRelativeRange*math.Abs(sorted[0]) {
+	if len(xs) < minPoints || sorted[len(xs)-1]-sorted[0] <= minRelativeRange*math.Abs(sorted[0]) {
 		return nil, nil
 	}
-	// Only where there are data: a curve between the levels of a factor would mean nothing.
+	// The trend is evaluated only at observed values, since it would mean nothing between the levels of a factor.
 	for _, target := range floats.Span(make([]float64, steps), sorted[0], sorted[len(xs)-1]) {
 		i, _ := slices.BinarySearch(sorted, target)
 		at = append(at, sorted[min(i, len(xs)-1)])
@@ -40,6 +40,7 @@ func smooth(x, y []float64) (at, trend []float64) {
 	})
 }
 
+// localLine returns the value at centre of the weighted least-squares line. Sorted has the values of x in order.
 func localLine(x, y, sorted []float64, centre float64) float64 {
 	near, bandwidth := (2*len(x)+2)/3, math.Inf(1)
 	for i := near - 1; i < len(sorted); i++ {
