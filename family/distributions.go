@@ -24,12 +24,6 @@ func Gamma() Family { return canonicalFamily(gamma, false) }
 // InverseGaussian is for positive responses with variance φμ³. Its link is 1/μ².
 func InverseGaussian() Family { return canonicalFamily(inverseGaussian, false) }
 
-// QuasiBinomial is [Binomial] with an estimated dispersion and no likelihood.
-func QuasiBinomial() Family { return canonicalFamily(quasiBinomial, true) }
-
-// QuasiPoisson is [Poisson] with an estimated dispersion and no likelihood.
-func QuasiPoisson() Family { return canonicalFamily(quasiPoisson, false) }
-
 func canonicalFamily(d *Distribution, binomial bool) Family {
 	return Family{dist: d, link: d.Canonical, binomial: binomial, canonical: true}
 }
@@ -108,16 +102,6 @@ var inverseGaussian = &Distribution{
 	},
 }
 
-var (
-	quasiBinomial = quasi(*binomial)
-	quasiPoisson  = quasi(*poisson)
-)
-
-func quasi(d Distribution) *Distribution {
-	d.Name, d.FixedDispersion, d.LogDensity, d.Law = "quasi"+d.Name, false, nil, nil
-	return &d
-}
-
 func powerVariance(power float64) func(v, slope, mu []float64) {
 	return func(v, slope, mu []float64) {
 		if power == 0 {
@@ -129,53 +113,4 @@ func powerVariance(power float64) func(v, slope, mu []float64) {
 		vec.Mul(v, slope, mu)
 		vec.Scale(slope, slope, power)
 	}
-}
-
-func squaredError(dst, y, mu []float64) {
-	vec.AddScaled(dst, y, -1, mu)
-	vec.Mul(dst, dst, dst)
-}
-
-// piece is the number of rows for which a deviance keeps scratch space on the stack.
-const piece = 256
-
-// inPieces makes a deviance for slices of any length from one that takes up to a piece.
-func inPieces(deviance func(dst, y, mu []float64)) func(dst, y, mu []float64) {
-	return func(dst, y, mu []float64) {
-		for from := 0; from < len(dst); from += piece {
-			deviance(dst[from:min(from+piece, len(dst))], y[from:], mu[from:])
-		}
-	}
-}
-
-// logRatio sets q to y/μ, and dst to y·log q.
-func logRatio(dst, q, y, mu []float64) {
-	vec.Shift(q, mu, -tiny)
-	vec.Div(q, y, q)
-	vec.Shift(dst, q, -tiny)
-	vec.Log(dst, dst)
-	vec.Mul(dst, dst, y)
-}
-
-// poissonDeviance is 2μ(q·log q - q + 1) for q = y/μ. Taking both terms from
-// the same rounded q keeps the digits when counts are huge.
-func poissonDeviance(dst, y, mu []float64) {
-	var scratch [piece]float64
-	q := scratch[:len(dst)]
-	logRatio(dst, q, y, mu)
-	vec.Shift(q, q, 1)
-	vec.Mul(q, q, mu)
-	vec.AddScaled(dst, dst, -1, q)
-	vec.Scale(dst, dst, 2)
-}
-
-// gammaDeviance is 2(q - 1 - log q) for q = y/μ.
-func gammaDeviance(dst, y, mu []float64) {
-	var scratch [piece]float64
-	logs := scratch[:len(dst)]
-	vec.Div(dst, y, mu)
-	vec.Log(logs, dst)
-	vec.Shift(dst, dst, 1)
-	vec.AddScaled(dst, dst, -1, logs)
-	vec.Scale(dst, dst, 2)
 }

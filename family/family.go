@@ -138,7 +138,7 @@ func (f Family) VariancePower() (power float64, ok bool) {
 	case inverseGaussian:
 		return 3, true
 	}
-	if f.parameter.Name == "power" {
+	if f.parameter.Name == powerName {
 		return f.parameter.Value, true
 	}
 	if f.quasiPower != nil {
@@ -155,7 +155,7 @@ func (f Family) IsConcave() bool {
 		return true
 	case f.binomial:
 		return name == "probit" || name == "cloglog" || name == "loglog" || name == "log" || name == "identity"
-	case f.parameter.Name == "theta":
+	case f.parameter.Name == thetaName:
 		return name == "log"
 	}
 	// With the variance μ^p and the link μ^k, the log-likelihood is concave in η if k lies between 1 - p and 2 - p.

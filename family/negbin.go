@@ -13,13 +13,13 @@ const negativeBinomialName = "negbin"
 // NegativeBinomial is for overdispersed counts, with variance μ + μ²/θ. Its link
 // is the log. θ is estimated, unless [Family.WithTheta] states it.
 func NegativeBinomial() Family {
-	theta := Parameter{Name: "theta", Value: math.Inf(1), Estimated: true}
+	theta := Parameter{Name: thetaName, Value: math.Inf(1), Estimated: true}
 	return Family{dist: negativeBinomial(theta.Value), link: link.Log(), parameter: theta}
 }
 
 // WithTheta returns the negative binomial family with a known θ. +Inf gives the Poisson.
 func (f Family) WithTheta(theta float64) Family {
-	return f.WithParameter(Parameter{Name: "theta", Value: theta})
+	return f.WithParameter(Parameter{Name: thetaName, Value: theta})
 }
 
 func negativeBinomial(theta float64) *Distribution {
@@ -28,7 +28,8 @@ func negativeBinomial(theta float64) *Distribution {
 	if math.IsInf(theta, 1) {
 		return &d
 	}
-	d.Canonical, d.Law = nil, negativeBinomialLaw(theta)
+	d.Canonical = nil
+	d.Law = negativeBinomialLaw(theta)
 	d.Variance = func(v, slope, mu []float64) {
 		vec.Scale(slope, mu, 1/theta)
 		vec.Shift(v, slope, -1)

@@ -2,7 +2,12 @@ package family
 
 import (
 	"fmt"
-	"math"
+)
+
+// The names of the parameters.
+const (
+	thetaName = "theta"
+	powerName = "power"
 )
 
 // A Parameter is the negative binomial's θ or the Tweedie's power.
@@ -23,15 +28,14 @@ func (f Family) WithParameter(p Parameter) Family {
 	case f.dist == nil:
 	case p.Name != f.parameter.Name || p.Name == "":
 		f.err = fmt.Errorf("the %s family has no %s", f.Name(), p.Name)
-	case p.Name == "theta" && f.parts.Dispersion: // Its predictor gives θ, which may be 0, or NaN if it varies.
-	case p.Name == "theta" && !(p.Value > 0):
+	case p.Name == thetaName && f.parts.Dispersion: // Its predictor gives θ, which may be 0, or NaN if it varies.
+	case p.Name == thetaName && !(p.Value > 0):
 		f.err = fmt.Errorf("theta is %v; it must be above 0", p.Value)
-	case p.Name == "theta":
+	case p.Name == thetaName:
 		f.dist = negativeBinomial(p.Value)
 	case !(p.Value > 1 && p.Value <= maxPower):
 		f.err = fmt.Errorf("the Tweedie power is %v; it must be above 1 and at most %d: "+
-			"for 1, use the quasipoisson family",
-			p.Value, maxPower)
+			"for 1, use the quasipoisson family", p.Value, maxPower)
 	default:
 		f.dist = tweedie(p.Value)
 	}
@@ -43,10 +47,4 @@ func (f Family) WithParameter(p Parameter) Family {
 func (f Family) Known() Family {
 	f.parameter.Estimated, f.parameter.StdErr = false, 0
 	return f
-}
-
-// isCount reports whether y is a whole number, allowing for the rounding of a proportion times its trials.
-func isCount(y float64) bool {
-	const rounding = 1e-7
-	return math.Abs(y-math.Round(y)) <= rounding*max(y, 1)
 }

@@ -41,7 +41,7 @@ func (f Family) PartsFor(zeros Zeros, modelled bool) (Parts, error) {
 	}
 	f.parts = Parts{
 		Zeros: zeros, Dispersion: !f.dist.FixedDispersion || f.parameter.Estimated,
-		Power: f.parameter.Name == "power" && f.parameter.Estimated,
+		Power: f.parameter.Name == powerName && f.parameter.Estimated,
 	}
 	return f.parts, f.checkParts(modelled)
 }
@@ -49,21 +49,21 @@ func (f Family) PartsFor(zeros Zeros, modelled bool) (Parts, error) {
 // WithParts returns the family with the predictors that [Family.PartsFor] gave.
 func (f Family) WithParts(parts Parts) Family {
 	f.parts = parts
-	if f.parameter.Name == "theta" && f.parameter.Estimated { // An earlier estimate may be of no use as a start.
-		return f.WithParameter(Parameter{Name: "theta", Value: math.Inf(1), Estimated: true})
+	if f.parameter.Name == thetaName && f.parameter.Estimated { // An earlier estimate may be of no use as a start.
+		return f.WithParameter(Parameter{Name: thetaName, Value: math.Inf(1), Estimated: true})
 	}
 	return f
 }
 
 // IsCount reports whether the family is the Poisson or the negative binomial.
-func (f Family) IsCount() bool { return f.dist == poisson || f.parameter.Name == "theta" }
+func (f Family) IsCount() bool { return f.dist == poisson || f.parameter.Name == thetaName }
 
 // IsBeta reports whether the family is [Beta].
 func (f Family) IsBeta() bool { return f.dist == beta }
 
 func (f Family) checkParts(modelled bool) error {
 	positive := f.dist == gamma || f.dist == inverseGaussian || f.dist == beta
-	spread := positive || f.dist == gaussian || f.parameter.Name != ""
+	hasDispersion := positive || f.dist == gaussian || f.parameter.Name != ""
 	switch zeros := f.parts.Zeros; {
 	case zeros == InflatedZeros && positive:
 		return fmt.Errorf("the %s family has no zeros of its own to inflate; use a hurdle", f.Name())
@@ -74,7 +74,7 @@ func (f Family) checkParts(modelled bool) error {
 			f.Name())
 	case zeros != OrdinaryZeros && zeros != InflatedZeros && zeros != HurdleZeros:
 		return fmt.Errorf("unknown treatment of zeros %q", zeros)
-	case modelled && !spread:
+	case modelled && !hasDispersion:
 		return fmt.Errorf("a dispersion model takes the gaussian, gamma, inverse-gaussian, tweedie, negbin or beta "+
 			"family, not %s", f.Name())
 	case modelled && !f.parts.Dispersion:

@@ -68,22 +68,6 @@ func (spec Mixture) Sampler(context.Context) (Sampler, error) {
 	return s, nil
 }
 
-func appendIndexed(names []string, stem string, n int) []string {
-	for k := range n {
-		names = append(names, fmt.Sprintf("%s[%d]", stem, k))
-	}
-	return names
-}
-
-func appendIndexedPairs(names []string, stem string, rows, columns int) []string {
-	for i := range rows {
-		for j := range columns {
-			names = append(names, fmt.Sprintf("%s[%d,%d]", stem, i, j))
-		}
-	}
-	return names
-}
-
 func (m *mixture) check() (err error) {
 	m.Concentration, err = positiveOr("Concentration", m.Concentration, 1)
 	if err != nil {
@@ -103,7 +87,8 @@ func (m *mixture) check() (err error) {
 	if _, err := m.Prior.Family().Stats(m.DensityAt...); err != nil {
 		return fmt.Errorf("the mixture's DensityAt: %w", err)
 	}
-	m.parameters, m.key = append([]string{"weight"}, m.family.Parameters...), 1
+	m.parameters = append([]string{"weight"}, m.family.Parameters...)
+	m.key = 1 // the family's first parameter
 	if m.OrderBy != "" {
 		m.key = slices.Index(m.parameters, m.OrderBy)
 		if m.key < 0 {

@@ -85,11 +85,13 @@ func (m Probit) read(ctx context.Context) (*trials, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the offset: %w", err)
 		}
-		options.Reserved, offsets = []string{m.Offset}, table.ReadAll(column)
+		options.Reserved = []string{m.Offset}
+		offsets = table.ReadAll(column)
 		for row, offset := range offsets {
 			if math.IsInf(offset, 0) {
 				return nil, t.CellError(m.Offset, row, "the offset is %v: correct or remove the row", offset)
-			} else if math.IsNaN(offset) {
+			}
+			if math.IsNaN(offset) {
 				options.Omit = append(options.Omit, row)
 			}
 		}
@@ -118,7 +120,11 @@ func (m Probit) read(ctx context.Context) (*trials, error) {
 		for k := range successes + failures {
 			data.rows = append(data.rows, row)
 			data.offsets = append(data.offsets, offsets[row])
-			data.sign = append(data.sign, math.Copysign(1, float64(k-failures)))
+			sign := 1.0
+			if k < failures {
+				sign = -1
+			}
+			data.sign = append(data.sign, sign)
 		}
 	}
 	if len(data.rows) == 0 {
@@ -167,16 +173,17 @@ var errNoResponse = errors.New("the formula has no response: write one before th
 func (d *trials) checkSeparation(ctx context.Context, x regressors) error {
 	data := design.Data{X: x.Spec, Y: lists.Map(d.sign, func(sign float64) float64 { return max(sign, 0) })}
 	// Separation depends on neither the link nor the offset, and the logit is the quickest.
-	fit, err := fit.Fit(ctx, fit.Problem{Data: data, Family: family.Binomial()}, fit.Settings{Method: solver.Auto})
+	problem := fit.Problem{Data: data, Family: family.Binomial()}
+	solution, err := fit.Fit(ctx, problem, fit.Settings{Method: solver.Auto})
 	var complete *separation.Error
 	var directions []linalg.Sparse
 	switch {
 	case errors.As(err, &complete):
 		directions = complete.Directions
-	case err != nil || fit.Separation == nil:
+	case err != nil || solution.Separation == nil:
 		return err
 	default:
-		directions = fit.Separation.Directions
+		directions = solution.Separation.Directions
 	}
 	var separating []string
 	for j, name := range d.names {

@@ -1,7 +1,6 @@
 package gibbs
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 
@@ -67,44 +66,4 @@ func drawPositive(r *rand.Rand, mean float64) float64 {
 			return z
 		}
 	}
-}
-
-// A scale or a prior's parameter must lie in this range, so that its square and inverse square are far from overflow.
-const minScale, maxScale = 1e-100, 1e100
-
-// positiveOr returns a setting, or its default if it is zero.
-func positiveOr(name string, value, fallback float64) (float64, error) {
-	switch {
-	case value == 0:
-		return fallback, nil
-	case math.IsNaN(value) || value < minScale || value > maxScale:
-		return 0, fmt.Errorf("%s is %v; it must lie between 1e-100 and 1e100, or be 0 for the default", name, value)
-	}
-	return value, nil
-}
-
-// ranking returns the labels in the order of their keys. Sorting each draw in this way deals with
-// label switching: the posterior is the same under any permutation of the labels.
-func ranking(keys []float64) []int {
-	labels := make([]int, len(keys))
-	floats.ArgsortStable(keys, labels)
-	return labels
-}
-
-// maxLabels is the most components, hidden states or causes that a model has.
-const maxLabels = 1000
-
-func checkLabels(name string, n int) error {
-	if n < 1 || n > maxLabels {
-		return fmt.Errorf("%s is %d; it must lie between 1 and %d", name, n, maxLabels)
-	}
-	return nil
-}
-
-func newRows(rows, columns int) [][]float64 {
-	out := make([][]float64, rows)
-	for i := range out {
-		out[i] = make([]float64, columns)
-	}
-	return out
 }

@@ -25,11 +25,13 @@ func width(s design.Spec) int { return len(s.Dense) + 2*len(s.Groups) }
 
 func newRegressors(s design.Spec, rows []int) regressors {
 	x := regressors{s.CopyRows(rows), make([]float64, s.Columns)}
+	if !s.Intercept {
+		return x
+	}
 	for _, d := range x.Dense {
-		if values := valuesOf(d.Values); s.Intercept {
-			x.centres[d.Column] = stat.Mean(values, nil)
-			vec.Shift(values, values, x.centres[d.Column])
-		}
+		values := valuesOf(d.Values)
+		x.centres[d.Column] = stat.Mean(values, nil)
+		vec.Shift(values, values, x.centres[d.Column])
 	}
 	return x
 }

@@ -118,17 +118,6 @@ func (s settings) check(parameters int) error {
 	return checkSize("chains × draws × parameters", s.chains, s.draws, parameters)
 }
 
-func checkSize(what string, factors ...int) error {
-	size := 1.0
-	for _, factor := range factors {
-		size *= float64(factor)
-	}
-	if size > maxValues {
-		return fmt.Errorf("%s is %.3g, above the limit of %d: reduce one of them", what, size, maxValues)
-	}
-	return nil
-}
-
 // Run samples a model's posterior.
 func Run(model Model, options ...Option) (_ *Posterior, err error) {
 	defer parallel.Catch(&err)

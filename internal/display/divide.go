@@ -24,7 +24,9 @@ func (r *Report) Divided(headings map[int]string) *Report {
 		}
 	}
 	first := pieces[0]
-	first.Above, first.More, first.Data = r.Above, slices.Concat(pieces[1:], r.More), r.Data
+	first.Above = r.Above
+	first.More = slices.Concat(pieces[1:], r.More)
+	first.Data = r.Data
 	pieces[len(pieces)-1].Below = r.Below
 	if first.Data == nil {
 		first.Data = func() *Report { return &Report{columns: r.columns} }

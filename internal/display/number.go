@@ -2,32 +2,11 @@
 package display
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
 
 	"github.com/goglm/goglm/internal/lists"
 )
-
-// A Number is a float64 that JSON can hold whatever its value: NaN is null, and
-// the infinities are the strings "Infinity" and "-Infinity".
-type Number float64
-
-// MarshalJSON keeps every digit.
-func (n Number) MarshalJSON() ([]byte, error) { return AppendJSON(nil, float64(n)), nil }
-
-// AppendJSON appends x in the JSON form of a [Number].
-func AppendJSON(dst []byte, x float64) []byte {
-	switch {
-	case math.IsNaN(x):
-		return append(dst, "null"...)
-	case math.IsInf(x, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(x, -1):
-		return append(dst, `"-Infinity"`...)
-	}
-	return AppendExact(dst, x)
-}
 
 // AppendExact appends the shortest text that reads back as x, and NA for NaN.
 func AppendExact(dst []byte, x float64) []byte {
@@ -38,21 +17,6 @@ func AppendExact(dst []byte, x float64) []byte {
 		return append(dst, text...)
 	}
 	return strconv.AppendFloat(dst, x, 'g', -1, 64)
-}
-
-// UnmarshalJSON reads what MarshalJSON wrote.
-func (n *Number) UnmarshalJSON(data []byte) error {
-	switch string(data) {
-	case "null":
-		*n = Number(math.NaN())
-	case `"Infinity"`:
-		*n = Number(math.Inf(1))
-	case `"-Infinity"`:
-		*n = Number(math.Inf(-1))
-	default:
-		return json.Unmarshal(data, (*float64)(n))
-	}
-	return nil
 }
 
 func nonFinite(x float64) (string, bool) {
@@ -173,25 +137,4 @@ func Stars(p float64) string {
 		return "."
 	}
 	return ""
-}
-
-// Object returns a JSON object from alternating names and values, in their order.
-// A float64 is written as a [Number].
-func Object(pairs ...any) ([]byte, error) {
-	out := []byte{'{'}
-	for i, value := range pairs {
-		if i > 0 {
-			out = append(out, ",:"[i%2])
-		}
-		if x, ok := value.(float64); ok {
-			out = AppendJSON(out, x)
-			continue
-		}
-		text, err := json.Marshal(value)
-		if err != nil {
-			return nil, err
-		}
-		out = append(out, text...)
-	}
-	return append(out, '}'), nil
 }

@@ -1,13 +1,9 @@
 package display
 
 import (
-	"fmt"
-	"html"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/rivo/uniseg"
 
@@ -77,23 +73,6 @@ func (r *Report) PValues(heading string, p []float64) {
 	r.columns = append(r.columns, column{cells: lists.Map(p, Stars), left: true, stars: true})
 }
 
-// Plain escapes control characters, including those for text direction, so that a terminal does not act on them.
-func Plain(text string) string {
-	isControl := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-	if !strings.ContainsFunc(text, isControl) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		if isControl(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
 // rows returns the headings and then each row of cells.
 func (r *Report) rows() [][]string {
 	if len(r.columns) == 0 {
@@ -140,6 +119,7 @@ func (r *Report) String() string {
 	return strings.Join(lines, "\n")
 }
 
+// wrap breaks a long line at spaces, and indents the lines after the first.
 func wrap(line string) (lines []string) {
 	const width = 96
 	for len(line) > width {
@@ -153,47 +133,6 @@ func wrap(line string) (lines []string) {
 	return append(lines, line)
 }
 
-// HTML returns the report as a fragment of HTML.
-func (r *Report) HTML() string {
-	var b strings.Builder
-	b.WriteString("<div class=\"goglm\">\n")
-	writeParagraphs(&b, r.Above)
-	if rows := r.rows(); rows != nil {
-		b.WriteString("<table>\n")
-		for i, row := range rows {
-			b.WriteString("<tr>")
-			for j, cell := range row {
-				tag, side := "td", "right"
-				if i == 0 {
-					tag = "th"
-				}
-				if r.columns[j].left {
-					side = "left"
-				}
-				fmt.Fprintf(&b, `<%s style="text-align:%s">%s</%[1]s>`, tag, side, escape(cell))
-			}
-			b.WriteString("</tr>\n")
-		}
-		b.WriteString("</table>\n")
-	}
-	writeParagraphs(&b, r.Below)
-	for _, more := range r.More {
-		b.WriteString(more.HTML() + "\n")
-	}
-	return b.String() + "</div>"
-}
-
-// escape escapes text for HTML. It also isolates dollar signs, which a notebook would take to enclose LaTeX.
-func escape(text string) string {
-	return strings.ReplaceAll(html.EscapeString(text), "$", "<span>$</span>")
-}
-
-func writeParagraphs(b *strings.Builder, lines []string) {
-	for _, paragraph := range paragraphs(lines, func(line string) string { return escape(Plain(line)) }) {
-		fmt.Fprintf(b, "<p>%s</p>\n", strings.Join(paragraph, "<br>\n"))
-	}
-}
-
 // paragraphs escapes lines, and starts a new paragraph at each empty one.
 func paragraphs(lines []string, escape func(string) string) (all [][]string) {
 	var paragraph []string
@@ -202,25 +141,9 @@ func paragraphs(lines []string, escape func(string) string) (all [][]string) {
 			paragraph = append(paragraph, escape(strings.TrimSpace(line)))
 		}
 		if (line == "" || i == len(lines)-1) && paragraph != nil {
-			all, paragraph = append(all, paragraph), nil
+			all = append(all, paragraph)
+			paragraph = nil
 		}
 	}
 	return all
-}
-
-// Some joins the first few items with commas, and counts the rest.
-func Some(items []string) string {
-	const few = 6
-	if len(items) > few+1 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-	}
-	return strings.Join(items, ", ")
-}
-
-// Count returns a number with its noun, such as "1 row" or "2 rows".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -41,7 +41,7 @@ func TestRangeMatchesR(t *testing.T) {
 			x, _ := strconv.ParseFloat(cell, 64)
 			return x
 		})
-		if got := (Range{int(v[1]), v[2]}).Tail(v[0]); !(math.Abs(got-v[3]) < accuracyOfR) {
+		if got := (Range{int(v[1]), v[2]}).tail(v[0]); !(math.Abs(got-v[3]) < accuracyOfR) {
 			t.Errorf("%v: got %v", record, got)
 		}
 	}

@@ -26,12 +26,13 @@ func (r Range) Tukey(statistics []float64) []float64 {
 		if math.IsNaN(t) || !(r.DF > 0) {
 			p[i] = math.NaN()
 		} else if !math.IsInf(t, 0) {
-			ranges, places = append(ranges, math.Sqrt2*math.Abs(t)), append(places, i)
+			ranges = append(ranges, math.Sqrt2*math.Abs(t))
+			places = append(places, i)
 		}
 	}
 	// Each tail is a double integral, and there may be many thousands of pairs.
 	_ = chebyshev.Interpolate(ranges, func(nodes []float64) ([]float64, [][]float64, error) { // it cannot fail
-		tails := lists.Map(nodes, r.Tail)
+		tails := lists.Map(nodes, r.tail)
 		return tails, [][]float64{tails}, nil
 	}, func(k int, tails, weights []float64) { p[places[k]] = min(1, chebyshev.Combine(weights, tails)) })
 	return p
@@ -42,18 +43,18 @@ func (r Range) HalfWidth(level float64) float64 {
 	if !(r.DF > 0) {
 		return math.NaN()
 	}
-	excess := func(q float64) float64 { return math.Log((1 - level) / r.Tail(q)) }
+	excess := func(q float64) float64 { return math.Log((1 - level) / r.tail(q)) }
 	return prob.Crossing(excess, 3, 1, 0, math.Inf(1)) / math.Sqrt2
 }
 
 // knownDF is the degrees of freedom from which the estimate's error changes no digit that matters.
 const knownDF = 1e12
 
-// Tail returns the probability that the range exceeds q, with its relative accuracy far into the tail.
+// tail returns the probability that the range exceeds q, with its relative accuracy far into the tail.
 //
 // It averages the tail for a known deviation over t, the log of the estimate. The integrand is smooth and
 // vanishes at both ends, so the trapezoid rule converges geometrically. Its step resolves both factors.
-func (r Range) Tail(q float64) float64 {
+func (r Range) tail(q float64) float64 {
 	if r.DF >= knownDF || q <= 0 {
 		return r.normalTail(q)
 	}
@@ -74,18 +75,18 @@ func (r Range) Tail(q float64) float64 {
 // normalTail integrates, over the largest mean z, the chance that some other mean lies below z - w.
 func (r Range) normalTail(w float64) float64 {
 	const (
-		step  = 0.125
-		reach = 9  // standard deviations each side of w/2, about which the integrand lies
-		never = 60 // a range whose tail underflows
+		step      = 0.125
+		halfWidth = 9  // standard deviations each side of w/2, about which the integrand lies
+		maxRange  = 60 // beyond which the tail underflows
 	)
 	switch {
 	case w <= 0:
 		return 1
-	case w > never:
+	case w > maxRange:
 		return 0
 	}
 	normal, others, sum := distuv.UnitNormal, float64(r.Means-1), 0.0
-	for z := w/2 - reach; z <= w/2+reach; z += step {
+	for z := w/2 - halfWidth; z <= w/2+halfWidth; z += step {
 		below := normal.CDF(z)
 		someFarBelow := -math.Expm1(others * math.Log1p(-min(1, normal.CDF(z-w)/below)))
 		sum += normal.Prob(z) * math.Pow(below, others) * someFarBelow

@@ -77,22 +77,23 @@ const (
 func (f *Finder) placeNodes(row Row) {
 	lowest, highest := f.Family.Predictors()
 	valid := func(eta float64) bool { return eta > lowest && eta < highest }
-	sharpest := 0.0 // the standard error of the mean over the noise
+	largestRatio := 0.0 // of the standard error of the mean to the standard deviation of the response
 	for _, z := range []float64{-f.Deviations, 0, f.Deviations} {
 		if eta := row.Eta + z*row.StdErr; valid(eta) {
 			mean, slope := link.MeanAt(f.Family.Link(), eta)
-			if ratio := math.Abs(slope) * row.StdErr / row.Law(mean).Noise(); ratio > sharpest {
-				sharpest = ratio
+			if ratio := math.Abs(slope) * row.StdErr / row.Law(mean).Noise(); ratio > largestRatio {
+				largestRatio = ratio
 			}
 		}
 	}
 	reach := f.Deviations + nodeMargin
-	spacing := max(nodeSpacing/math.Hypot(1, sharpest), reach/maxNodes)
+	spacing := max(nodeSpacing/math.Hypot(1, largestRatio), reach/maxNodes)
 	f.laws, f.weights = f.laws[:0], f.weights[:0]
 	for k := -math.Floor(reach / spacing); k*spacing <= reach; k++ {
 		if eta := row.Eta + k*spacing*row.StdErr; valid(eta) || k == 0 {
 			mean, _ := link.MeanAt(f.Family.Link(), eta)
-			f.laws, f.weights = append(f.laws, row.Law(mean)), append(f.weights, distuv.UnitNormal.Prob(k*spacing))
+			f.laws = append(f.laws, row.Law(mean))
+			f.weights = append(f.weights, distuv.UnitNormal.Prob(k*spacing))
 		}
 	}
 }
@@ -128,25 +129,25 @@ func firstMultiple(increasing func(float64) float64, guess, step float64) float6
 		return math.NaN()
 	}
 	reached := func(count float64) bool { return count >= 0 && increasing(count*step) >= 0 }
-	short, enough := start, start
+	low, high := start, start
 	if atStart >= 0 {
-		for short = start - 1; reached(short); short -= start - short {
-			enough = short
+		for low = start - 1; reached(low); low -= start - low {
+			high = low
 		}
 	} else {
-		for enough = start + 1; !reached(enough); enough += enough - start {
-			if enough > maxCount {
+		for high = start + 1; !reached(high); high += high - start {
+			if high > maxCount {
 				return math.Inf(1)
 			}
-			short = enough
+			low = high
 		}
 	}
-	for enough-short > 1 {
-		if middle := math.Floor((short + enough) / 2); reached(middle) {
-			enough = middle
+	for high-low > 1 {
+		if middle := math.Floor((low + high) / 2); reached(middle) {
+			high = middle
 		} else {
-			short = middle
+			low = middle
 		}
 	}
-	return enough * step
+	return high * step
 }

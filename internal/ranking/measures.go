@@ -25,7 +25,8 @@ func (b *Binner) Add(tie Tie) {
 	const rounding = 1e-9 // of the running total, which must not move a tie that starts exactly on a boundary
 	share := min(math.Floor(b.passed/b.total*float64(b.count)+rounding), float64(b.count-1))
 	if b.Bins == nil || share > b.current {
-		b.Bins, b.current = append(b.Bins, Bin{Lowest: tie.Score}), share
+		b.Bins = append(b.Bins, Bin{Lowest: tie.Score})
+		b.current = share
 	}
 	last := &b.Bins[len(b.Bins)-1]
 	last.Highest = tie.Score

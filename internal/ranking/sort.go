@@ -57,10 +57,14 @@ func Sorted(ties []Tie) []Tie {
 }
 
 // radixSort is stable, and beats comparisons several times over on millions of rows.
-// It deals the ties into buckets over the range of their keys, and sorts each bucket in the same way.
+// It distributes the ties to buckets over the range of their keys, and sorts each bucket in the same way.
 func radixSort(all, spare []Tie) {
-	const few, many, mostBits = 24, 1 << 16, 10
-	if len(all) <= few {
+	const (
+		maxInsertion = 24      // Up to so many ties, insertion sort is faster.
+		minParallel  = 1 << 16 // Above so many, the buckets are sorted on all cores.
+		maxDigitBits = 10      // The counts of so many buckets stay in cache.
+	)
+	if len(all) <= maxInsertion {
 		insertionSort(all)
 		return
 	}
@@ -71,7 +75,7 @@ func radixSort(all, spare []Tie) {
 	if least == most {
 		return
 	}
-	shift := max(0, bits.Len64(most-least)-min(mostBits, bits.Len(uint(len(all)))))
+	shift := max(0, bits.Len64(most-least)-min(maxDigitBits, bits.Len(uint(len(all)))))
 	bounds := make([]int, (most-least)>>shift+3)
 	for i := range all {
 		bounds[(all[i].key()-least)>>shift+2]++
@@ -90,7 +94,7 @@ func radixSort(all, spare []Tie) {
 		copy(all[from:to], spare[from:to])
 		return nil
 	}
-	if len(all) > many {
+	if len(all) > minParallel {
 		_ = parallel.Do(context.Background(), len(bounds)-2, sortBucket) // no bucket fails
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"container/heap"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -75,7 +76,8 @@ func (s *Sorter) spill() error {
 		end = offset + int64(len(buffer))
 	}
 	size := int64(len(s.held)) * tieBytes
-	s.runs, s.held = append(s.runs, io.NewSectionReader(&s.file, end-size, size)), s.held[:0]
+	s.runs = append(s.runs, io.NewSectionReader(&s.file, end-size, size))
+	s.held = s.held[:0]
 	return nil
 }
 
@@ -112,7 +114,8 @@ func (s *Sorter) merge(ctx context.Context, visit func(Tie)) error {
 		tie := Tie{Score: queue[0].head.Score}
 		for len(queue) > 0 && queue[0].head.Score == tie.Score {
 			tie.Add(queue[0].head.Totals)
-			switch more, err := queue[0].next(); {
+			more, err := queue[0].next()
+			switch {
 			case err != nil:
 				return err
 			case more:
@@ -138,9 +141,11 @@ type run struct {
 
 // next reads the next tie into head, and reports whether there was one.
 func (r *run) next() (bool, error) {
-	if _, err := io.ReadFull(r.reader, r.bytes[:]); err == io.EOF {
+	_, err := io.ReadFull(r.reader, r.bytes[:])
+	if errors.Is(err, io.EOF) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, fmt.Errorf("cannot read the temporary copy of the scores: %w", err)
 	}
 	for k, field := range r.head.fields() {

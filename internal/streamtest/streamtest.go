@@ -75,16 +75,16 @@ func Together(ranks int, run func(ctx context.Context, rank int) error) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	// Each rank has a channel from every rank, with room for a round.
-	mail := make([][]chan any, ranks)
-	for to := range mail {
+	channels := make([][]chan any, ranks)
+	for to := range channels {
 		for range ranks {
-			mail[to] = append(mail[to], make(chan any, 2))
+			channels[to] = append(channels[to], make(chan any, 2))
 		}
 	}
 	var running sync.WaitGroup
 	for rank := range ranks {
 		running.Go(func() {
-			if err := run(allreduce.With(ctx, channelComm{rank, mail}), rank); err != nil {
+			if err := run(allreduce.With(ctx, channelComm{rank, channels}), rank); err != nil {
 				cancel(err)
 			}
 		})
@@ -94,28 +94,28 @@ func Together(ranks int, run func(ctx context.Context, rank int) error) error {
 }
 
 type channelComm struct {
-	rank int
-	mail [][]chan any
+	rank     int
+	channels [][]chan any
 }
 
 func (m channelComm) Rank() int { return m.rank }
 
 func exchange[T any](ctx context.Context, m channelComm, own T) (all []T, err error) {
-	for to := range m.mail {
+	for to := range m.channels {
 		select {
-		case m.mail[to][m.rank] <- own:
+		case m.channels[to][m.rank] <- own:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	for _, from := range m.mail[m.rank] {
+	for _, from := range m.channels[m.rank] {
 		select {
 		case message := <-from:
 			value, ok := message.(T)
-			all = append(all, value)
 			if !ok {
 				return nil, errors.New("the ranks have diverged")
 			}
+			all = append(all, value)
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -123,14 +123,14 @@ func exchange[T any](ctx context.Context, m channelComm, own T) (all []T, err er
 	return all, nil
 }
 
-func (m channelComm) AllReduce(ctx context.Context, values []float64, peaks int) ([]float64, error) {
+func (m channelComm) AllReduce(ctx context.Context, values []float64, maxima int) ([]float64, error) {
 	all, err := exchange(ctx, m, slices.Clone(values))
 	if err != nil {
 		return nil, err
 	}
 	total := slices.Clone(all[0])
 	for _, part := range all[1:] {
-		parallel.Fold(total, part, peaks)
+		parallel.Fold(total, part, maxima)
 	}
 	return total, nil
 }

@@ -13,15 +13,16 @@ import (
 )
 
 const (
-	// RandomStarts is the number of starts from which the study seeks a higher maximum than goglm's.
-	RandomStarts = 150
+	// randomStarts is the number of starts from which the study seeks a higher maximum than goglm's.
+	randomStarts = 150
 	// profileStarts is the same for each limit of a profile interval, and moreProfileStarts for one that seems too far.
 	profileStarts, moreProfileStarts = 10, 1000
 	// higherBy is the share of the deviance by which another maximum must be higher, so that rounding is not the cause.
 	higherBy = 1e-7
-	// chiSquare is the 95% quantile with one degree of freedom, and riseAccuracy how near to it a limit must rise.
-	chiSquare    = 3.841458820694124
-	riseAccuracy = 0.01
+	// chiSquare is the 95% quantile with one degree of freedom. The likelihood-ratio statistic at a limit of an
+	// interval must be within chiSquareAccuracy of it.
+	chiSquare         = 3.841458820694124
+	chiSquareAccuracy = 0.01
 )
 
 // IsConcave reports whether the objective is known to have one local maximum in the coefficients.
@@ -41,13 +42,13 @@ func (p *Problem) IsConcave() bool {
 
 // without returns the problem without some rows.
 func (p *Problem) without(rows []int) *Problem {
-	return p.withRows(slices.DeleteFunc(p.AllRows(), func(row int) bool { return slices.Contains(rows, row) }))
+	return p.withRows(slices.DeleteFunc(p.allRows(), func(row int) bool { return slices.Contains(rows, row) }))
 }
 
 // verifyHighest descends from goglm's coefficients and, unless the likelihood is concave, from random starts. It
 // returns an error if any descent gets lower. For θ or a power, it searches a grid.
 func (p *Problem) verifyHighest(m *glm.Model, coef []float64) error {
-	rest, starts := p, RandomStarts
+	rest, starts := p, randomStarts
 	if m.SeparatedRows() != nil {
 		rest = p.without(m.SeparatedRows())
 	}
@@ -61,7 +62,7 @@ func (p *Problem) verifyHighest(m *glm.Model, coef []float64) error {
 	}
 	_, least := s.least([][]float64{eta, rest.flatEta()}, p.typicalEta(), starts)
 	if least < claimed-higherBy*math.Abs(claimed)-nullShare*m.NullDeviance() {
-		return fmt.Errorf("%w: the deviance falls from %v to %v", ErrLocal, 2*claimed, 2*least)
+		return fmt.Errorf("%w: the deviance falls from %v to %v", errLocalMaximum, 2*claimed, 2*least)
 	}
 	if m.Family().Parameter().Estimated {
 		return rest.verifyParameter(eta)
@@ -69,8 +70,8 @@ func (p *Problem) verifyHighest(m *glm.Model, coef []float64) error {
 	return nil
 }
 
-// ErrLocal says that the study has found a higher maximum than goglm's.
-var ErrLocal = errors.New("there is a higher maximum")
+// errLocalMaximum says that the study has found a higher maximum than goglm's.
+var errLocalMaximum = errors.New("there is a higher maximum")
 
 // verifyDeviance checks the deviance of a fit to classes or of a Firth fit, and that the classes are not separated.
 func (p *Problem) verifyDeviance(m *glm.Model, coef []float64) error {
@@ -133,13 +134,14 @@ func (p *Problem) JudgeProfile(m *glm.Model) (Outcome, error) {
 			if math.IsNaN(estimate) || limit == estimate && math.IsInf(limit, 2*side-1) {
 				continue
 			}
-			rise := 2 * (p.leastWith(j, limit, coef, starts) - least) / m.Dispersion()
-			if rise > chiSquare+riseAccuracy && starts > 0 { // goglm may have found a maximum that is hard to find.
-				rise = 2 * (p.leastWith(j, limit, coef, moreProfileStarts) - least) / m.Dispersion()
+			statistic := 2 * (p.leastWith(j, limit, coef, starts) - least) / m.Dispersion()
+			// The limit may rest on a maximum that few starts reach.
+			if statistic > chiSquare+chiSquareAccuracy && starts > 0 {
+				statistic = 2 * (p.leastWith(j, limit, coef, moreProfileStarts) - least) / m.Dispersion()
 			}
-			if !(math.Abs(rise-chiSquare) < riseAccuracy) {
-				return Wrong, fmt.Errorf("%s = %v has the limit %v, where the rise is %v",
-					m.Names()[j], estimate, limit, rise)
+			if !(math.Abs(statistic-chiSquare) < chiSquareAccuracy) {
+				return Wrong, fmt.Errorf("%s = %v has the limit %v, where the likelihood-ratio statistic is %v",
+					m.Names()[j], estimate, limit, statistic)
 			}
 		}
 	}
@@ -161,7 +163,8 @@ func (p *Problem) leastWith(index int, value float64, coef []float64, starts int
 			stage /= 2
 			continue
 		}
-		eta, reached, stage = next, share, 1.5*stage
+		eta, reached = next, share
+		stage *= 1.5
 	}
 	typical := max(p.typicalEta(), floats.Norm(eta, 1)/float64(len(eta)))
 	_, least := p.surface(index, value).least([][]float64{eta, p.flatEta()}, typical, starts)

@@ -21,18 +21,18 @@ type Outcome string
 
 // The outcomes.
 const (
-	Maximum      Outcome = "a maximum"
-	EdgeMaximum  Outcome = "a maximum on the boundary"
-	Separated    Outcome = "separation, with the rest fitted"
-	Complete     Outcome = "an error: complete separation"
-	NoMaximum    Outcome = "an error: no maximum"
-	EndOfRange   Outcome = "an error: the power is at an end of its range"
-	NotConverged Outcome = "an error: not converged"
-	Wrong        Outcome = "wrong"
+	Maximum         Outcome = "a maximum"
+	BoundaryMaximum Outcome = "a maximum on the boundary"
+	Separated       Outcome = "separation, with the rest fitted"
+	Complete        Outcome = "an error: complete separation"
+	NoMaximum       Outcome = "an error: no maximum"
+	EndOfRange      Outcome = "an error: the power is at an end of its range"
+	NotConverged    Outcome = "an error: not converged"
+	Wrong           Outcome = "wrong"
 )
 
-// Accuracy is how near to the maximum goglm must come, in standard errors.
-const Accuracy = 1e-5
+// maximumAccuracy is how near to the maximum goglm must come, in standard errors.
+const maximumAccuracy = 1e-5
 
 // Fit fits the problem with goglm, under default settings unless options are given.
 func (p *Problem) Fit(options ...glm.Option) (*glm.Model, error) {
@@ -134,7 +134,7 @@ func (p *Problem) verifyComplete(directions [][]float64) error {
 	if p.Classes > 0 {
 		return p.verifyClassDirection(directions[0])
 	}
-	rest, err := p.VerifyDirections(directions)
+	rest, err := p.verifyDirections(directions)
 	if len(rest) > 0 {
 		return fmt.Errorf("rows %v are not separated", rest)
 	}
@@ -172,17 +172,17 @@ func (p *Problem) verifyModel(m *glm.Model) (Outcome, error) {
 	if p.Classes > 0 || p.Firth {
 		return Maximum, p.verifyDeviance(m, coef)
 	}
-	rest, err := p.VerifyDirections(p.full(directions))
+	rest, err := p.verifyDirections(p.full(directions))
 	if err != nil {
 		return Wrong, err
 	}
 	if len(rest)+len(m.SeparatedRows()) != len(p.Y) {
 		return Wrong, fmt.Errorf("the directions separate %d rows, not %d", len(p.Y)-len(rest), len(m.SeparatedRows()))
 	}
-	if _, rank := span(p.X(), p.AllRows()).Dims(); rank != m.Rank() {
+	if _, rank := span(p.X(), p.allRows()).Dims(); rank != m.Rank() {
 		return Wrong, fmt.Errorf("the rank is %d, not %d", rank, m.Rank())
 	}
-	deviance, rounding, err := p.VerifyMaximum(coef, rest, Accuracy)
+	deviance, rounding, err := p.verifyMaximum(coef, rest, maximumAccuracy)
 	switch {
 	case err != nil:
 		return Wrong, err
@@ -197,14 +197,14 @@ func outcomeOf(m *glm.Model) Outcome {
 	case m.SeparatedRows() != nil:
 		return Separated
 	case m.EdgeRows() != nil:
-		return EdgeMaximum
+		return BoundaryMaximum
 	}
 	return Maximum
 }
 
 // verifyUnbounded checks that the coefficients are a maximum once the named means may take their limit.
 func (p *Problem) verifyUnbounded(e *fit.NoMaximumError) error {
-	rows, x := p.AllRows(), p.X()
+	rows, x := p.allRows(), p.X()
 	for _, row := range e.Rows.List {
 		eta, size := times(x, row, e.Coef)
 		mean := math.Pow(eta, 1/exponents[p.Link])
@@ -219,12 +219,12 @@ func (p *Problem) verifyUnbounded(e *fit.NoMaximumError) error {
 	if lo, _ := p.bounds(); math.IsInf(lo, -1) { // The rows are at infinity, and no longer count.
 		rows = slices.DeleteFunc(rows, func(row int) bool { return slices.Contains(e.Rows.List, row) })
 	}
-	_, _, err := p.VerifyMaximum(e.Coef, rows, limitAccuracy)
+	_, _, err := p.verifyMaximum(e.Coef, rows, limitAccuracy)
 	return err
 }
 
-// AllRows lists the problem's rows.
-func (p *Problem) AllRows() []int {
+// allRows lists the problem's rows.
+func (p *Problem) allRows() []int {
 	rows := make([]int, len(p.Y))
 	for i := range rows {
 		rows[i] = i
@@ -235,11 +235,12 @@ func (p *Problem) AllRows() []int {
 // Near reports whether another program's coefficients are within so many
 // standard errors of a maximum, or give as small a deviance as goglm's verified one.
 func (p *Problem) Near(coef []float64, standardErrors float64) bool {
-	deviance, _, err := p.VerifyMaximum(coef, p.AllRows(), standardErrors)
+	deviance, _, err := p.verifyMaximum(coef, p.allRows(), standardErrors)
 	if err == nil {
 		return true
 	}
-	m, err := p.Fit() // just inside an edge is no maximum, but it is near enough
+	// A point just inside the boundary fails that test, but may have almost the deviance of the maximum.
+	m, err := p.Fit()
 	return err == nil && deviance > 0 && m.SeparatedRows() == nil &&
 		deviance-m.Deviance() <= standardErrors*standardErrors*deviance/float64(len(p.Y))
 }

@@ -23,7 +23,13 @@ type surface struct {
 // bfgs returns the predictors at which a descent from valid ones ends, and the loss there (Nocedal and Wright 2006,
 // algorithm 6.1, with a backtracking line search).
 func (s surface) bfgs(start []float64) (eta []float64, value float64) {
-	const maxIterations, negligible, sufficientFall, shortest = 400, 1e-13, 1e-4, 1e-14
+	const (
+		maxIterations  = 400
+		negligible     = 1e-13 // A relative decrease below this is rounding error.
+		maxStalled     = 3     // So many negligible decreases in a row end the search.
+		sufficientFall = 1e-4  // the constant of Armijo's condition
+		shortest       = 1e-14 // The line search gives up at this share of a step.
+	)
 	_, size := s.basis.Dims()
 	eta, slopes := slices.Clone(start), make([]float64, len(start))
 	value = s.loss(eta, slopes)
@@ -33,8 +39,8 @@ func (s surface) bfgs(start []float64) (eta []float64, value float64) {
 		inverse.SetSym(j, j, (1+floats.Norm(eta, 2))/(10*mat.Norm(gradient, 2)+1))
 	}
 	var step, move, change, product mat.VecDense
-	trial, idle := make([]float64, len(eta)), 0
-	for iteration := 0; iteration < maxIterations && idle < 3; iteration++ {
+	trial, stalled := make([]float64, len(eta)), 0
+	for iteration := 0; iteration < maxIterations && stalled < maxStalled; iteration++ {
 		step.MulVec(inverse, gradient)
 		move.MulVec(s.basis, &step)
 		fall, length, next := mat.Dot(&step, gradient), 1.0, math.NaN()
@@ -47,9 +53,9 @@ func (s surface) bfgs(start []float64) (eta []float64, value float64) {
 		if !(next < value) {
 			break
 		}
-		idle++
+		stalled++
 		if value-next > negligible*(1+math.Abs(value)) {
-			idle = 0
+			stalled = 0
 		}
 		nextGradient := s.coordinates(slopes)
 		step.ScaleVec(-length, &step)

@@ -64,7 +64,8 @@ func Draw(seed int) *Problem {
 			if i < levels {
 				level = i
 			}
-			p.Levels, signal[i] = append(p.Levels, level), signal[i]+strength*effects[level]
+			p.Levels = append(p.Levels, level)
+			signal[i] += strength * effects[level]
 		}
 	}
 	spread, heavy := []float64{0, 0, 1, 3}[rng.IntN(4)], []float64{1, 1, 1, 1e4}[rng.IntN(4)]

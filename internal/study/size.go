@@ -39,7 +39,7 @@ func (e Enlargement) Suits(p *Problem) bool { return !e.hasLevels() || p.IsConca
 func (p *Problem) JudgeEnlarged(e Enlargement) (Outcome, error) {
 	copies := e.Copies(len(p.Y))
 	want, wantErr := p.Fit(glm.FrequencyValues(slices.Repeat([]float64{float64(copies)}, len(p.Y))))
-	large := p.withRows(slices.Repeat(p.AllRows(), copies))
+	large := p.withRows(slices.Repeat(p.allRows(), copies))
 	var more []*table.Column
 	if e.hasLevels() {
 		labels := make([]string, len(large.Y))
@@ -79,7 +79,7 @@ func sameAnswer(got, want *glm.Model, copies int, sameSlopes bool) error {
 	coef := got.Coef()
 	for _, c := range want.Coefficients() {
 		j := slices.Index(got.Names(), c.Name)
-		allowed := accuracy*math.Abs(c.Estimate) + Accuracy*c.StdErr*math.Sqrt(float64(copies))
+		allowed := accuracy*math.Abs(c.Estimate) + maximumAccuracy*c.StdErr*math.Sqrt(float64(copies))
 		differs := math.Abs(coef[j]-c.Estimate) > allowed
 		if differs || !isFinite(c.Estimate+coef[j]) && fmt.Sprint(coef[j]) != fmt.Sprint(c.Estimate) {
 			return fmt.Errorf("%s is %v, not %v", c.Name, coef[j], c.Estimate)

@@ -85,10 +85,10 @@ func TestVerifierRefusesWrongAnswers(t *testing.T) {
 		}
 		coef := m.Coef()
 		coef[0] += 0.01 * p.typicalEta()
-		if _, _, err := p.VerifyMaximum(coef, p.AllRows(), Accuracy); err == nil {
+		if _, _, err := p.verifyMaximum(coef, p.allRows(), maximumAccuracy); err == nil {
 			t.Errorf("%v: a moved intercept passed as the maximum", p)
 		}
-		if _, err := p.VerifyDirections([][]float64{slices.Repeat([]float64{1}, len(coef))}); err == nil {
+		if _, err := p.verifyDirections([][]float64{slices.Repeat([]float64{1}, len(coef))}); err == nil {
 			t.Errorf("%v: a made-up direction passed as separating", p)
 		}
 		refused++
@@ -103,7 +103,7 @@ func TestVerifierFindsAHigherMaximum(t *testing.T) {
 	p := Draw(1457)
 	s := p.surface(-1, 0)
 	_, local := s.least([][]float64{p.flatEta()}, p.typicalEta(), 0)
-	_, global := s.least([][]float64{p.flatEta()}, p.typicalEta(), RandomStarts)
+	_, global := s.least([][]float64{p.flatEta()}, p.typicalEta(), randomStarts)
 	if !(global < 0.9*local) {
 		t.Errorf("random starts reach %v, and one start %v", global, local)
 	}

@@ -14,9 +14,10 @@ import (
 
 // times returns xᵢ·coef and the sum of the sizes of its terms.
 func times(x *mat.Dense, row int, coef []float64) (sum, size float64) {
-	total := new(big.Float).SetPrec(200)
+	const bits = 200 // so that the sum keeps its digits even if the terms cancel
+	total := new(big.Float).SetPrec(bits)
 	for j, v := range x.RawRowView(row) {
-		term := big.NewFloat(v).SetPrec(200)
+		term := big.NewFloat(v).SetPrec(bits)
 		total.Add(total, term.Mul(term, big.NewFloat(coef[j])))
 		size += math.Abs(v * coef[j])
 	}
@@ -26,9 +27,9 @@ func times(x *mat.Dense, row int, coef []float64) (sum, size float64) {
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// VerifyDirections returns the rows that the directions leave unmoved, or an
+// verifyDirections returns the rows that the directions leave unmoved, or an
 // error if one moves a row the wrong way.
-func (p *Problem) VerifyDirections(directions [][]float64) (rest []int, err error) {
+func (p *Problem) verifyDirections(directions [][]float64) (rest []int, err error) {
 	x := p.X()
 rows:
 	for row := range p.Y {
@@ -63,10 +64,10 @@ func span(x *mat.Dense, rows []int) *mat.Dense {
 	return orthonormal(shifted)
 }
 
-// VerifyMaximum returns the deviance on some rows, or an error unless the
+// verifyMaximum returns the deviance on some rows, or an error unless the
 // coefficients are within so many standard errors of a maximum there. Rounding
 // is what rounding the coefficients to float64 can add to the deviance.
-func (p *Problem) VerifyMaximum(
+func (p *Problem) verifyMaximum(
 	coef []float64, rows []int, standardErrors float64,
 ) (deviance, rounding float64, err error) {
 	x := p.X()
@@ -82,15 +83,18 @@ func (p *Problem) VerifyMaximum(
 		for k, bound := range []float64{lo, hi} {
 			if math.Abs(eta-bound) <= etaRounding*size+onBoundShare*p.typicalEta() &&
 				isFinite(p.halfDeviance(row, bound).E1mag) {
-				eta, active = bound, append(active, mat.NewVecDense(rank, nil))
-				active[len(active)-1].ScaleVec(float64(1-2*k), u.RowView(i))
+				eta = bound
+				inward := mat.NewVecDense(rank, nil)
+				inward.ScaleVec(float64(1-2*k), u.RowView(i))
+				active = append(active, inward)
 			}
 		}
 		d := p.halfDeviance(row, eta)
 		if eta < lo || eta > hi || !isFinite(d.Real+d.E1mag+d.E1E2mag) {
 			return 0, 0, fmt.Errorf("row %d has the invalid η %g", row, eta)
 		}
-		deviance, rounding = deviance+2*d.Real, rounding+math.Abs(d.E1E2mag)*size*size*squaredRounding
+		deviance += 2 * d.Real
+		rounding += math.Abs(d.E1E2mag) * size * size * squaredRounding
 		// The scale stands in for a deviance of zero.
 		scale += (math.Abs(d.E1mag) + math.Abs(d.E1E2mag)*p.typicalEta()) * p.typicalEta()
 		gradient.AddScaledVec(gradient, d.E1mag, u.RowView(i))
@@ -150,18 +154,19 @@ func (p *Problem) typicalEta() float64 {
 func constrainedStep(
 	gradient *mat.VecDense, hessian *mat.SymDense, active []*mat.VecDense,
 ) (step *mat.VecDense, decrement float64, err error) {
-	stiffness := math.Abs(mat.Trace(hessian)) + mat.Norm(gradient, 2)
+	const maxPenalty = 1e3 // as a multiple of the scale of the curvature
+	scale := math.Abs(mat.Trace(hessian)) + mat.Norm(gradient, 2)
 	var eigen mat.EigenSym
 	// Curvature across a bound does not matter, so a growing penalty on crossing outweighs it.
-	for penalty := stiffness; ; penalty *= 10 {
+	for penalty := scale; ; penalty *= 10 {
 		for _, normal := range active {
 			hessian.SymRankOne(hessian, penalty, normal)
 		}
 		eigen.Factorize(hessian, true)
-		if eigen.RawValues()[0] >= -rankTolerance*stiffness {
+		if eigen.RawValues()[0] >= -rankTolerance*scale {
 			break
 		}
-		if !(penalty < 1e3*stiffness) {
+		if !(penalty < maxPenalty*scale) {
 			return nil, 0, errors.New("it is a saddle, not a maximum")
 		}
 	}
@@ -176,7 +181,7 @@ func constrainedStep(
 			if active != nil { // the likelihood may be flat along the boundary
 				floor = minBoundaryCurvature
 			}
-			values[k] = max(value, floor*stiffness)
+			values[k] = max(value, floor*scale)
 			w.SetVec(k, w.AtVec(k)/math.Sqrt(values[k]))
 		}
 		return w.RawVector().Data
@@ -231,7 +236,8 @@ func residualOutsideCone(v []float64, normals [][]float64) []float64 {
 			if blocking < 0 {
 				break
 			}
-			multiples[used[blocking]], used = 0, slices.Delete(used, blocking, blocking+1)
+			multiples[used[blocking]] = 0
+			used = slices.Delete(used, blocking, blocking+1)
 		}
 		copy(rest, v)
 		for _, k := range used {

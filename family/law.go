@@ -29,6 +29,12 @@ var gaussianLaw = &Law{
 	},
 }
 
+// isCount reports whether y is a whole number, allowing for the rounding of a proportion times its trials.
+func isCount(y float64) bool {
+	const rounding = 1e-7
+	return math.Abs(y-math.Round(y)) <= rounding*max(y, 1)
+}
+
 // splitCount splits at a count, given P(Y < k) and P(Y ≥ k) for k ≥ 1.
 func splitCount(count float64, tails func(k float64) (less, rest float64)) (below, at, above float64) {
 	if !isCount(count) {
