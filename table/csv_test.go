@@ -151,6 +151,12 @@ func TestFaultyFiles(t *testing.T) {
 	}
 }
 
+func TestARowOfTotalsIsRefusedWhereverTheChunksEnd(t *testing.T) {
+	for size := 1; size < len(cleanText)+20; size++ {
+		failsWith(t, errOf(read(cleanText+"Total,1,,\n", chunksOf(size))), "totals")
+	}
+}
+
 type endless byte
 
 func (e endless) Read(p []byte) (int, error) {

@@ -51,6 +51,9 @@ var numberedName = regexp.MustCompile(`^V\d+$`)
 
 // errUnknownName returns the error for a column that the table does not have, with its likeliest cause.
 func (t *Table) errUnknownName(name string) error {
+	if len(t.names) == 0 {
+		return fmt.Errorf("there is no column %q: the data have no columns at all, as when there are no records", name)
+	}
 	if numberedName.MatchString(name) && !slices.ContainsFunc(t.names, numberedName.MatchString) {
 		return fmt.Errorf("there is no column %q: the columns are %s; if the file has no header, give --no-header",
 			name, cell.QuoteSome(t.Names()))

@@ -73,7 +73,8 @@ func (t *Table) stateLevels(text *Column, kind Kind, levels []string) (ordered *
 		return newCode[level+1] == 0 && (kind == Text || !cell.IsPlaceholder(text.Levels[level]))
 	})
 	if found {
-		return nil, nil, t.CellError(text.Name, row, "%q is not among the stated levels %s",
+		return nil, nil, t.CellError(text.Name, row,
+			"%q is not among the stated levels %s; list it too, even if its rows are not fitted",
 			cell.Shorten(label), cell.QuoteSome(levels))
 	}
 	return ordered, newCode, nil

@@ -59,7 +59,8 @@ type Reader struct {
 	*layout
 	in        *input
 	chunkSize int
-	pieceSize int // of the next piece
+	pieceSize int  // of the next piece
+	begun     bool // a chunk has been handed out
 }
 
 // Open reads as much of a text as it needs to find its layout.
@@ -85,8 +86,9 @@ func (r *Reader) Done() bool { return r.in.done() }
 func (r *Reader) nextChunk(size int) (chunk, error) {
 	c, err := r.in.next(r.dialect, size)
 	if err == nil && r.Done() {
-		err = r.checkTotals(c)
+		err = r.checkTotals(c, r.begun)
 	}
+	r.begun = true
 	return c, err
 }
 

@@ -125,13 +125,13 @@ func findNotation(rows []record, semicolons bool) cell.Notation {
 }
 
 // checkTotals refuses a row of totals at the end of the last chunk, which would pass for an observation.
-func (l *layout) checkTotals(last chunk) error {
+func (l *layout) checkTotals(last chunk, followsRows bool) error {
 	start := bytes.LastIndexByte(bytes.TrimRight(last.text, Separators+" \r\n"), l.newline) + 1
 	s := scanner{dialect: l.dialect, text: last.text, at: start}
 	first, _ := s.field()
 	switch strings.ToLower(strings.TrimSuffix(string(first), ":")) {
 	case "total", "totals", "grand total":
-		if earlier := last.text[:start]; len(earlier) > 0 && !bytes.Contains(earlier, first) {
+		if earlier := last.text[:start]; (followsRows || len(earlier) > 0) && !bytes.Contains(earlier, first) {
 			return fmt.Errorf("line %d starts with %q, like a row of totals: "+
 				"delete it, or rename it if it is an observation",
 				last.line+bytes.Count(earlier, []byte{l.newline}), first)

@@ -86,12 +86,24 @@ func (b Basis) rawSparse(working linalg.Sparse) (raw linalg.Sparse) {
 	return raw.Sorted()
 }
 
-// Working undoes Raw, for a basis that only centres. Centring moves only the constant terms, so undoing it moves them
-// back as far.
+// Working undoes Raw. A basis is a triangular matrix with ones on its diagonal, so each round of iterative refinement
+// settles the coefficients of one more transform. One round serves for all those that only centre.
 func (b Basis) Working(raw []float64) []float64 {
-	working := b.Raw(raw)
-	vec.AddScaled(working, raw, -1, working)
-	vec.AddScaled(working, working, 1, raw)
+	rounds := 1
+	for _, t := range b {
+		if t.Centre == 0 {
+			rounds++
+		}
+	}
+	working := slices.Clone(raw)
+	for range rounds {
+		refined := linalg.Difference(raw, b.Raw(working))
+		vec.AddScaled(refined, working, 1, refined)
+		if slices.Equal(refined, working) {
+			break
+		}
+		working = refined
+	}
 	return working
 }
 

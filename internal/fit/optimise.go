@@ -4,10 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/goglm/goglm/internal/design"
 	"github.com/goglm/goglm/internal/likelihood"
 	"github.com/goglm/goglm/internal/linalg"
-	"github.com/goglm/goglm/internal/vec"
 	"github.com/goglm/goglm/solver"
 )
 
@@ -146,21 +144,9 @@ func (d *driver) fromUser(l likelihood.Likelihood, history *solver.History) ([]f
 	if usesLeftOut {
 		return nil, nil, solver.ErrInvalidStart
 	}
-	beta := workingOf(basis, raw)
+	beta := basis.Working(raw)
 	for _, held := range l.Held {
 		beta[held.Column] = 0
 	}
 	return beta, nil, nil
-}
-
-// workingOf returns the working coefficients that give some raw ones. A basis is a triangular matrix with ones on its
-// diagonal, so each round of iterative refinement settles the coefficients of one more transform.
-func workingOf(basis design.Basis, raw []float64) []float64 {
-	working := basis.Working(raw)
-	for _, transform := range basis {
-		if transform.Centre == 0 { // Working has undone the transforms that only centre.
-			vec.AddScaled(working, working, 1, linalg.Difference(raw, basis.Raw(working)))
-		}
-	}
-	return working
 }

@@ -25,7 +25,7 @@ var (
 
 // givenStart returns the working coefficients of some raw ones.
 func (e *exploration) givenStart(raw []float64) []float64 {
-	beta := workingOf(e.Basis(), raw)
+	beta := e.Basis().Working(raw)
 	for j, fixed := range e.fixed() {
 		if fixed {
 			beta[j] = 0

@@ -67,12 +67,10 @@ func (e *Estimate) DenominatorDF(covariance *linalg.Covariance, contrasts []lina
 			between.SetSym(a, b, covariance.Between(contrasts[a], contrasts[b]))
 		}
 	}
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	if !eigen.Factorize(between, true) {
+	_, vectors := linalg.Eigenpairs(between)
+	if vectors == nil {
 		return math.NaN()
 	}
-	eigen.VectorsTo(&vectors)
 	excess, least := 0.0, math.Inf(1) // The mean of a squared t is 1 + 2/(df - 2).
 	for k := range count {
 		uncorrelated := make([]float64, covariance.Size())

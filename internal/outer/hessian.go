@@ -64,18 +64,16 @@ func Invert(hessian *mat.SymDense, held []bool) *Inverse {
 		}
 		return inverse
 	}
-	var eigen mat.EigenSym
-	if !vec.Finite(scaled.RawSymmetric().Data) || !eigen.Factorize(scaled, true) {
+	values, vectors := linalg.Eigenpairs(scaled)
+	if values == nil {
 		return Invert(identity(len(held)), held)
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	for k, value := range eigen.Values(nil) {
+	for k, value := range values {
 		size := math.Sqrt(max(math.Abs(value), flatCurvature))
-		inverse.Root = append(inverse.Root, column(&vectors, k, 1/size, 1))
-		inverse.duals = append(inverse.duals, column(&vectors, k, size, -1))
+		inverse.Root = append(inverse.Root, column(vectors, k, 1/size, 1))
+		inverse.duals = append(inverse.duals, column(vectors, k, size, -1))
 		if k == 0 && value < negativeCurvature {
-			inverse.downhill = column(&vectors, k, 1/size, 1)
+			inverse.downhill = column(vectors, k, 1/size, 1)
 		}
 	}
 	return inverse

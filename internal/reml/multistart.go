@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/outer"
 	"github.com/goglm/goglm/solver"
 )
@@ -175,7 +176,7 @@ func (t *trial) alongAxis(j int) func(move float64) (value, throughWeights float
 			sides.Set(k, r, root*value)
 		}
 	}
-	values, vectors := eigenpairs(covariance)
+	values, vectors := linalg.Eigenpairs(covariance)
 	if values == nil {
 		return nil
 	}

@@ -113,7 +113,7 @@ func (s *Solution) standardised(columns []int, dispersion float64) (z []float64)
 	products, covariance, coef := mat.NewSymDense(size, nil), mat.NewSymDense(size, nil), mat.NewVecDense(size, nil)
 	var raw []linalg.Sparse
 	for a, column := range columns {
-		working := s.rawColumn(column, forms)
+		working := s.Basis.Working(linalg.Sparse{{Column: column, Value: 1}}.Full(len(forms)))
 		raw = append(raw, linalg.SparseOf(working))
 		weighted := s.information.Times(working)
 		coef.SetVec(a, s.Coef[column])
@@ -124,14 +124,14 @@ func (s *Solution) standardised(columns []int, dispersion float64) (z []float64)
 		}
 	}
 	// With RᵀR for the products of the columns, Rβ stands for the values in all rows.
-	scales, vectors := eigenpairs(products)
+	scales, vectors := linalg.Eigenpairs(products)
 	if scales == nil {
 		return nil
 	}
 	var root, spread mat.Dense
 	root.Apply(func(i, _ int, v float64) float64 { return v * math.Sqrt(max(scales[i], 0)) }, vectors.T())
 	spread.Product(&root, covariance, root.T())
-	variances, directions := eigenpairs(mat.NewSymDense(size, spread.RawMatrix().Data))
+	variances, directions := linalg.Eigenpairs(mat.NewSymDense(size, spread.RawMatrix().Data))
 	var values mat.VecDense
 	values.MulVec(&root, coef)
 	for i, variance := range slices.Backward(variances) {
@@ -140,39 +140,6 @@ func (s *Solution) standardised(columns []int, dispersion float64) (z []float64)
 		}
 	}
 	return z
-}
-
-// eigenpairs returns the eigenvalues in rising order, or nil.
-func eigenpairs(a *mat.SymDense) ([]float64, *mat.Dense) {
-	var eigen mat.EigenSym
-	if !vec.Finite(a.RawSymmetric().Data) || !eigen.Factorize(a, true) {
-		return nil, nil
-	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	return eigen.Values(nil), &vectors
-}
-
-// rawColumn returns the working coefficients that give one raw column, given each raw coefficient as a form in them.
-// The system is triangular, so Jacobi's iteration solves it in as many rounds as its longest chain has links.
-func (s *Solution) rawColumn(column int, forms []linalg.Sparse) []float64 {
-	working := make([]float64, len(forms))
-	for range len(s.Basis) + 2 {
-		changed := false
-		for j, form := range forms {
-			rest, _ := form[1:].Dot(working) // The first element is the coefficient's own.
-			if j == column {
-				rest--
-			}
-			value := -rest / form[0].Value
-			changed = changed || value != working[j]
-			working[j] = value
-		}
-		if !changed {
-			break
-		}
-	}
-	return working
 }
 
 // tail returns the probability that χ²(whole - 1) + ν₁χ²(1) + ν₂χ²(1), over an estimate of the dispersion, exceeds a

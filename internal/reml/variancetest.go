@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/goglm/goglm/internal/linalg"
 )
 
 // A term with no unpenalised function, such as a cyclic spline, is zero when its strength is infinite. That lies on the
@@ -44,7 +46,7 @@ func (s *Solution) varianceTest(columns []int, roots []float64, dispersion, disp
 			shrunk.SetSym(a, b, roots[a]*roots[b]*s.Covariance.Between(forms[column], forms[other]))
 		}
 	}
-	shares, directions := eigenpairs(shrunk)
+	shares, directions := linalg.Eigenpairs(shrunk)
 	if shares == nil || !(dispersion > 0) {
 		return Test{float64(size), math.NaN(), math.NaN()}
 	}

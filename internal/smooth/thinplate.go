@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/goglm/goglm/internal/linalg"
 	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/vec"
 )
@@ -102,18 +103,17 @@ func constrainedDirections(eigenvalues []float64, eigenvectors, trends [][]float
 	products := mat.NewDense(k, len(trends), nil)
 	products.Apply(func(i, j int, _ float64) float64 { return vec.Dot(eigenvectors[i], trends[j]) }, products)
 	var qr mat.QR
-	var q, penalty, rotation, rotated mat.Dense
+	var q, penalty, rotated mat.Dense
 	qr.Factorize(products)
 	qr.QTo(&q)
 	null := q.Slice(0, k, len(trends), k)
 	penalty.Product(null.T(), mat.NewDiagDense(k, eigenvalues), null)
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(free, penalty.RawMatrix().Data), true) {
+	roughness, rotation := linalg.Eigenpairs(mat.NewSymDense(free, penalty.RawMatrix().Data))
+	if roughness == nil {
 		return nil, nil
 	}
-	eigen.VectorsTo(&rotation)
-	rotated.Mul(null, &rotation)
-	roughness, directions := eigen.Values(nil), make([][]float64, free)
+	rotated.Mul(null, rotation)
+	directions := make([][]float64, free)
 	for j := range directions {
 		directions[j] = mat.Col(nil, j, &rotated)
 		// The penalty is positive definite, but rounding can hide that where some points are very close.

@@ -21,12 +21,17 @@ func Nearest(name string, among []string) (string, bool) {
 		return "", false
 	}
 	nearest, found := "", false
-	allowed := min(size-1, max(2, size/3))
+	allowed := min(size/2, max(2, size/3))
 	for _, candidate := range among {
 		if gap := utf8.RuneCountInString(candidate) - size; max(gap, -gap) > allowed {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); distance <= allowed {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(name, lower)
+		if distance == 2 && sameLetters(name, lower) { // Swapping two letters is one slip.
+			distance = 1
+		}
+		if distance <= allowed {
 			nearest, found, allowed = candidate, true, distance-1
 		}
 	}

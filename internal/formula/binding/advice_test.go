@@ -26,6 +26,7 @@ func TestSuggestedFormulasRun(t *testing.T) {
 		`y ~ d[["a b"]] + d['x'] + d[, "z"]`: "y ~ `a b` + x + z",
 		"y ~ d$`a b`":                        "y ~ `a b`",
 		"df.y ~ df.x":                        "y ~ x",
+		"y ~ u:i(x)":                         "y ~ u:factor(x)",
 		"y ~ np.log(u) + np.sqrt(np.abs(x))": "y ~ log(u) + sqrt(abs(x))",
 		"y ~ np.power(x + 1, 2) + ln(u)":     "y ~ I((x + 1)^2) + log(u)",
 		"y ~ np.where(x > 0, x, 0)":          "y ~ ifelse(x > 0, x, 0)",

@@ -93,11 +93,16 @@ func (v *variable) explain(b *block, e *expr) (column, message string) {
 			e.node.Brief(), syntax.Shorten(e.args[0].textAt(b)))
 	}
 	message = e.node.Brief() + " is not finite"
+	operand := 0.0
 	for _, arg := range e.args {
 		if arg.input != noInput {
-			message += fmt.Sprintf(" where %s is %g", arg.node.Brief(), b.trace[arg])
+			operand = b.trace[arg]
+			message += fmt.Sprintf(" where %s is %g", arg.node.Brief(), operand)
 			break
 		}
+	}
+	if v.node.IsCall("offset") && operand < 0 {
+		return column, message + "; an exposure cannot be negative, so correct the row"
 	}
 	if v.node.IsCall("offset") {
 		return column, message + "; correct the row, or name the column as the exposure " +

@@ -147,7 +147,7 @@ func UnknownFunction(n *Node, functions Functions) error {
 	return n.replaceWith(renamed.String(), "%s; did you mean %s? %s", problem, nearest, register)
 }
 
-// equivalentCall translates a call from patsy, NumPy, rms or mgcv whose arguments differ from ours, or returns "".
+// equivalentCall translates a call from patsy, NumPy, rms or fixest whose arguments differ from ours, or returns "".
 func equivalentCall(function string, args []*Node) string {
 	if len(args) == 0 {
 		return ""
@@ -156,6 +156,8 @@ func equivalentCall(function string, args []*Node) string {
 	switch {
 	case function == "Q" && x.Kind == TextNode && x.Text != "":
 		return quote(x.Text, '`')
+	case function == "i" && len(args) == 1 && x.Kind == NameNode: // This is fixest's; I(x) would be a slope.
+		return fmt.Sprintf("factor(%s)", x)
 	case function == "center":
 		return fmt.Sprintf("scale(%s, scale = FALSE)", x)
 	case function == "square":
