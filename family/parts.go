@@ -91,7 +91,7 @@ func (f Family) checkWithParts(y float64) (decided bool, err error) {
 	case f.dist == beta && (y == 0 || y == 1):
 		return true, errors.New("a beta response lies strictly between 0 and 1; " +
 			"for shares that can be exactly 0 or 1, use the quasibinomial family")
-	case f.IsCount() && y > 0 && !math.IsInf(y, 1) && !isCount(y):
+	case f.IsCount() && y > 0 && !math.IsInf(y, 1) && (!isCount(y) || y < 0.5): // A zero must be exact.
 		return true, errors.New("this model needs whole counts; for a rate, give the count and an exposure")
 	}
 	return false, nil

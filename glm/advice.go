@@ -8,6 +8,7 @@ import (
 
 	"github.com/goglm/goglm/internal/display"
 	"github.com/goglm/goglm/internal/formula/syntax"
+	"github.com/goglm/goglm/internal/lists"
 	"github.com/goglm/goglm/internal/suggest"
 	"github.com/goglm/goglm/table"
 )
@@ -20,6 +21,20 @@ func optionColumn(t *table.Table, name string) (*table.Column, error) {
 			"compute it as a column of the data, and give that column's name", name)
 	}
 	return t.Column(name)
+}
+
+// clusterColumn is optionColumn for clusters, where a sum such as a + b is fixest's way to write two of them.
+func clusterColumn(t *table.Table, name string) (*table.Column, error) {
+	ways := lists.Map(strings.Split(name, "+"), strings.TrimSpace)
+	if len(ways) == 2 && !t.Has(name) && lists.All(ways, t.Has) {
+		return nil, fmt.Errorf("the clusters: %q is not a column; for two-way clusters give both names, "+
+			"as in --cluster %q or Cluster(%q, %q)", name, strings.Join(ways, ","), ways[0], ways[1])
+	}
+	column, err := optionColumn(t, name)
+	if err != nil {
+		return nil, fmt.Errorf("the clusters: %w", err)
+	}
+	return column, nil
 }
 
 // optionNumbers is optionColumn for a column of numbers.

@@ -141,3 +141,16 @@ func TestRFunctionsStreamAsInMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceAfterAFit(t *testing.T) {
+	data := csv("y,x,a,b 1,1,p,r 3,2,q,r 2,3,p,s 9,4,q,s 8,5,p,r")
+	assertError(t, fitError("y ~ x", data, family.Poisson(), glm.Cluster("a + b")), `Cluster\("a", "b"\)`)
+	m := fit("y ~ x + a", data, family.Poisson())
+	for _, over := range []glm.Option{glm.Over("a"), glm.Over("x", 1, 2)} {
+		assertError(t, errorOf(m.Grid(over, glm.Trim(0.1))), "Trim does not apply")
+	}
+	reasons := must(m.PredictTableIntervals(csv("x,a 3,p 1e6,p"))).Reasons
+	if reasons[0] != "" || !strings.Contains(reasons[1], "overflows") {
+		t.Errorf("the reasons are %q", reasons)
+	}
+}

@@ -42,8 +42,8 @@ func (f *modelFrame) clustersOf(ctx context.Context, name string) (sandwich.Clus
 }
 
 func (f *modelFrame) clustersOfColumn(ctx context.Context, name string) (sandwich.Clusters, error) {
-	if _, err := optionColumn(f.table, name); err != nil {
-		return sandwich.Clusters{}, fmt.Errorf("the clusters: %w", err)
+	if _, err := clusterColumn(f.table, name); err != nil {
+		return sandwich.Clusters{}, err
 	}
 	// The first call may exchange labels with other processes, so it must not be made from within a part.
 	if _, err := f.table.Labels(name); err != nil {

@@ -24,6 +24,8 @@ type description struct {
 	fit []string
 	// separation, unless empty, replaces the note on separation.
 	separation string
+	// restricted says that the likelihood is REML's, which depends on the columns of the fixed effects.
+	restricted bool
 }
 
 func (m *Model) describe() *description {

@@ -24,6 +24,7 @@ const (
 // The reasons for a prediction that is missing or at a limit.
 const (
 	reasonMissing      = "a predictor is missing, or has a level that the fit did not see"
+	reasonOverflow     = "the prediction overflows; a predictor is far outside its range in training"
 	reasonAliased      = "the training rows cannot tell apart the aliased columns that this row needs"
 	reasonDisconnected = "no chain of training rows connects the absorbed levels of this row"
 	reasonSeparated    = "separation: similar training rows all had the same response, " +

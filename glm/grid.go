@@ -108,7 +108,7 @@ func (m *Model) Grid(options ...Option) (*Grid, error) {
 // layOut describes the grid's variables, and returns them with their values at each point.
 func (g *Grid) layOut(c *config) (variables []variable, points [][]setting, err error) {
 	points = [][]setting{nil}
-	limit := maxGridPoints
+	limit, hasRange := maxGridPoints, false
 	for k, a := range c.axes {
 		v, err := g.population.model.variable(c.ctx, a.name)
 		if err != nil {
@@ -118,6 +118,7 @@ func (g *Grid) layOut(c *config) (variables []variable, points [][]setting, err 
 		if err != nil {
 			return nil, nil, err
 		}
+		hasRange = hasRange || len(a.values) == 0 && v.isSpread(defaultGridValues[k])
 		limit = max(limit, fewValues*v.Use.Levels)
 		if n := len(settings) * len(points); n > limit {
 			return nil, nil, fmt.Errorf("the grid has %d points, and the limit is %d", n, limit)
@@ -125,6 +126,9 @@ func (g *Grid) layOut(c *config) (variables []variable, points [][]setting, err 
 		points, variables = crossed(points, settings), append(variables, v)
 		g.Variables = append(g.Variables, v.Name)
 		g.Continuous = append(g.Continuous, v.hasSlope() || v.levels() == nil)
+	}
+	if c.comparison.trim > 0 && !hasRange {
+		return nil, nil, notApplicable("Trim", "the grid has only levels and stated values, and no range; leave it out")
 	}
 	if g.Continuous[0] {
 		g.Rug = variables[0].sample
@@ -175,10 +179,16 @@ func (v variable) settings(given []float64, n int) ([]setting, error) {
 	switch {
 	case v.Kind == table.Text && (len(given) > 0 || levels == nil):
 		return nil, fmt.Errorf("%q is text: a grid takes all its levels, if it is a factor, and no values", v.Name)
-	case levels == nil || v.hasSlope() && len(levels) > n:
+	case v.isSpread(n):
 		return v.spread(n), nil
 	}
 	return levels, nil
+}
+
+// isSpread reports whether a grid of so many points spreads them over the variable's range, and does not take its levels.
+func (v variable) isSpread(points int) bool {
+	levels := v.levels()
+	return levels == nil || v.hasSlope() && len(levels) > points
 }
 
 // gridPoint makes the interval on the scale of the link, so that it stays within the valid means.

@@ -11,6 +11,7 @@ import (
 func (marginalLikelihood) describe(m *Model, d *description) {
 	e := m.est.Random
 	d.method = "mixed model, by " + methodName(e)
+	d.restricted = e.REML
 	m.describeVariances(d)
 	d.fields = append(d.fields, "reml", e.REML, "quadrature_points", e.Points)
 

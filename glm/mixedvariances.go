@@ -23,6 +23,8 @@ type Variances struct {
 	// ICC is the intraclass correlation: the random effects' share of the variance that the fixed effects leave,
 	// on the scale of the link (Nakagawa, Johnson and Schielzeth 2017). It is NaN for a link without such a scale.
 	ICC float64
+	// REML says that the model's likelihood, and so its AIC, is the restricted one.
+	REML bool
 
 	level float64 // of the intervals, or 0
 }
@@ -72,7 +74,7 @@ func (m *Model) Variances() (*Variances, error) {
 
 func (m *Model) variances() *Variances {
 	e, columns := m.est.Random, randomColumnsOf(m.est.Bound)
-	v := &Variances{ICC: e.IntraclassCorrelation(m.family, m.Dispersion())}
+	v := &Variances{ICC: e.IntraclassCorrelation(m.family, m.Dispersion()), REML: e.REML}
 	for a, column := range columns {
 		group := Group{column.term.Label, len(column.term.Levels)}
 		v.Effects = append(v.Effects, newVariance(group.Name, column.name, e.Covariance(a, a)))

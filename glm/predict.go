@@ -227,13 +227,25 @@ func (m *Model) predictFrame(frame *binding.Frame, c config, wanted detail) (*Pr
 	if derived != nil {
 		return p, m.predictDerived(p, frame, &c, derived)
 	}
-	if err := m.predictEta(c.ctx, p, frame, !intervals && !c.linkScale); err != nil || !intervals {
-		return p, err
+	if err := m.predictEta(c.ctx, p, frame, !intervals && !c.linkScale); err != nil {
+		return nil, err
 	}
-	if response, ok := m.response.(groupedResponse); ok {
-		return p, response.addIntervals(m, p, frame, &c)
+	if response, ok := m.response.(groupedResponse); ok && intervals {
+		err = response.addIntervals(m, p, frame, &c)
+	} else if intervals {
+		err = m.addIntervals(p, frame, c)
 	}
-	return p, m.addIntervals(p, frame, c)
+	p.explainOverflow()
+	return p, err
+}
+
+// explainOverflow gives a reason, if reasons are wanted, for each infinite prediction that has none.
+func (p *Predictions) explainOverflow() {
+	for i, reason := range p.Reasons {
+		if reason == "" && math.IsInf(p.Fit[i], 0) {
+			p.Reasons[i] = reasonOverflow
+		}
+	}
 }
 
 // predictEta fills Fit with η, or with the mean, and Reasons if it is there.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/goglm/goglm/datasets"
 	"github.com/goglm/goglm/family"
 	"github.com/goglm/goglm/glm"
 	"github.com/goglm/goglm/table"
@@ -72,6 +73,28 @@ func TestRelativitiesHaveTheBaseLevelAndIntervals(t *testing.T) {
 	assertError(t, errorOf(fit("y ~ g", data, family.Gaussian()).Relativities()), "use the log link")
 	surface := must(fit("plants ~ soil + te(rain, slope, k = 3)", plots(), family.Poisson()).Relativities())
 	assertError(t, errors.New(surface.String()), `have no table: te\(rain`)
+}
+
+func TestRestrictedLikelihoodsStandSideBySideOnlyIfTheyCompare(t *testing.T) {
+	trees := must(datasets.Table("sitka"))
+	summary := func(formula string, options ...glm.Option) *glm.Summary {
+		return fit(formula, trees, family.Gaussian(), options...).Summary()
+	}
+	const small, large = "size ~ Time + (1 | tree)", "size ~ Time + treat + (1 | tree)"
+	for _, c := range []struct {
+		a, b     *glm.Summary
+		compares bool
+	}{
+		{summary(small), summary("size ~ Time + (Time | tree)"), true},
+		{summary(small, glm.ML()), summary(large, glm.ML()), true},
+		{summary(small), summary(large), false},
+		{summary(small), summary("size ~ Time"), false},
+	} {
+		text := must(glm.SideBySide(c.a, c.b)).String()
+		if strings.Contains(text, "\nAIC") != c.compares || strings.Contains(text, "--ml") == c.compares {
+			t.Errorf("the likelihoods compare: %v, but the table is\n%s", c.compares, text)
+		}
+	}
 }
 
 // Each mean of two rows has the variance 2/2, and their difference twice that.

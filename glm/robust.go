@@ -198,9 +198,9 @@ func withCopies(t *table.Table, clusters []string) (*table.Table, error) {
 	var copies []*table.Column
 	columns := slices.Concat(lists.Map(clusters, func(name string) []string { return clusterColumns(t, name) })...)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(columns))) {
-		column, err := optionColumn(t, name)
+		column, err := clusterColumn(t, name)
 		if err != nil {
-			return nil, fmt.Errorf("the clusters: %w", err)
+			return nil, err
 		}
 		own := *column
 		own.Codes = slices.Clone(column.Codes)

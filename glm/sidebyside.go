@@ -84,11 +84,13 @@ func (s *Summary) cells(names []string) (cells []string) {
 	return cells
 }
 
-// modelFacts are the rows below the coefficients. One that is empty for every model is left out.
-var modelFacts = []struct {
+// A modelFact is a row below the coefficients. One that is empty for every model is left out.
+type modelFact struct {
 	name string
 	of   func(s *Summary) string
-}{
+}
+
+var modelFacts = []modelFact{
 	{"Response", func(s *Summary) string { return s.model.est.Bound.Response() }},
 	{"Family", func(s *Summary) string { return s.model.family.Name() + ", " + s.model.family.Link().Name() }},
 	{"Estimates", func(s *Summary) string { return s.ratios }},
@@ -117,8 +119,19 @@ var modelFacts = []struct {
 		}
 		return ""
 	}},
+}
+
+var likelihoodFacts = []modelFact{
 	{"Log-likelihood", func(s *Summary) string { return fixedOrEmpty(s.model.LogLikelihood()) }},
 	{"AIC", func(s *Summary) string { return fixedOrEmpty(s.model.AIC()) }},
+}
+
+// likelihoodsCompare is false if some likelihood is REML's, unless all are and their fixed effects are the same.
+func (t *ModelTable) likelihoodsCompare() bool {
+	isRestricted := func(s *Summary) bool { return s.described().restricted }
+	columns := len(t.names())
+	return !slices.ContainsFunc(t.summaries, isRestricted) ||
+		lists.All(t.summaries, func(s *Summary) bool { return isRestricted(s) && len(s.Coefficients()) == columns })
 }
 
 func fixedOrEmpty(x float64) string {
@@ -135,7 +148,13 @@ func (t *ModelTable) report() *display.Report {
 		labels = append(labels, name, "")
 	}
 	columns := lists.Map(t.summaries, func(s *Summary) []string { return s.cells(names) })
-	for _, fact := range modelFacts {
+	facts, below := modelFacts, []string{"---", "* p < 0.05, ** p < 0.01, *** p < 0.001"}
+	if t.likelihoodsCompare() {
+		facts = slices.Concat(facts, likelihoodFacts)
+	} else {
+		below = append(below, "REML's likelihoods do not compare between these models. For the AIC, fit them by ML (--ml).")
+	}
+	for _, fact := range facts {
 		values := lists.Map(t.summaries, fact.of)
 		if cmp.Or(values...) == "" {
 			continue
@@ -145,7 +164,7 @@ func (t *ModelTable) report() *display.Report {
 			columns[k] = append(columns[k], value)
 		}
 	}
-	r := &display.Report{Data: t.data, Below: []string{"---", "* p < 0.05, ** p < 0.01, *** p < 0.001"}}
+	r := &display.Report{Data: t.data, Below: below}
 	if slices.ContainsFunc(t.summaries, func(s *Summary) bool { return s.intervals == "" }) {
 		r.Below = append(r.Below, "Standard errors are in round brackets.")
 	}

@@ -259,6 +259,7 @@ func TestTwoPartErrors(t *testing.T) {
 	rows, one := visits(), glm.ZeroInflated("~ 1")
 	for pattern, err := range map[string]error{
 		`"I\(hits/trials\)", row \d.*quasibinomial`: fitError("I(hits/trials) ~ x", rows, family.Beta()),
+		"row \\d.*e-17.* whole counts":              fitError("I(visits + 1e-17) ~ x", rows, family.Poisson(), one),
 		"needs whole counts":                        fitError("I(visits / 2) ~ x", rows, family.Poisson(), one),
 		"use a hurdle":                              fitError("spend ~ x", rows, family.Gamma(), one),
 		"not quasipoisson":                          fitError("visits ~ x", rows, family.QuasiPoisson(), one),

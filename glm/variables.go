@@ -290,7 +290,8 @@ func (v variable) settingOf(value any) (setting, error) {
 		read, err = record.DaysOf(v.Name, "")
 	}
 	if err != nil || !isFinite(read.At(0)) {
-		return setting{}, fmt.Errorf("%q holds numbers, and %q is not a finite one", v.Name, labels[0])
+		return setting{}, fmt.Errorf("%q holds numbers, and %q is not a finite one; "+
+			"for several values, use By (--by) or a grid (--over)", v.Name, labels[0])
 	}
 	return setting{labels[0], read.At(0)}, nil
 }

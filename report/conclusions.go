@@ -37,13 +37,21 @@ func hasIntervals(coefficients []glm.Coefficient) bool {
 	return false
 }
 
-func measuresConclusion(explained, aic float64) string {
+func isREML(m *glm.Model) bool {
+	variances, err := m.Variances()
+	return err == nil && variances.REML
+}
+
+func measuresConclusion(explained, aic float64, reml bool) string {
 	var sentences []string
 	if !math.IsNaN(explained) {
 		sentences = append(sentences, fmt.Sprintf("The terms account for %.0f%% of the deviance, "+
 			"which is the lack of fit that a model with no terms leaves.", 100*explained))
 	}
-	if !math.IsNaN(aic) {
+	if reml {
+		sentences = append(sentences, "These come from REML, so they compare only between models with the same fixed "+
+			"effects. To compare others, fit them by maximum likelihood (--ml).")
+	} else if !math.IsNaN(aic) {
 		sentences = append(sentences, "Of two models for the same rows, prefer the one with the lower AIC or BIC.")
 	}
 	return strings.Join(sentences, " ")

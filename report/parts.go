@@ -83,7 +83,7 @@ func (a *analysis) measures(s *section) {
 		r.Labels("Measure", names)
 		r.Cells("Value", values)
 		s.table(r, nil)
-		s.conclusion("%s", measuresConclusion(r2.Deviance, m.AIC()))
+		s.conclusion("%s", measuresConclusion(r2.Deviance, m.AIC(), isREML(m)))
 	}
 	test, err := m.OverdispersionTest()
 	if s.skipped(err) {
@@ -147,6 +147,9 @@ func (a *analysis) predictions(s *section) {
 	taken, left := a.size.afford(a.model.Variables(), passesPerCurve, maxPlots)
 	for i, name := range taken {
 		grid, err := a.model.Grid(a.options(glm.Over(name), glm.Trim(trimmed), glm.ConfLevel(a.level))...)
+		if errors.Is(err, glm.ErrNotApplicable) { // A factor has no range to trim.
+			grid, err = a.model.Grid(a.options(glm.Over(name), glm.ConfLevel(a.level))...)
+		}
 		if s.failed(err) && (errors.Is(err, glm.ErrNoRows) || a.ctx.Err() != nil) {
 			return
 		}

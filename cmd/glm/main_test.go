@@ -130,6 +130,10 @@ func TestStreamsAGlobAndStandardInput(t *testing.T) {
 	}
 	_, stderr := call(t, 2, "", "diagnose", "y ~ g", glob, "--stream")
 	assertMatches(t, stderr, "needs all rows in memory")
+	_, stderr = call(t, 2, "", "predict", "model.json", glob, "--stream=false")
+	assertMatches(t, stderr, "cannot turn --stream off")
+	_, stderr = call(t, 2, "", "anova", "model.json", glob)
+	assertMatches(t, stderr, "not a saved model")
 	_, stderr = call(t, 2, "", "fit", "y ~ g", glob, "--save", filepath.Join(dir, "2.csv"))
 	assertMatches(t, stderr, "would overwrite the data")
 }

@@ -63,6 +63,9 @@ func checkFlag(cmd *cobra.Command, flag *pflag.Flag) error {
 	if why := flag.Annotations[refusedAnnotation]; why != nil {
 		return UsageErrorf("%s does not take --%s: %s", cmd.Name(), flag.Name, why[0])
 	}
+	if flag.DefValue == "true" && flag.Value.String() == "false" {
+		return UsageErrorf("%s cannot turn --%s off; leave it out", cmd.Name(), flag.Name)
+	}
 	isOn := func(name string) bool {
 		other := cmd.Flags().Lookup(name)
 		return other.Changed && other.Value.String() != "false"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -77,6 +78,10 @@ func (f *JobFlags) Prepare(cmd *cobra.Command, args []string, inMemory string) (
 	if f.stream && inMemory != "" {
 		return nil, UsageErrorf("%s needs all rows in memory, so it cannot stream; "+
 			"leave out --stream, or use a sample of the rows", inMemory)
+	}
+	if strings.HasSuffix(args[0], ".json") && !strings.Contains(args[0], "~") {
+		return nil, UsageErrorf("%s takes a formula and the data, not a saved model, which has no rows; "+
+			"give its formula, and test several terms at once with wald or anova", cmd.Name())
 	}
 	j := &Job{Formula: args[0], Family: fam, Options: modelOptions, levels: f.Levels}
 	options, err := f.ReadOptions()
