@@ -185,7 +185,7 @@ func (v variable) settings(given []float64, n int) ([]setting, error) {
 	return levels, nil
 }
 
-// isSpread reports whether a grid of so many points spreads them over the variable's range, and does not take its levels.
+// isSpread reports whether a grid of so many points spreads them over the variable's range, in place of its levels.
 func (v variable) isSpread(points int) bool {
 	levels := v.levels()
 	return levels == nil || v.hasSlope() && len(levels) > points

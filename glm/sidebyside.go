@@ -152,7 +152,8 @@ func (t *ModelTable) report() *display.Report {
 	if t.likelihoodsCompare() {
 		facts = slices.Concat(facts, likelihoodFacts)
 	} else {
-		below = append(below, "REML's likelihoods do not compare between these models. For the AIC, fit them by ML (--ml).")
+		below = append(below,
+			"REML's likelihoods do not compare between these models. For the AIC, fit them by ML (--ml).")
 	}
 	for _, fact := range facts {
 		values := lists.Map(t.summaries, fact.of)

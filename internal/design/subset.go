@@ -79,7 +79,8 @@ func (s Spec) CopyRows(rows []int) Spec {
 		for i, row := range rows {
 			codes[i] = g.Codes[row]
 		}
-		part.Groups = append(part.Groups, Group{Codes: codes, Columns: g.Columns, Slope: pick(g.Slope), Absorbed: g.Absorbed})
+		g.Codes, g.Slope, g.Within = codes, pick(g.Slope), nil
+		part.Groups = append(part.Groups, g)
 	}
 	return part
 }
