@@ -40,6 +40,7 @@ var matrixColumns = []string{"age", "value", "score", "years"}
 
 func drawPolicies(b *testing.B, n int) *policies {
 	p, rng := &policies{csv: filepath.Join(b.TempDir(), "policies.csv")}, rand.New(rand.NewPCG(*benchSeed, 9))
+	setRows := max(5, n/500_000) // A factor has at most a million levels.
 	file := must(os.Create(p.csv))
 	w := bufio.NewWriter(file)
 	must(w.WriteString("age,value,score,years,region,agent,w,lapsed,claims,cost,size,grade,set\n"))
@@ -55,7 +56,7 @@ func drawPolicies(b *testing.B, n int) *policies {
 			age, value, scoreText, 0.1+rng.Float64(), []string{"north", "east", "south", "west"}[region],
 			agent, 1+rng.IntN(3), int(rng.Float64()+1/(1+math.Exp(0.5-eta))),
 			claims, claims*500*rng.ExpFloat64(), 0.01+math.Exp(eta)*rng.ExpFloat64(),
-			min(3, int(max(0, eta/2+4*rng.Float64()-0.2))), row/5))
+			min(3, int(max(0, eta/2+4*rng.Float64()-0.2))), row/setRows))
 	}
 	must(0, w.Flush())
 	must(0, file.Close())
