@@ -114,11 +114,11 @@ func (g *Grid) layOut(c *config) (variables []variable, points [][]setting, err 
 		if err != nil {
 			return nil, nil, err
 		}
-		settings, err := v.trimmed(c.comparison.trim).settings(a.values, defaultGridValues[k])
+		settings, spread, err := v.trimmed(c.comparison.trim).settings(a.values, defaultGridValues[k])
 		if err != nil {
 			return nil, nil, err
 		}
-		hasRange = hasRange || len(a.values) == 0 && v.isSpread(defaultGridValues[k])
+		hasRange = hasRange || spread
 		limit = max(limit, fewValues*v.Use.Levels)
 		if n := len(settings) * len(points); n > limit {
 			return nil, nil, fmt.Errorf("the grid has %d points, and the limit is %d", n, limit)
@@ -171,24 +171,20 @@ func (g *Grid) Cov() (*mat.SymDense, error) {
 	return cov, nil
 }
 
-func (v variable) settings(given []float64, n int) ([]setting, error) {
+// It also reports whether they are spread over the range.
+func (v variable) settings(given []float64, n int) (_ []setting, spread bool, _ error) {
 	if len(given) > 0 && v.Kind != table.Text {
-		return lists.Map(given, numberSetting), nil
+		return lists.Map(given, numberSetting), false, nil
 	}
 	levels := v.levels()
 	switch {
 	case v.Kind == table.Text && (len(given) > 0 || levels == nil):
-		return nil, fmt.Errorf("%q is text: a grid takes all its levels, if it is a factor, and no values", v.Name)
-	case v.isSpread(n):
-		return v.spread(n), nil
+		return nil, false, fmt.Errorf(
+			"%q is text: a grid takes all its levels, if it is a factor, and no values", v.Name)
+	case levels == nil || v.hasSlope() && len(levels) > n:
+		return v.spread(n), true, nil
 	}
-	return levels, nil
-}
-
-// isSpread reports whether a grid of so many points spreads them over the variable's range, in place of its levels.
-func (v variable) isSpread(points int) bool {
-	levels := v.levels()
-	return levels == nil || v.hasSlope() && len(levels) > points
+	return levels, false, nil
 }
 
 // gridPoint makes the interval on the scale of the link, so that it stays within the valid means.

@@ -96,6 +96,28 @@ func assertVector(t *testing.T, what string, got []float64, a mat.Matrix, v []fl
 	assertMatrix(t, what, func(i, _ int) float64 { return got[i] }, &want)
 }
 
+// assertProducts checks Xβ, Xᵀr and XᵀWX against the matrix written out, and returns both forms of the last.
+func assertProducts(t *testing.T, m *Matrix, x *mat.Dense, beta, r, w []float64) (linalg.Information, *mat.Dense) {
+	t.Helper()
+	eta := must(m.Times(t.Context(), beta))
+	for _, row := range m.omit {
+		eta[row] = 0
+	}
+	assertVector(t, "Xβ", eta, x, beta)
+	assertVector(t, "Xᵀr", m.Score(must(m.Sweep(t.Context(), m.ScoreSize(), func(b *Block, sum []float64) {
+		copy(b.Vector(0), r[b.From:])
+		b.Blank(b.Vector(0))
+		b.AddScore(sum, b.Vector(0))
+	}))), x.T(), r)
+
+	var weighted, gram mat.Dense
+	weighted.Apply(func(i, _ int, v float64) float64 { return w[i] * v }, x)
+	gram.Mul(x.T(), &weighted)
+	got := must(m.WeightedGram(t.Context(), func(*Matrix) ([]float64, error) { return w, nil }))
+	assertMatrix(t, "XᵀWX", got.At, &gram)
+	return got, &gram
+}
+
 func TestFactorAlgebraMatchesDenseArithmetic(t *testing.T) {
 	for seed := range uint64(40) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -104,31 +126,20 @@ func TestFactorAlgebraMatchesDenseArithmetic(t *testing.T) {
 		x, beta, r, w := writtenOut(m), normals(rng, spec.Columns, 0), normals(rng, spec.Rows, 0),
 			normals(rng, spec.Rows, 9)
 
-		eta, rawEta := must(m.Times(t.Context(), beta)),
-			table.ReadAll(spec.Combination(linalg.SparseOf(m.basis.Raw(beta))))
+		rawEta := table.ReadAll(spec.Combination(linalg.SparseOf(m.basis.Raw(beta))))
 		for _, row := range m.omit {
-			eta[row], rawEta[row] = 0, 0
+			rawEta[row] = 0
 		}
-		assertVector(t, "Xβ", eta, x, beta)
 		assertVector(t, "raw Xβ", rawEta, x, beta)
-		assertVector(t, "Xᵀr", m.Score(must(m.Sweep(t.Context(), m.ScoreSize(), func(b *Block, sum []float64) {
-			copy(b.Vector(0), r[b.From:])
-			b.Blank(b.Vector(0))
-			b.AddScore(sum, b.Vector(0))
-		}))), x.T(), r)
+		got, gram := assertProducts(t, m, x, beta, r, w)
 
-		var weighted, gram, inverse, spread mat.Dense
-		weighted.Apply(func(i, _ int, v float64) float64 { return w[i] * v }, x)
-		gram.Mul(x.T(), &weighted)
-		got := must(m.WeightedGram(t.Context(), func(*Matrix) ([]float64, error) { return w, nil }))
-		assertMatrix(t, "XᵀWX", got.At, &gram)
-
-		if err := inverse.Inverse(&gram); err != nil {
+		var inverse, spread mat.Dense
+		if err := inverse.Inverse(gram); err != nil {
 			t.Fatal(err)
 		}
 		factor := must(got.Factor(t.Context(), nil, linalg.PivotAbove(1e-10)))
 		assertVector(t, "solve", factor.Solve(beta), &inverse, beta)
-		if want, _ := mat.LogDet(&gram); math.Abs(factor.LogDeterminant()-want) > 1e-8 {
+		if want, _ := mat.LogDet(gram); math.Abs(factor.LogDeterminant()-want) > 1e-8 {
 			t.Fatalf("log determinant = %v, want %v", factor.LogDeterminant(), want)
 		}
 		covariance := new(linalg.Covariance)

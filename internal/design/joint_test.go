@@ -3,8 +3,6 @@ package design
 import (
 	"math/rand/v2"
 	"testing"
-
-	"gonum.org/v1/gonum/mat"
 )
 
 // manyFactors has several factors, some with slopes, and up to two dense columns.
@@ -43,24 +41,8 @@ func TestJoinedFactorsMatchDenseArithmetic(t *testing.T) {
 		spec := manyFactors(rng)
 		m := must(New(spec, Centred(spec), []int{0, 255, 256, 700})).Joined()
 		singles, crossed = singles+len(m.singles), crossed+len(m.crossed)
-		x, beta, w := writtenOut(m), normals(rng, spec.Columns, 0), normals(rng, spec.Rows, 9)
-
-		eta := must(m.Times(t.Context(), beta))
-		for _, row := range m.omit {
-			eta[row] = 0
-		}
-		assertVector(t, "Xβ", eta, x, beta)
-		assertVector(t, "Xᵀr", m.Score(must(m.Sweep(t.Context(), m.ScoreSize(), func(b *Block, sum []float64) {
-			copy(b.Vector(0), w[b.From:])
-			b.Blank(b.Vector(0))
-			b.AddScore(sum, b.Vector(0))
-		}))), x.T(), w)
-
-		var weighted, gram mat.Dense
-		weighted.Apply(func(i, _ int, v float64) float64 { return w[i] * v }, x)
-		gram.Mul(x.T(), &weighted)
-		got := must(m.WeightedGram(t.Context(), func(*Matrix) ([]float64, error) { return w, nil }))
-		assertMatrix(t, "XᵀWX", got.At, &gram)
+		beta, r, w := normals(rng, spec.Columns, 0), normals(rng, spec.Rows, 0), normals(rng, spec.Rows, 9)
+		assertProducts(t, m, writtenOut(m), beta, r, w)
 	}
 	if singles < 20 || crossed < 20 {
 		t.Fatalf("only %d and %d joint tables were tested", singles, crossed)
